@@ -1,0 +1,7 @@
+"""SeedStation: from FTIR scans or photos of seeds to quality certificates."""
+
+from pathlib import Path
+
+__version__ = "0.1.0"
+
+RESOURCES = Path(__file__).parent / "resources"

@@ -1,0 +1,5 @@
+import sys
+
+from seedstation.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The PDF documents: content, layout, signing and verification."""

@@ -1,0 +1,50 @@
+"""What the commands share: results go to standard output, everything else to standard error."""
+
+import argparse
+import sys
+
+import msgspec
+
+from seedstation.progress import Progress, Update
+from seedstation.spectra.spectrum import Unit
+
+
+def say(message: object) -> None:
+    print(message, file=sys.stderr)
+
+
+def print_json(record: object) -> None:
+    print(msgspec.json.encode(record).decode())
+
+
+def wrong_call(message: str) -> argparse.ArgumentError:
+    """Raise this to show the usage and exit with 2."""
+    return argparse.ArgumentError(None, message)
+
+
+def console_progress() -> Progress:
+    """A line at each tenth of the job, which suits a log as well as a terminal."""
+    tenths_shown = 0
+
+    def show(update: Update) -> None:
+        nonlocal tenths_shown
+        if update.message and int(update.fraction * 10) > tenths_shown:
+            tenths_shown = int(update.fraction * 10)
+            say(f"{update.fraction:4.0%} {update.message}")
+
+    return Progress(show)
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 up")
+    return int(text)
+
+
+def add_import_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--unit", type=Unit, choices=[unit for unit in Unit if unit.known], help="for files that do not state theirs"
+    )
+    parser.add_argument(
+        "--scans-per-sample", type=positive_integer, metavar="N", help="take files numbered in a row N at a time"
+    )

@@ -1,0 +1,71 @@
+"""The `seedstation` command. Each command is a module, imported only when called, so that starting is quick."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from seedstation import __version__
+from seedstation.errors import Cancelled, SeedStationError
+
+COMMANDS = {
+    "demo": "make example references, a method, a session and a certificate",
+    "inspect": "say what instrument files hold",
+    "train": "make a method from references",
+    "compare": "measure models side by side on references",
+    "classify": "classify scans or photos with a method",
+    "certify": "write a lot's certificate",
+    "verify": "check a certificate",
+    "export": "write a session's results or spectra",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows would otherwise get a code page that cannot hold users' names.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        if arguments and arguments[0] in COMMANDS:
+            return _run_command(arguments[0], arguments[1:])
+        return _open_window(arguments)
+    except SeedStationError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    except (Cancelled, KeyboardInterrupt):
+        message = "Cancelled."
+    print(message, file=sys.stderr)
+    return 1
+
+
+def _run_command(name: str, arguments: Sequence[str]) -> int:
+    command = import_module(f"seedstation.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"seedstation {name}", description=f"{COMMANDS[name].capitalize()}.")
+    command.add_arguments(parser)
+    try:
+        return int(command.run(parser.parse_args(arguments)))
+    except argparse.ArgumentError as error:
+        parser.error(str(error))
+
+
+def _open_window(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="seedstation",
+        usage="seedstation [SESSION]\n       seedstation COMMAND [--help] ...",
+        description="Without a command, open the window.",
+        epilog="commands:\n" + "\n".join(f"  {name:10}{about}" for name, about in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("session", nargs="?", type=Path, metavar="SESSION", help="a session to open")
+    parser.add_argument("--version", action="version", version=f"SeedStation {__version__}")
+    if arguments and not arguments[0].startswith("-") and not Path(arguments[0]).is_file():
+        parser.error(f"{arguments[0]} is neither a session file nor a command ({', '.join(COMMANDS)})")
+    session = parser.parse_args(arguments).session
+
+    from seedstation.gui.application import run
+
+    return run(session)

@@ -1,0 +1,33 @@
+"""What a check found, in words for the technician."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Severity(StrEnum):
+    NOTE = "note"
+    WARNING = "warning"
+    FAILURE = "failure"
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    severity: Severity
+    cause: str
+    remedy: str = ""
+    subject: str = ""  # the file, scan, sample or class concerned
+    value: float | None = None
+    limit: float | None = None
+    unit: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.severity is Severity.FAILURE
+
+    def __str__(self) -> str:
+        figures = ""
+        if self.value is not None and self.limit is not None:
+            unit = f" {self.unit}" if self.unit else ""
+            figures = f"Measured {self.value:.4g}{unit}, limit {self.limit:.4g}{unit}."
+        return " ".join(filter(None, [self.subject and f"{self.subject}:", self.cause, figures, self.remedy]))

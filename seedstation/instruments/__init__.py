@@ -1,0 +1,1 @@
+"""From the files an instrument saves to samples."""

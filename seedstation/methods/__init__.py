@@ -1,0 +1,1 @@
+"""Training, validating, storing and running methods."""

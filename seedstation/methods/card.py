@@ -1,0 +1,73 @@
+"""All that a session or a certificate needs to know of a method, without running it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from seedstation.findings import Finding
+from seedstation.methods.decision import DecisionRule
+from seedstation.methods.metrics import Metrics
+from seedstation.methods.results import Verdict
+from seedstation.samples import Kind
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model that training tried. Its error guided the choice, so it is not the method's error."""
+
+    model: str
+    error: float
+    weight: float  # its share in the method
+
+
+@dataclass(frozen=True)
+class HeldOutAnswer:
+    sample: str
+    group: str
+    label: str
+    best_class: str
+    confidence: float
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Disturbance:
+    """What a change in measuring does to the answers for the references."""
+
+    name: str
+    changed: float  # share given another class as `classified`
+    undecided: float  # share that stops being `classified`
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Figures from references that the model answering them, and every choice behind it, had not seen."""
+
+    design: str  # how samples were held out, in a sentence
+    metrics: Metrics  # of the best class, whatever the verdict
+    calibration_error: float
+    answers: tuple[HeldOutAnswer, ...]
+    trials: tuple[Trial, ...] = ()
+    disturbances: tuple[Disturbance, ...] = ()
+    findings: tuple[Finding, ...] = ()  # about the references
+
+
+@dataclass(frozen=True)
+class MethodCard:
+    name: str
+    kind: Kind
+    model: str
+    description: str  # of the model as trained
+    subject: str
+    preprocessing: tuple[str, ...]
+    reference_counts: tuple[int, ...]  # samples of each class
+    scans_per_sample: int
+    rule: DecisionRule
+    validation: Validation
+    seed: int
+    created: datetime
+    software: str
+    simulated: bool
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.rule.classes

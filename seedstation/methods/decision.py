@@ -1,0 +1,146 @@
+"""From a model's scores and a sample's distance from the references to a verdict."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from seedstation.arrays import Floats, Integers
+from seedstation.methods.results import Result, Verdict
+
+# Whatever the conformal thresholds allow, a class this probable stays a candidate ...
+CANDIDATE_PROBABILITY = 0.25
+# ... and one less probable than this is never the only one. Both are stricter where no rate is guaranteed.
+SOLE_PROBABILITY = 0.6
+UNGUARANTEED_CANDIDATE_PROBABILITY = 0.1
+UNGUARANTEED_SOLE_PROBABILITY = 0.85
+
+FARTHEST_SHARE = 0.01  # of the references, that may lie past the distance limit before its margin
+DISTANCE_MARGIN = 1.1
+
+
+@dataclass(frozen=True)
+class DecisionRule:
+    classes: tuple[str, ...]
+    sharpness: float  # scores times this are calibrated logits
+    thresholds: tuple[float, ...]  # a class at or above its threshold is a candidate
+    distance_limit: float
+    error_rate: float
+    group_counts: tuple[int, ...]  # independent held-out references of each class
+
+    @property
+    def groups_needed(self) -> int:
+        """Of each class, for the error rate to be guaranteed."""
+        return _groups_needed(self.error_rate)
+
+    @property
+    def guaranteed(self) -> bool:
+        return min(self.group_counts) >= self.groups_needed
+
+    @property
+    def guarantee(self) -> str:
+        """What the method promises, as its report and its certificates print it."""
+        if self.guaranteed:
+            return (
+                f"For each class, at most {100 * self.error_rate:g} % of its samples are expected to get an answer "
+                "that names only other classes, provided that they come from the same population as the references."
+            )
+        return (
+            f"No error rate is guaranteed: a rate of {100 * self.error_rate:g} % needs {self.groups_needed} "
+            f"independent references of each class in validation, and the smallest class has {min(self.group_counts)}. "
+            f"A class is given only at a probability of {100 * UNGUARANTEED_SOLE_PROBABILITY:g} % or more."
+        )
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return np.exp(_log_softmax(self.sharpness * np.asarray(scores, dtype=np.float64)))
+
+    def decide(self, sample: str, scores: Floats, distance: float) -> Result:
+        probabilities = self.probabilities(scores)
+        ranking = np.argsort(-probabilities, kind="stable").tolist()
+        best = ranking[0]
+        if not distance <= self.distance_limit:  # true of NaN too
+            verdict, candidates, reason = Verdict.UNKNOWN, [], "It is unlike the method's references."
+        elif len(candidates := self._candidates(probabilities, ranking)) > 1:
+            verdict, reason = Verdict.AMBIGUOUS, "More than one class fits."
+        else:
+            verdict, reason = Verdict.CLASSIFIED, ""
+        return Result(
+            sample,
+            verdict,
+            reason,
+            candidates=tuple(self.classes[label] for label in candidates),
+            best_class=self.classes[best],
+            confidence=float(probabilities[best]),
+            probabilities=dict(zip(self.classes, probabilities.tolist(), strict=True)),
+            distance=float(distance / self.distance_limit),
+        )
+
+    def _candidates(self, probabilities: Floats, ranking: list[int]) -> list[int]:
+        enough = SOLE_PROBABILITY if self.guaranteed else UNGUARANTEED_SOLE_PROBABILITY
+        always = 1 if probabilities[ranking[0]] >= enough else 2
+        return ranking[:always] + [
+            label for label in ranking[always:] if probabilities[label] >= self.thresholds[label]
+        ]
+
+
+def fit_rule(
+    classes: tuple[str, ...], scores: Floats, distances: Floats, labels: Integers, groups: Integers, error_rate: float
+) -> DecisionRule:
+    """`scores` and `distances` are those of references that were held out."""
+    sharpness = fit_sharpness(scores, labels, len(np.unique(groups)))
+    own = np.exp(_log_softmax(sharpness * scores))[np.arange(len(labels)), labels]
+    members = [labels == label for label in range(len(classes))]
+    return DecisionRule(
+        classes,
+        sharpness,
+        thresholds=tuple(_threshold(own[member], groups[member], error_rate) for member in members),
+        distance_limit=_distance_limit(distances, len(np.unique(groups))),
+        error_rate=error_rate,
+        group_counts=tuple(len(np.unique(groups[member])) for member in members),
+    )
+
+
+def fit_sharpness(scores: Floats, labels: Integers, group_count: int) -> float:
+    """Temperature scaling, towards targets softened so that a few faultless answers do not mean certainty."""
+    doubt = 1 / (group_count + 2)
+    targets = np.full(scores.shape, doubt / (scores.shape[1] - 1))
+    targets[np.arange(len(labels)), labels] = 1 - doubt
+    spread = max(float(scores.std(axis=1).mean()), 1e-12)
+    # The loss is convex in the sharpness, so its slope changes sign once.
+    low, high = 1e-3 / spread, 1e3 / spread
+    for _ in range(30):
+        middle = math.sqrt(low * high)
+        slope = ((np.exp(_log_softmax(middle * scores)) - targets) * scores).sum()
+        low, high = (low, middle) if slope > 0 else (middle, high)
+    return low
+
+
+def _log_softmax(logits: Floats) -> Floats:
+    shifted = logits - logits.max(axis=-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+
+
+def _groups_needed(error_rate: float) -> int:
+    return math.ceil(1 / error_rate - 1e-9) - 1
+
+
+def _threshold(own: Floats, groups: Integers, error_rate: float) -> float:
+    """The conformal threshold of one class. Each group counts once, however many samples it has."""
+    _, group_numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(sizes) < _groups_needed(error_rate):
+        usual = float(np.quantile(own, error_rate, method="lower")) if len(own) else 1.0
+        return min(usual, UNGUARANTEED_CANDIDATE_PROBABILITY)
+    order = np.argsort(own)
+    may_miss = error_rate * (len(sizes) + 1) - 1  # the new sample's own group takes one place
+    position = np.searchsorted(np.cumsum(1 / sizes[group_numbers][order]), may_miss + 1e-9, side="right")
+    return min(float(own[order][position]), CANDIDATE_PROBABILITY)
+
+
+def _distance_limit(distances: Floats, group_count: int) -> float:
+    logs = np.log(np.maximum(distances, 1e-12))
+    # A stray among the references must not open the gate for everything as odd as itself.
+    middle, upper = np.quantile(logs, [0.5, 0.84])
+    plausible = logs[logs <= middle + max(5 * (upper - middle), math.log(3))]
+    # The farthest of a few references understates how far the next good sample can be.
+    margin = DISTANCE_MARGIN + 4 / group_count
+    return float(np.exp(np.quantile(plausible, 1 - FARTHEST_SHARE, method="higher")) * margin)

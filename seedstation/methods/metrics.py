@@ -1,0 +1,76 @@
+"""The papers' figures of merit, all from a confusion matrix."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seedstation.arrays import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Rates:
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class Metrics:
+    confusion: tuple[tuple[int, ...], ...]  # a row for each true class, a column for each answer
+    accuracy: float
+    accuracy_interval: tuple[float, float]  # 95 %, allowing for groups
+    kappa: float
+    mcc: float
+    per_class: tuple[Rates, ...]
+    macro: Rates
+    weighted: Rates
+
+    @property
+    def sample_count(self) -> int:
+        return sum(map(sum, self.confusion))
+
+
+def measure(labels: Integers, answers: Integers, groups: Integers, class_count: int) -> Metrics:
+    confusion = np.zeros((class_count, class_count), dtype=np.int64)
+    np.add.at(confusion, (labels, answers), 1)
+    right, actual, answered = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
+    total = float(confusion.sum())
+    rates = np.stack([_ratio(right, answered), _ratio(right, actual), _ratio(2 * right, actual + answered)], axis=1)
+    beyond_chance = total * right.sum() - actual @ answered
+    spread = np.sqrt((total**2 - answered @ answered) * (total**2 - actual @ actual))
+    return Metrics(
+        confusion=tuple(map(tuple, confusion.tolist())),
+        accuracy=float(right.sum() / total),
+        accuracy_interval=_accuracy_interval(labels == answers, groups),
+        kappa=float(_ratio(beyond_chance, total**2 - actual @ answered)),
+        mcc=float(_ratio(beyond_chance, spread)),
+        per_class=tuple(Rates(*row) for row in rates.tolist()),
+        macro=Rates(*rates[actual > 0].mean(0).tolist()),
+        weighted=Rates(*(actual @ rates / total).tolist()),
+    )
+
+
+def calibration_error(confidences: Floats, right: np.ndarray) -> float:
+    """Expected calibration error over ten equal bins of confidence."""
+    bins = np.minimum((confidences * 10).astype(int), 9)
+    return float(np.abs(np.bincount(bins, confidences - right)).sum() / len(confidences))
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> Floats:
+    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
+
+
+def _accuracy_interval(right: np.ndarray, groups: Integers) -> tuple[float, float]:
+    """A bootstrap over groups, widened to the exact binomial interval, which a run without errors needs."""
+    from scipy.special import betaincinv
+
+    group_numbers = np.unique(groups, return_inverse=True)[1]
+    hits, sizes = np.bincount(group_numbers, right), np.bincount(group_numbers)
+    drawn = np.random.default_rng(0).integers(len(sizes), size=(1000, len(sizes)))
+    low, high = np.quantile(hits[drawn].sum(1) / sizes[drawn].sum(1), [0.025, 0.975])
+    good, bad = int(right.sum()), int((~right).sum())
+    if not bad:  # repeats within a group prove nothing more than the group does
+        good = len(sizes)
+    exact_low = betaincinv(good, bad + 1, 0.025) if good else 0.0
+    exact_high = betaincinv(good + 1, bad, 0.975) if bad else 1.0
+    return float(min(low, exact_low)), float(max(high, exact_high))

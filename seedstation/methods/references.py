@@ -1,0 +1,48 @@
+"""References as numbers: what training needs to know of them, whatever was measured."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seedstation.arrays import Integers
+from seedstation.errors import SeedStationError
+from seedstation.samples import Sample
+
+MAX_CLASSES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class References:
+    samples: tuple[Sample, ...]
+    classes: tuple[str, ...]
+    labels: Integers  # positions in `classes`
+    groups: Integers  # a sample without a group is a group of its own
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample]) -> "References":
+        """Refuses references that no honest validation is possible on."""
+        if unlabelled := [sample.name for sample in samples if not sample.label]:
+            raise SeedStationError(f"The reference {unlabelled[0]} has no class.", "Give every reference its class.")
+        classes, labels = np.unique([sample.label for sample in samples], return_inverse=True)
+        if not 2 <= len(classes) <= MAX_CLASSES:
+            raise SeedStationError(
+                f"A method needs usable references of 2 to {MAX_CLASSES} classes; these have {len(classes)}.",
+                "Give a folder with a subfolder for each class, or a table with a class column.",
+            )
+        numbers: dict[object, int] = {}
+        groups = np.array([numbers.setdefault(sample.group or at, len(numbers)) for at, sample in enumerate(samples)])
+        references = cls(tuple(samples), tuple(classes.tolist()), labels, groups)
+        for name, count in zip(references.classes, references.group_counts(), strict=True):
+            if count < 2:
+                raise SeedStationError(
+                    f"The class {name} has only one usable sample or group, so it cannot be both learned and tested.",
+                    "Add references of that class from another origin, or leave the class out.",
+                )
+        return references
+
+    def group_counts(self) -> list[int]:
+        """How many independent groups each class has."""
+        counts = Counter(label for label, _ in set(zip(self.labels.tolist(), self.groups.tolist(), strict=True)))
+        return [counts[label] for label in range(len(self.classes))]

@@ -1,0 +1,56 @@
+"""A method's answer for one sample."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from seedstation.arrays import Floats
+from seedstation.findings import Finding
+from seedstation.spectra.peaks import Peak
+
+
+class Verdict(StrEnum):
+    CLASSIFIED = "classified"
+    AMBIGUOUS = "ambiguous"
+    UNKNOWN = "unknown"
+    REJECTED = "rejected"
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """`best_class`, `confidence` and `probabilities` are diagnostics: people are shown `candidates`."""
+
+    sample: str
+    verdict: Verdict
+    reason: str = ""  # why it is not classified
+    candidates: tuple[str, ...] = ()  # one class if classified, several if ambiguous, else none
+    best_class: str | None = None
+    confidence: float | None = None
+    probabilities: Mapping[str, float] = field(default_factory=dict)
+    distance: float | None = None  # from the references, as a share of the limit: past 1 is unknown
+    findings: tuple[Finding, ...] = ()  # from import and from the quality checks
+    accepted_scans: tuple[int, ...] = ()  # positions in the sample's scans
+    peaks: tuple[Peak, ...] = ()  # the most telling first
+    spectrum: Floats | None = None  # mean absorbance of the accepted scans, on the method's axis
+    evidence: Floats | None = None  # what spoke for the best class, -1 to 1: per wavenumber, or a photo's heat map
+    map_position: tuple[float, float] | None = None  # among the references, on their first two principal components
+
+    @classmethod
+    def rejected(cls, sample: str, findings: Sequence[Finding]) -> "Result":
+        reason = " ".join(dict.fromkeys(finding.cause for finding in findings if finding.failed))
+        return cls(sample, Verdict.REJECTED, reason, findings=tuple(findings))
+
+    def as_record(self) -> dict[str, object]:
+        """The line that `--json` prints."""
+        return {
+            "sample": self.sample,
+            "verdict": self.verdict,
+            "best_class": self.best_class,
+            "confidence": self.confidence,
+            "probabilities": self.probabilities,
+            "peaks": self.peaks,
+            "candidates": self.candidates,
+            "reason": self.reason,
+            "distance": self.distance,
+            "findings": self.findings,
+        }

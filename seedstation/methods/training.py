@@ -1,0 +1,35 @@
+"""Making a method from references of either kind."""
+
+from collections.abc import Sequence
+
+from seedstation.errors import SeedStationError
+from seedstation.methods.method import Method
+from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
+from seedstation.progress import SILENT, Progress
+from seedstation.samples import Kind, Sample
+
+
+def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progress = SILENT) -> Method:
+    if not samples:
+        raise SeedStationError("There are no references.", "Give a folder with a subfolder for each class, or a table.")
+    kind = samples[0].kind
+    _check(kind, options)
+    if kind is Kind.PHOTOS:
+        from seedstation.methods.photo.training import train_photos
+
+        return train_photos(samples, options, progress)
+
+    from seedstation.methods.spectral.training import train_spectra
+
+    return train_spectra(samples, options, progress)
+
+
+def _check(kind: Kind, options: TrainingOptions) -> None:
+    if options.model not in MODELS[kind]:
+        raise SeedStationError(f"{options.model} is not a model for {kind}.", f"Choose from {', '.join(MODELS[kind])}.")
+    if options.preset and options.preset not in PRESETS.get(options.model, ()):
+        raise SeedStationError(f"The model {options.model} has no preset {options.preset}.")
+    if missing := options.without.difference(SWITCHES.get(options.model, ())):
+        raise SeedStationError(f"The model {options.model} has no {min(missing)} to leave out.")
+    if not 0.001 <= options.error_rate <= 0.25:
+        raise SeedStationError("The error rate must be from 0.001 to 0.25.")

@@ -1,0 +1,94 @@
+"""From the answers for held-out references to a method's decision rule, figures and card."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from statistics import mode
+
+import numpy as np
+
+from seedstation import __version__
+from seedstation.arrays import Floats, Integers
+from seedstation.findings import Finding
+from seedstation.methods.card import HeldOutAnswer, MethodCard, Trial, Validation
+from seedstation.methods.decision import DecisionRule, fit_rule
+from seedstation.methods.metrics import calibration_error, measure
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.references import References
+from seedstation.methods.splits import grouped_folds
+
+RULE_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Each row comes from a model that was neither trained nor chosen with that sample's group."""
+
+    design: str  # how samples were held out, in a sentence
+    rows: Integers  # positions in the references
+    scores: Floats
+    distances: Floats
+
+
+def make_card(
+    references: References,
+    held_out: HeldOut,
+    options: TrainingOptions,
+    *,
+    description: str,
+    preprocessing: tuple[str, ...],
+    trials: tuple[Trial, ...] = (),
+    findings: tuple[Finding, ...] = (),
+) -> MethodCard:
+    samples = references.samples
+    return MethodCard(
+        name=options.name,
+        kind=samples[0].kind,
+        model=options.model,
+        description=description,
+        subject=options.subject,
+        preprocessing=preprocessing,
+        reference_counts=tuple(np.bincount(references.labels).tolist()),
+        scans_per_sample=mode(len(sample.scans) for sample in samples) or 1,
+        rule=_rule_from(references, held_out, options, np.ones(len(held_out.rows), dtype=bool)),
+        validation=replace(_validate(references, held_out, options), trials=trials, findings=findings),
+        seed=options.seed,
+        created=datetime.now(UTC).replace(microsecond=0),
+        software=f"SeedStation {__version__}",
+        simulated=any(sample.simulated for sample in samples),
+    )
+
+
+def _rule_from(references: References, held_out: HeldOut, options: TrainingOptions, used: np.ndarray) -> DecisionRule:
+    rows = held_out.rows[used]
+    return fit_rule(
+        references.classes,
+        held_out.scores[used],
+        held_out.distances[used],
+        references.labels[rows],
+        references.groups[rows],
+        options.error_rate,
+    )
+
+
+def _validate(references: References, held_out: HeldOut, options: TrainingOptions) -> Validation:
+    """Each confidence and verdict comes from a rule that was fitted without that sample's group."""
+    labels, groups = references.labels[held_out.rows], references.groups[held_out.rows]
+    folds = grouped_folds(labels, groups, options.seed, RULE_FOLDS)
+    rules = [_rule_from(references, held_out, options, folds != fold) for fold in range(folds.max() + 1)]
+    answers = []
+    for row, fold, scores, distance in zip(held_out.rows, folds, held_out.scores, held_out.distances, strict=True):
+        sample = references.samples[row]
+        result = rules[fold].decide(sample.name, scores, distance)
+        assert sample.label and result.best_class and result.confidence
+        answers.append(
+            HeldOutAnswer(
+                sample.name, sample.group or "", sample.label, result.best_class, result.confidence, result.verdict
+            )
+        )
+    best = held_out.scores.argmax(axis=1)
+    return Validation(
+        design=held_out.design,
+        metrics=measure(labels, best, groups, len(references.classes)),
+        calibration_error=calibration_error(np.array([answer.confidence for answer in answers]), best == labels),
+        answers=tuple(answers),
+    )

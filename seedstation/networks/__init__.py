@@ -1,0 +1,1 @@
+"""Torch modules only: no training, no files."""

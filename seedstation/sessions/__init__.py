@@ -1,0 +1,1 @@
+"""Lots, results and their records. The only code that opens a session."""

@@ -1,0 +1,1 @@
+"""The spectrum, its preprocessing, quality checks and peaks."""

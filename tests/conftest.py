@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def station_home(tmp_path_factory, monkeypatch):
+    """No test touches the real station's settings, keys or register."""
+    home = tmp_path_factory.mktemp("station")
+    monkeypatch.setenv("SEEDSTATION_HOME", str(home))
+    return home
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the public test data is not in ../shared")
+    return SHARED / "data"
