@@ -1,0 +1,1 @@
+"""What the networks for spectra and for photos share: training, weights and running."""
