@@ -1,6 +1,21 @@
-"""Peaks of a measured spectrum."""
+"""The peaks of a measured spectrum, and what absorbs there."""
 
+import csv
 from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from seedstation import RESOURCES
+from seedstation.arrays import Floats
+from seedstation.spectra.filters import gaussian_smooth
+
+MOST_PEAKS = 10
+SMOOTHING = 2.5  # cm⁻¹; far narrower than a solid's bands, and enough to merge water vapour's lines
+NOISE_MULTIPLE = 8
+SMALLEST_SHARE = 0.015  # of the spectrum's range
+EVIDENCE_REACH = 25.0  # cm⁻¹ either side of a peak
+CARBON_DIOXIDE = ((2280, 2400), (664, 672))  # the air's bands, not the sample's
 
 
 @dataclass(frozen=True)
@@ -10,3 +25,49 @@ class Peak:
     prominence: float
     assignment: str
     weight: float = 0.0  # share of the evidence for the class that lies under this peak
+
+
+def characteristic_peaks(axis: Floats, absorbance: Floats, evidence: Floats | None = None) -> tuple[Peak, ...]:
+    """The measured peaks that carry most of the evidence, or else the most prominent. `axis` rises."""
+    from scipy.signal import find_peaks
+
+    smooth = gaussian_smooth(axis, absorbance, SMOOTHING)
+    noise = np.median(np.abs(np.diff(absorbance, 2))) / (0.6745 * np.sqrt(6))
+    least = max(NOISE_MULTIPLE * min(noise, np.std(absorbance - smooth)), SMALLEST_SHARE * np.ptp(smooth), 1e-12)
+    indices, found = find_peaks(smooth, prominence=least)
+    at = axis[indices]
+    own = ~np.any([(at >= low) & (at <= high) for low, high in CARBON_DIOXIDE], axis=0)
+    indices, at, prominences = indices[own], at[own], found["prominences"][own]
+
+    weights = np.zeros(len(indices))
+    if evidence is not None and evidence.max() > 0:
+        running = np.cumsum(np.maximum(evidence, 0))
+        weights = np.diff(np.interp([at - EVIDENCE_REACH, at + EVIDENCE_REACH], axis, running), axis=0)[0] / running[-1]
+    peaks = []
+    for rank in np.lexsort((-prominences, -weights))[:MOST_PEAKS]:
+        wavenumber = refine_position(axis, smooth, indices[rank])
+        height = float(absorbance[indices[rank]])
+        peaks.append(
+            Peak(round(wavenumber, 2), height, float(prominences[rank]), assignment(wavenumber), float(weights[rank]))
+        )
+    return tuple(peaks)
+
+
+def refine_position(axis: Floats, values: Floats, index: int) -> float:
+    """The top of the parabola through a maximum and its two neighbours."""
+    if not 0 < index < len(axis) - 1:
+        return float(axis[index])
+    (x0, x1, x2), (y0, y1, y2) = axis[index - 1 : index + 2].tolist(), values[index - 1 : index + 2].tolist()
+    rise, fall = (y1 - y0) / (x1 - x0), (y2 - y1) / (x2 - x1)
+    return float((x0 + x1) / 2 + (x2 - x0) / 2 * rise / (rise - fall) if rise != fall else x1)
+
+
+def assignment(wavenumber: float) -> str:
+    """What usually absorbs here in plant material. A hint, never an identification."""
+    return next((name for low, high, name in _bands() if low <= wavenumber < high), "not assigned")
+
+
+@cache
+def _bands() -> list[tuple[float, float, str]]:
+    with (RESOURCES / "band_assignments.csv").open(encoding="utf-8", newline="") as file:
+        return [(float(row["low"]), float(row["high"]), row["assignment"]) for row in csv.DictReader(file)]

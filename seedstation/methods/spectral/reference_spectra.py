@@ -1,0 +1,58 @@
+"""Reference samples as checked, averaged spectra on one axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seedstation.errors import SeedStationError
+from seedstation.findings import Finding, Severity
+from seedstation.methods.references import References
+from seedstation.methods.spectral.measurement import checked, resample
+from seedstation.methods.spectral.model import TrainingSet
+from seedstation.progress import Progress
+from seedstation.samples import Sample
+from seedstation.spectra.quality import QualityLimits, learn_limits
+from seedstation.spectra.resampling import common_axis
+
+MAX_REFERENCES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class ReferenceSpectra:
+    references: References
+    data: TrainingSet  # raw absorbance
+    limits: QualityLimits
+    findings: tuple[Finding, ...]  # what was left out, and why
+
+
+def measure_references(samples: Sequence[Sample], progress: Progress) -> ReferenceSpectra:
+    if len(samples) > MAX_REFERENCES:
+        raise SeedStationError(f"There are {len(samples):,} references; the limit is {MAX_REFERENCES:,}.")
+    spectra = [scan.spectrum for sample in samples for scan in sample.scans]
+    if not any(spectrum.unit.known for spectrum in spectra):
+        raise SeedStationError(
+            "The references do not say whether they are absorbance or transmittance.",
+            "Confirm the unit (--unit on the command line).",
+        )
+    axis = common_axis(spectra)
+    resampled = [resample(sample, axis) for sample in samples]
+    progress.report(0.3, "Checking the references")
+    if not any(each.accepted for each in resampled):
+        raise SeedStationError(f"No reference can be used. {resampled[0].findings[0]}")
+    limits = learn_limits(axis, [each.scans for each in resampled if each.accepted])
+    kept, rows, findings = [], [], []
+    for sample, each in zip(samples, resampled, strict=True):
+        progress.report(0.5 + 0.5 * len(kept) / len(samples), "Checking the references")
+        measurement = checked(sample, each, axis, limits)
+        if measurement.accepted:
+            kept.append(sample)
+            rows.append(measurement.spectrum)
+        findings += [_left_out(finding) for finding in measurement.findings if finding.failed]
+    references = References.of(kept)
+    data = TrainingSet(axis, np.stack(rows), references.labels, references.groups, len(references.classes))
+    return ReferenceSpectra(references, data, limits, tuple(findings))
+
+
+def _left_out(failure: Finding) -> Finding:
+    return replace(failure, severity=Severity.WARNING, cause=f"Left out of the references. {failure.cause}")

@@ -1,0 +1,40 @@
+"""A kernel model on views of spectra: what `auto`, PLS-DA and the SVM all come down to."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+
+import numpy as np
+
+from seedstation.arrays import Arrays, Floats, Integers, nest, unnest
+from seedstation.methods.kernel_model import KernelModel
+from seedstation.methods.spectral.views import View, Viewer
+
+
+class ViewModel:
+    device = "CPU"
+
+    def __init__(self, viewers: Sequence[Viewer], kernels: KernelModel) -> None:
+        self._viewers = viewers
+        self._kernels = kernels
+
+    def scores(self, spectra: Floats) -> Floats:
+        return self._kernels.scores(self._views(spectra))
+
+    def evidence(self, spectra: Floats, classes: Integers, rivals: Integers) -> Floats:
+        contributions = self._kernels.contributions(self._views(spectra), classes, rivals)
+        return np.sum([self._viewers[view].spread(each) for view, each in contributions.items()], axis=0)
+
+    def arrays(self) -> Arrays:
+        views = np.array([astuple(viewer.view) for viewer in self._viewers], dtype=np.float64)
+        return {"axis": self._viewers[0].axis, "views": views} | nest("kernels", self._kernels.arrays())
+
+    def _views(self, spectra: Floats) -> dict[int, Floats]:
+        return {view: self._viewers[view](spectra) for view in self._kernels.used_views}
+
+
+def restore(arrays: Arrays) -> ViewModel:
+    viewers = [
+        Viewer(View(int(derivative), width, low, high, bool(normalised)), arrays["axis"])
+        for derivative, width, low, high, normalised in arrays["views"].tolist()
+    ]
+    return ViewModel(viewers, KernelModel.restore(unnest("kernels", arrays)))

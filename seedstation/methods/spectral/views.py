@@ -1,0 +1,104 @@
+"""The ways in which the kernel models look at a spectrum."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from seedstation.arrays import Floats
+from seedstation.spectra.filters import point_spacing
+from seedstation.spectra.preprocessing import segments
+
+MOST_FEATURES = 1000
+
+
+@dataclass(frozen=True)
+class View:
+    """A Gaussian-weighted local polynomial's value or derivative, at spaced points of a range, then normalised."""
+
+    derivative: int
+    width: float  # of the Gaussian, in cm⁻¹
+    low: float
+    high: float
+    normalised: bool = True
+
+    def describe(self) -> str:
+        shape = ("the spectrum", "the first derivative", "the second derivative")[self.derivative]
+        scale = "normalised" if self.normalised else "not normalised"
+        return f"{shape} ({self.high:.0f}-{self.low:.0f} cm⁻¹, smoothed over {self.width:.2g} cm⁻¹, {scale})"
+
+
+class Viewer:
+    """A view on one axis, as a sparse matrix."""
+
+    def __init__(self, view: View, axis: Floats) -> None:
+        self.view = view
+        self.axis = axis
+
+    def __call__(self, spectra: Floats) -> Floats:
+        features = np.ascontiguousarray((self._filter @ spectra.T).T)
+        if not self.view.normalised:
+            return features
+        if not self.view.derivative:
+            features = features - features @ self._line @ self._line.T
+        features -= features.mean(axis=1, keepdims=True)
+        return features / np.maximum(features.std(axis=1, keepdims=True), 1e-12)
+
+    def spread(self, contributions: Floats) -> Floats:
+        """Each feature's contribution, shared among the points that it was made from."""
+        return np.asarray((self._shares @ contributions.T).T)
+
+    @cached_property
+    def _line(self) -> Floats:
+        return np.linalg.qr(np.vander(self.axis @ self._shares, 2))[0]
+
+    @cached_property
+    def _shares(self) -> Any:
+        size = abs(self._filter)
+        return (size / size.sum(axis=1)[:, None]).T.tocsr()
+
+    @cached_property
+    def _filter(self) -> Any:
+        from scipy.sparse import csr_array
+
+        inside = (self.axis >= self.view.low) & (self.axis <= self.view.high)
+        sigma = max(self.view.width / point_spacing(self.axis), 0.5)
+        stride = max(1, int(sigma), -(-int(inside.sum()) // MOST_FEATURES))
+        reach = max(2, round(3 * sigma))
+        parts = [part for part in segments(self.axis) if part.stop - part.start > 2]
+        centres = np.concatenate([np.arange(part.start, part.stop) for part in parts])
+        starts, stops = (np.repeat(ends, [p.stop - p.start for p in parts]) for ends in _ends(parts))
+        chosen = np.flatnonzero(inside[centres])[::stride]
+        centres, starts, stops = centres[chosen, None], starts[chosen, None], stops[chosen, None]
+
+        offsets = np.arange(-reach, reach + 1)
+        columns = centres + offsets
+        weights = np.exp(-0.5 * (offsets / sigma) ** 2) * ((columns >= starts) & (columns < stops))
+        powers = np.vander(offsets / reach, max(2, self.view.derivative + 1), increasing=True)
+        weighted = weights[:, None, :] * powers.T
+        taps = np.linalg.solve(weighted @ powers, weighted)[:, self.view.derivative]
+        rows = np.repeat(np.arange(len(taps)), len(offsets))
+        columns = columns.clip(0, len(self.axis) - 1)
+        return csr_array((taps.ravel(), (rows, columns.ravel())), shape=(len(taps), len(self.axis)))
+
+
+def _ends(parts: list[slice]) -> tuple[list[int], list[int]]:
+    return [part.start for part in parts], [part.stop for part in parts]
+
+
+def standard_views(axis: Floats) -> list[View]:
+    fine = max(point_spacing(axis), 2.0)
+    low, high = float(axis[0]), float(axis[-1])
+    views = [View(0, fine, low, high)]
+    views += [View(derivative, fine * factor, low, high) for derivative in (1, 2) for factor in (1, 2.5)]
+    return views
+
+
+def novelty_view(axis: Floats) -> View:
+    return View(1, max(1.5 * point_spacing(axis), 8.0), float(axis[0]), float(axis[-1]))
+
+
+def plain_view(axis: Floats, derivative: int) -> View:
+    """The usual chemometric choice: SNV of the spectrum, or of a lightly smoothed derivative."""
+    return View(derivative, max(point_spacing(axis), 2.0) * (0.5 + 1.5 * derivative), float(axis[0]), float(axis[-1]))
