@@ -1,0 +1,199 @@
+"""The one way in which the window runs work off the main thread.
+
+Work is a function of a `Progress`. It is given values and returns one, and never touches a widget.
+Its progress, its result and its error all arrive on the main thread.
+"""
+
+import gc
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Hashable
+from threading import Event, Thread
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
+
+from seedstation.errors import Cancelled
+from seedstation.gui.messages import report_error
+from seedstation.progress import Progress, Update
+
+Value = TypeVar("Value")
+Failed = Callable[[Exception], object]
+
+_IN_ORDER = object()
+TICK_MS = 50
+TICKS_A_SWEEP = 10
+TICKS_A_FULL_SWEEP = 6000
+# Painting needs the interpreter hundreds of times, and waits this long for a busy worker each time.
+SWITCH_INTERVAL = 0.0002
+
+
+class Job(QObject):
+    progressed = Signal(object)  # an Update; of those without a curve point, only the latest
+    finished = Signal()  # however it ended, after `done` or `failed`
+
+    def __init__(self, work: Callable[[Progress], Any], done: Callable[[Any], object] | None, failed: Failed) -> None:
+        super().__init__()
+        self.fraction = 0.0
+        self.ended = False
+        self._work, self._done, self._failed = work, done, failed
+        self._cancel = Event()
+        self._wanted = True
+        self._updates: deque[Update] = deque()
+        self._started = time.monotonic()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancel.is_set()
+
+    def cancel(self) -> None:
+        """The work stops at its next report. If it ends before that, `done` is still called: it has happened."""
+        self._cancel.set()
+
+    def discard(self) -> None:
+        """Cancel, and hear nothing of the result."""
+        self._wanted = False
+        self.cancel()
+
+    def seconds_left(self) -> float | None:
+        """None while it is too early to say."""
+        elapsed = time.monotonic() - self._started
+        return elapsed * (1 - self.fraction) / self.fraction if elapsed > 3 and self.fraction > 0.03 else None
+
+    def _run(self) -> tuple[Any, Exception | None]:
+        self._started = time.monotonic()
+        try:
+            if self.cancelled:
+                raise Cancelled
+            return self._work(Progress(self._updates.append, self._cancel)), None
+        except Exception as error:
+            return None, error
+
+    def _pass_on_updates(self) -> None:
+        while self._updates:
+            update = self._updates.popleft()
+            self.fraction = update.fraction
+            if update.point or not self._updates:
+                self.progressed.emit(update)
+
+    def _end(self, value: Any, error: Exception | None) -> None:
+        self._pass_on_updates()
+        self.ended = True
+        done, failed = self._done, self._failed
+        del self._work, self._done, self._failed  # whoever keeps the job does not keep its data
+        if not self._wanted or isinstance(error, Cancelled):
+            return
+        if error is not None:
+            failed(error)
+        elif done is not None:
+            done(value)
+
+
+class Jobs(QObject):
+    """One for the window. Each lane runs one job at a time; lanes run side by side."""
+
+    idle = Signal()
+    _ended = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._lanes: dict[Hashable, deque[Job]] = {}
+        self._threads: dict[Hashable, Thread] = {}
+        self._closing = False
+        self._ticks = 0
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._timer = QTimer(self, interval=TICK_MS)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+        sys.setswitchinterval(SWITCH_INTERVAL)
+        # The collector runs in whichever thread allocates, and destroying a Qt object in a worker is a crash.
+        gc.disable()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._lanes)
+
+    def in_order(
+        self,
+        work: Callable[[Progress], Value],
+        done: Callable[[Value], object] | None = None,
+        failed: Failed = report_error,
+    ) -> Job:
+        """For whatever changes a session. Each starts once the one before has ended and been heard."""
+        return self._add(_IN_ORDER, Job(work, done, failed))
+
+    def latest(
+        self,
+        key: Hashable,
+        work: Callable[[Progress], Value],
+        done: Callable[[Value], object] | None = None,
+        failed: Failed = report_error,
+    ) -> Job:
+        """For previews. A request discards the earlier ones with the same key."""
+        self.discard(key)
+        return self._add(key, Job(work, done, failed))
+
+    def alongside(
+        self,
+        work: Callable[[Progress], Value],
+        done: Callable[[Value], object] | None = None,
+        failed: Failed = report_error,
+    ) -> Job:
+        """For long work such as training, which nothing else should wait for."""
+        return self._add(object(), Job(work, done, failed))
+
+    def discard(self, key: Hashable) -> None:
+        for job in self._lanes.get(key, ()):
+            job.discard()
+
+    def close(self) -> None:
+        """Let the session's changes finish, drop all else, and return when no thread is left."""
+        self._closing = True
+        for key in self._lanes.keys() - {_IN_ORDER}:
+            self.discard(key)
+        loop = QEventLoop()
+        self.idle.connect(loop.quit)
+        while self.busy:
+            loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        self._timer.stop()
+        gc.enable()
+
+    def _add(self, key: Hashable, job: Job) -> Job:
+        if self._closing and key is not _IN_ORDER:
+            job.discard()
+        self._lanes.setdefault(key, deque()).append(job)
+        if len(self._lanes[key]) == 1:
+            self._start(key)
+        return job
+
+    def _start(self, key: Hashable) -> None:
+        if key in self._lanes and key not in self._threads:
+            job = self._lanes[key][0]
+            self._threads[key] = Thread(target=lambda: self._ended.emit((key, *job._run())), name="SeedStation job")
+            self._threads[key].start()
+
+    def _deliver(self, outcome: tuple[Hashable, Any, Exception | None]) -> None:
+        key, value, error = outcome
+        self._threads.pop(key).join()
+        job = self._lanes[key].popleft()
+        if not self._lanes[key]:
+            del self._lanes[key]
+        try:
+            job._end(value, error)
+        finally:
+            self._start(key)
+            job.finished.emit()
+            if not self.busy:
+                self.idle.emit()
+
+    def _tick(self) -> None:
+        for key, lane in list(self._lanes.items()):
+            self._start(key)  # a `done` that opened a dialog must not hold up its lane
+            lane[0]._pass_on_updates()
+        self._ticks += 1
+        if self._ticks >= TICKS_A_FULL_SWEEP and not self.busy:
+            self._ticks = 0
+            gc.collect()
+        elif self._ticks % TICKS_A_SWEEP == 0:
+            gc.collect(1)

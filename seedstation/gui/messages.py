@@ -1,0 +1,97 @@
+"""The one route by which errors and news reach the user and the log."""
+
+import logging
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication, QObject, Signal
+
+from seedstation.errors import SeedStationError
+from seedstation.findings import Severity
+from seedstation.home import station_home
+
+_log = logging.getLogger("seedstation")
+
+
+@dataclass(frozen=True)
+class Message:
+    severity: Severity | None  # None for good news
+    cause: str
+    remedy: str = ""
+    fault: BaseException | None = None  # an error that nobody foresaw
+
+
+class _Route(QObject):
+    posted = Signal(object)
+
+
+@cache
+def route() -> _Route:
+    """Its `posted` signal carries every Message, from any thread; the window's MessageBar listens."""
+    return _Route()
+
+
+def report_error(error: BaseException) -> None:
+    message = explain(error)
+    _log.error("%s %s", message.cause, message.remedy, exc_info=None if isinstance(error, SeedStationError) else error)
+    route().posted.emit(message)
+
+
+def warn(cause: str, remedy: str = "") -> None:
+    _log.warning("%s %s", cause, remedy)
+    route().posted.emit(Message(Severity.WARNING, cause, remedy))
+
+
+def inform(news: str) -> None:
+    _log.info("%s", news)
+    route().posted.emit(Message(None, news))
+
+
+def explain(error: BaseException) -> Message:
+    if isinstance(error, SeedStationError):
+        return Message(Severity.FAILURE, error.cause, error.remedy)
+    # torch's error is known by name, because importing torch takes seconds.
+    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
+        return Message(
+            Severity.FAILURE,
+            QCoreApplication.translate("Messages", "The PC or its graphics card ran out of memory."),
+            QCoreApplication.translate("Messages", "Saved work is safe. Close other programs and try again."),
+        )
+    if isinstance(error, OSError):
+        return Message(
+            Severity.FAILURE,
+            f"{error.filename}: {error.strerror}." if error.filename else f"{error}.",
+            QCoreApplication.translate("Messages", "Check that the drive is connected and has room, and try again."),
+        )
+    cause = QCoreApplication.translate("Messages", "SeedStation met a fault of its own ({fault}).")
+    remedy = QCoreApplication.translate("Messages", "Saved work is safe. If it happens again, report it with {log}.")
+    return Message(Severity.FAILURE, cause.format(fault=repr(error)[:200]), remedy.format(log=log_path()), error)
+
+
+def log_path() -> Path:
+    return station_home() / "logs" / "seedstation.log"
+
+
+def start_logging() -> Callable[[], None]:
+    """Log to the station's folder, and send uncaught errors down this route. Returns the function that stops both."""
+    handler: logging.Handler = logging.NullHandler()
+    try:
+        log_path().parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(log_path(), maxBytes=2_000_000, backupCount=3, encoding="utf-8")
+    except OSError as error:
+        report_error(error)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    _log.addHandler(handler)
+    _log.setLevel(logging.INFO)
+    earlier_hook, sys.excepthook = sys.excepthook, lambda _kind, error, _trace: report_error(error)
+
+    def stop() -> None:
+        sys.excepthook = earlier_hook
+        _log.removeHandler(handler)
+        handler.close()
+
+    return stop

@@ -1,0 +1,177 @@
+"""The window's look: light and dark colours, and a colour, line and symbol for each class."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from functools import cache
+from string import Template
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication, QWidget
+
+from seedstation import RESOURCES
+
+
+class Theme(StrEnum):
+    SYSTEM = "system"
+    LIGHT = "light"
+    DARK = "dark"
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    surface: str
+    hover: str
+    border: str
+    outline: str  # of controls
+    text: str
+    muted: str
+    faint: str
+    accent: str
+    on_accent: str
+    selection: str
+    good: str
+    caution: str
+    bad: str
+    unknown: str
+    good_wash: str
+    caution_wash: str
+    bad_wash: str
+    classes: tuple[str, ...]  # after Okabe and Ito's palette for colour-blind readers
+
+
+LIGHT = Colours(
+    window="#f3f5f6",
+    surface="#ffffff",
+    hover="#e9edef",
+    border="#dde2e6",
+    outline="#bcc4cb",
+    text="#1b2329",
+    muted="#58646e",
+    faint="#8b959e",
+    accent="#176b5b",
+    on_accent="#ffffff",
+    selection="#d8ebe6",
+    good="#1a7340",
+    caution="#8f5a00",
+    bad="#b3261e",
+    unknown="#6a4bb0",
+    good_wash="#dff1e5",
+    caution_wash="#fbeecd",
+    bad_wash="#fbe3e0",
+    classes=("#0072b2", "#d55e00", "#009e73", "#c2649a", "#c98a00", "#3f9fd8", "#5b5b5b"),
+)
+DARK = Colours(
+    window="#171b1f",
+    surface="#21262b",
+    hover="#2c333a",
+    border="#333b42",
+    outline="#4c565f",
+    text="#e7ebee",
+    muted="#a3aeb7",
+    faint="#737e88",
+    accent="#248470",
+    on_accent="#ffffff",
+    selection="#22433e",
+    good="#6bd094",
+    caution="#eeb94f",
+    bad="#ff8f86",
+    unknown="#b9a2f2",
+    good_wash="#1d3628",
+    caution_wash="#3d3217",
+    bad_wash="#462321",
+    classes=("#56b4e9", "#f58a3c", "#2fc79b", "#e394c0", "#f0e442", "#8f9bff", "#c4c4c4"),
+)
+
+# Lengths that share no factor with the colours', so that every class of a method differs in something.
+_LINES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)
+_SYMBOLS = ("o", "s", "t1", "d", "t", "star", "p", "+", "x")
+
+
+@dataclass(frozen=True)
+class ClassStyle:
+    colour: str
+    line: Qt.PenStyle
+    symbol: str  # in pyqtgraph's names
+
+
+class _Current(QObject):
+    changed = Signal()
+    colours = LIGHT
+
+
+@cache
+def _current() -> _Current:
+    return _Current()
+
+
+def colours() -> Colours:
+    return _current().colours
+
+
+def class_style(position: int) -> ClassStyle:
+    """For the class at this position among the method's classes."""
+    palette = colours().classes
+    return ClassStyle(
+        palette[position % len(palette)], _LINES[position % len(_LINES)], _SYMBOLS[position % len(_SYMBOLS)]
+    )
+
+
+def on_theme_change(restyle: Callable[[], object]) -> None:
+    """`restyle` must be a method of a widget, so that the connection ends with the widget."""
+    _current().changed.connect(restyle)
+
+
+def application_icon() -> QIcon:
+    return QIcon(str(RESOURCES / "icons" / "seedstation.svg"))
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Give a widget one of the looks in resources/window.qss."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def apply_theme(theme: Theme) -> None:
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    # On Windows this also sets the title bar and the file dialogs.
+    hints = application.styleHints()
+    schemes = {Theme.LIGHT: Qt.ColorScheme.Light, Theme.DARK: Qt.ColorScheme.Dark}
+    hints.setColorScheme(schemes.get(theme, Qt.ColorScheme.Unknown))
+    chosen = DARK if schemes.get(theme, hints.colorScheme()) is Qt.ColorScheme.Dark else LIGHT
+    if not application.styleSheet():
+        application.setStyle("Fusion")
+        font = application.font()
+        font.setFamilies(["Segoe UI", "Open Sans", font.family()])
+        font.setPointSize(10)
+        application.setFont(font)
+    _current().colours = chosen
+    application.setPalette(_palette(chosen))
+    sheet = Template((RESOURCES / "window.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet(sheet.substitute(asdict(chosen), icons=(RESOURCES / "icons").as_posix()))
+    _current().changed.emit()
+
+
+def _palette(chosen: Colours) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(chosen.surface), QColor(chosen.window))
+    texts = (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText)
+    for colour, roles in (
+        (chosen.text, texts),
+        (chosen.surface, (role.Base, role.ToolTipBase)),
+        (chosen.window, (role.AlternateBase,)),
+        (chosen.faint, (role.PlaceholderText,)),
+        (chosen.selection, (role.Highlight,)),
+        (chosen.accent, (role.Accent,)),
+        (chosen.classes[0], (role.Link, role.LinkVisited)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.faint))
+    return palette

@@ -1,0 +1,113 @@
+"""Small parts that every screen is built from."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+GAP = 8
+STRETCH = None  # in a row or column: the free space goes here
+Part = QWidget | QLayout | None | tuple[QWidget | QLayout, int]
+
+
+def plain_tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so users' text goes through this."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+class Label(QLabel):
+    """Shows its text as typed. Roles: title, heading, figure, muted, good, caution, bad."""
+
+    def __init__(self, text: str = "", role: str = "", *, wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setWordWrap(wrap)
+        self.setProperty("role", role)
+
+
+class ElidedLabel(Label):
+    """One line that gives way instead of widening the window, for names and paths."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(text, role)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(plain_tooltip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+def button(text: str, clicked: Callable[[], object], *, primary: bool = False) -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("role", "primary" if primary else "")
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def row(*parts: Part, margin: int = 0, gap: int = GAP) -> QBoxLayout:
+    """Each part is a widget, a layout, STRETCH, or a pair of widget or layout and its stretch."""
+    return _fill(QHBoxLayout(), parts, margin, gap)
+
+
+def column(*parts: Part, margin: int = 0, gap: int = GAP) -> QBoxLayout:
+    return _fill(QVBoxLayout(), parts, margin, gap)
+
+
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, gap: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(gap)
+    for each in parts:
+        part, stretch = each if isinstance(each, tuple) else (each, 0)
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, stretch)
+        else:
+            layout.addWidget(part, stretch)
+    return layout
+
+
+class Card(QFrame):
+    """A raised surface with its parts in a column."""
+
+    def __init__(self, *parts: Part, margin: int = 12) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setLayout(column(*parts, margin=margin))
+
+
+class EmptyHint(QWidget):
+    """What an empty view says: why it is empty, what to do next, and the buttons that do it."""
+
+    def __init__(self, title: str, advice: str, *buttons: QWidget) -> None:
+        super().__init__()
+        self.title, self.advice = Label(title, "heading", wrap=True), Label(advice, "muted", wrap=True)
+        for label in (self.title, self.advice):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        middle = column(STRETCH, self.title, self.advice, row(STRETCH, *buttons, STRETCH, margin=4), STRETCH)
+        self.setLayout(row(STRETCH, (middle, 3), STRETCH, margin=GAP))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def say(self, title: str, advice: str) -> None:
+        self.title.setText(title)
+        self.advice.setText(advice)
