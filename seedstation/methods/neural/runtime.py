@@ -1,0 +1,78 @@
+"""Running a trained network without torch."""
+
+import logging
+import os
+from typing import Any
+
+import numpy as np
+
+from seedstation.arrays import Floats
+
+# Providers, best first, with the name that people see. TF32 would round the answers.
+ACCELERATORS: dict[str, tuple[str, dict[str, object]]] = {
+    "CUDAExecutionProvider": ("GPU (CUDA)", {"use_tf32": 0}),
+    "DmlExecutionProvider": ("GPU (DirectML)", {}),
+}
+AGREEMENT = 1e-4  # of each output's largest value
+
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    """An ONNX graph with one input. It runs on a GPU only where that answers the stored `cases` as the CPU does.
+
+    Several threads may call it at once. Those that do should ask for one thread each; 0 takes every core.
+    """
+
+    def __init__(self, graph: bytes, cases: Floats, *, threads: int = 0) -> None:
+        self.device = "CPU"
+        try:
+            self._session = _session(graph, "CPUExecutionProvider", {}, threads)
+        except Exception as error:  # ONNX Runtime's errors share no narrower class
+            raise ValueError("not a network that can be run") from error
+        for provider, (device, settings) in ACCELERATORS.items():
+            if provider in _onnxruntime().get_available_providers() and self._adopt(graph, provider, settings, cases):
+                self.device = device
+                break
+
+    def __call__(self, inputs: Floats) -> list[Floats]:
+        return _run(self._session, inputs)
+
+    def _adopt(self, graph: bytes, provider: str, settings: dict[str, object], cases: Floats) -> bool:
+        try:
+            session = _session(graph, provider, settings, threads=0)
+            answers = _run(session, cases)
+        except Exception:  # a missing driver, or a card without memory to spare
+            log.warning("%s does not work here", provider, exc_info=True)
+            return False
+        agrees = all(
+            np.abs(answer - right).max() <= AGREEMENT * np.abs(right).max()
+            for answer, right in zip(answers, self(cases), strict=True)
+        )
+        if not agrees or provider not in session.get_providers():
+            log.warning("%s does not reproduce the method's stored cases", provider)
+            return False
+        self._session = session
+        return True
+
+
+def _run(session: Any, inputs: Floats) -> list[Floats]:
+    return session.run(None, {"input": np.ascontiguousarray(inputs, dtype=np.float32)})
+
+
+def _session(graph: bytes, provider: str, settings: dict[str, object], threads: int) -> Any:
+    runtime = _onnxruntime()
+    options = runtime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = provider != "DmlExecutionProvider"  # DirectML does not allow it
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the window needs a core too
+    return runtime.InferenceSession(graph, options, providers=[(provider, settings)], enable_fallback=False)
+
+
+def _onnxruntime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; lab work makes no network traffic
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
