@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from threading import Event
 
 from seedstation.errors import Cancelled
+from seedstation.findings import Finding
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Update:
     fraction: float
     message: str
     point: CurvePoint | None = None
+    findings: tuple[Finding, ...] = ()  # worth seeing before the job ends
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,14 @@ class Progress:
     start: float = 0.0
     end: float = 1.0
 
-    def report(self, fraction: float, message: str = "", point: CurvePoint | None = None) -> None:
+    def report(
+        self, fraction: float, message: str = "", point: CurvePoint | None = None, findings: tuple[Finding, ...] = ()
+    ) -> None:
         """Tell the listener how far this part is. Raises Cancelled once the user has asked to stop."""
         if self.cancel is not None and self.cancel.is_set():
             raise Cancelled
         if self.listener is not None:
-            self.listener(Update(self._overall(fraction), message, point))
+            self.listener(Update(self._overall(fraction), message, point, findings))
 
     def part(self, start: float, end: float) -> "Progress":
         """Progress for a step that takes the given share of this one."""

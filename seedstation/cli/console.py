@@ -28,6 +28,8 @@ def console_progress() -> Progress:
 
     def show(update: Update) -> None:
         nonlocal tenths_shown
+        for finding in update.findings:
+            say(finding)
         if update.message and int(update.fraction * 10) > tenths_shown:
             tenths_shown = int(update.fraction * 10)
             say(f"{update.fraction:4.0%} {update.message}")

@@ -48,8 +48,6 @@ def run(args: argparse.Namespace) -> int:
         say(problem)
     method = train(intake.samples, options, progress.part(0.05, 1))
     method.save(args.out)
-    for finding in method.card.validation.findings:
-        say(finding)
     if args.json:
         print_json(method.card)
     else:

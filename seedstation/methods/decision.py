@@ -31,7 +31,7 @@ class DecisionRule:
     @property
     def groups_needed(self) -> int:
         """Of each class, for the error rate to be guaranteed."""
-        return _groups_needed(self.error_rate)
+        return groups_needed_for(self.error_rate)
 
     @property
     def guaranteed(self) -> bool:
@@ -52,7 +52,7 @@ class DecisionRule:
         )
 
     def probabilities(self, scores: Floats) -> Floats:
-        return np.exp(_log_softmax(self.sharpness * np.asarray(scores, dtype=np.float64)))
+        return np.exp(log_softmax(self.sharpness * np.asarray(scores, dtype=np.float64)))
 
     def decide(self, sample: str, scores: Floats, distance: float) -> Result:
         probabilities = self.probabilities(scores)
@@ -88,13 +88,13 @@ def fit_rule(
 ) -> DecisionRule:
     """`scores` and `distances` are those of references that were held out."""
     sharpness = fit_sharpness(scores, labels, len(np.unique(groups)))
-    own = np.exp(_log_softmax(sharpness * scores))[np.arange(len(labels)), labels]
+    own = np.exp(log_softmax(sharpness * scores))[np.arange(len(labels)), labels]
     members = [labels == label for label in range(len(classes))]
     return DecisionRule(
         classes,
         sharpness,
         thresholds=tuple(_threshold(own[member], groups[member], error_rate) for member in members),
-        distance_limit=_distance_limit(distances, len(np.unique(groups))),
+        distance_limit=fit_distance_limit(distances, len(np.unique(groups))),
         error_rate=error_rate,
         group_counts=tuple(len(np.unique(groups[member])) for member in members),
     )
@@ -110,24 +110,24 @@ def fit_sharpness(scores: Floats, labels: Integers, group_count: int) -> float:
     low, high = 1e-3 / spread, 1e3 / spread
     for _ in range(30):
         middle = math.sqrt(low * high)
-        slope = ((np.exp(_log_softmax(middle * scores)) - targets) * scores).sum()
+        slope = ((np.exp(log_softmax(middle * scores)) - targets) * scores).sum()
         low, high = (low, middle) if slope > 0 else (middle, high)
     return low
 
 
-def _log_softmax(logits: Floats) -> Floats:
+def log_softmax(logits: Floats) -> Floats:
     shifted = logits - logits.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
-def _groups_needed(error_rate: float) -> int:
+def groups_needed_for(error_rate: float) -> int:
     return math.ceil(1 / error_rate - 1e-9) - 1
 
 
 def _threshold(own: Floats, groups: Integers, error_rate: float) -> float:
     """The conformal threshold of one class. Each group counts once, however many samples it has."""
     _, group_numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    if len(sizes) < _groups_needed(error_rate):
+    if len(sizes) < groups_needed_for(error_rate):
         usual = float(np.quantile(own, error_rate, method="lower")) if len(own) else 1.0
         return min(usual, UNGUARANTEED_CANDIDATE_PROBABILITY)
     order = np.argsort(own)
@@ -136,7 +136,7 @@ def _threshold(own: Floats, groups: Integers, error_rate: float) -> float:
     return min(float(own[order][position]), CANDIDATE_PROBABILITY)
 
 
-def _distance_limit(distances: Floats, group_count: int) -> float:
+def fit_distance_limit(distances: Floats, group_count: int) -> float:
     logs = np.log(np.maximum(distances, 1e-12))
     # A stray among the references must not open the gate for everything as odd as itself.
     middle, upper = np.quantile(logs, [0.5, 0.84])

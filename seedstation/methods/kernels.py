@@ -27,6 +27,7 @@ SCALINGS = {
 # Gamma times the mean squared distance between references; 0 stands for the linear kernel.
 KERNELS = {"linear": 0.0, "wide RBF": 0.25, "narrow RBF": 1.5}
 PENALTIES = np.logspace(-5, 1, 10)
+QUICK_PENALTY = 0.1
 INTERCEPT = 10.0  # a constant added to the kernel, so that the class shares are held out too
 # Choosing costs the cube of this; only the chosen models are fitted to all the references.
 MOST_SAMPLES_TO_CHOOSE_ON = 720
@@ -84,6 +85,21 @@ def fit_kernels(
         for each, weight in zip(candidates, weights, strict=True)
     )
     return KernelFit(KernelModel(tuple(members), bias), trials)
+
+
+def quick_held_out_scores(features: Floats, labels: Integers, groups: Integers, class_count: int) -> Floats:
+    """One linear model's scores for each sample, without that sample's group. For screening, not for figures."""
+    targets = np.eye(class_count)[labels] - 1 / class_count
+    projected = _projection(features, "leading components damped")(features)
+    with_intercept = np.column_stack([projected, np.full(len(labels), np.sqrt(INTERCEPT))])
+    vectors, lengths, _ = np.linalg.svd(with_intercept, full_matrices=False)
+    shrinkage = lengths**2 / (lengths**2 + QUICK_PENALTY)
+    residuals = targets - (vectors * shrinkage) @ (vectors.T @ targets)
+    scores = np.empty_like(targets)
+    for rows in _blocks(groups):
+        leverage = (vectors[rows] * shrinkage) @ vectors[rows].transpose(0, 2, 1)
+        scores[rows] = targets[rows] - np.linalg.solve(np.eye(rows.shape[1]) - leverage, residuals[rows])
+    return scores
 
 
 def _rows_to_choose_on(labels: Integers, groups: Integers, seed: int) -> Integers:

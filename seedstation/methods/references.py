@@ -21,8 +21,8 @@ class References:
     groups: Integers  # a sample without a group is a group of its own
 
     @classmethod
-    def of(cls, samples: Sequence[Sample]) -> "References":
-        """Refuses references that no honest validation is possible on."""
+    def of(cls, samples: Sequence[Sample], twins: Sequence[tuple[int, int]] = ()) -> "References":
+        """Refuses references that no honest validation is possible on. Twins are put in one group."""
         if unlabelled := [sample.name for sample in samples if not sample.label]:
             raise SeedStationError(f"The reference {unlabelled[0]} has no class.", "Give every reference its class.")
         classes, labels = np.unique([sample.label for sample in samples], return_inverse=True)
@@ -33,6 +33,8 @@ class References:
             )
         numbers: dict[object, int] = {}
         groups = np.array([numbers.setdefault(sample.group or at, len(numbers)) for at, sample in enumerate(samples)])
+        for first, second in twins:
+            groups[groups == groups[second]] = groups[first]
         references = cls(tuple(samples), tuple(classes.tolist()), labels, groups)
         for name, count in zip(references.classes, references.group_counts(), strict=True):
             if count < 2:

@@ -1,9 +1,10 @@
 """Making a method from references of either kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from seedstation.errors import SeedStationError
 from seedstation.methods.method import Method
+from seedstation.methods.neural.checkpoints import discard_checkpoints
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.progress import SILENT, Progress
 from seedstation.samples import Kind, Sample
@@ -14,14 +15,20 @@ def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progres
         raise SeedStationError("There are no references.", "Give a folder with a subfolder for each class, or a table.")
     kind = samples[0].kind
     _check(kind, options)
+    method = _trainer(kind)(samples, options, progress)
+    discard_checkpoints(options.checkpoints)
+    return method
+
+
+def _trainer(kind: Kind) -> Callable[[Sequence[Sample], TrainingOptions, Progress], Method]:
     if kind is Kind.PHOTOS:
         from seedstation.methods.photo.training import train_photos
 
-        return train_photos(samples, options, progress)
+        return train_photos
 
     from seedstation.methods.spectral.training import train_spectra
 
-    return train_spectra(samples, options, progress)
+    return train_spectra
 
 
 def _check(kind: Kind, options: TrainingOptions) -> None:

@@ -1,5 +1,6 @@
 """Bringing spectra onto one axis, never by inventing what was not measured."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,7 +45,19 @@ def absorbance_on(axis: Floats, spectrum: Spectrum) -> Floats:
     if len(wavenumbers) == len(axis) and np.array_equal(wavenumbers, axis):
         return absorbance
     _require_cover(axis, wavenumbers)
-    return np.interp(axis, wavenumbers, absorbance)
+    return interpolate(axis, wavenumbers, absorbance)
+
+
+def interpolate(axis: Floats, wavenumbers: Floats, values: Floats) -> Floats:
+    """The cubic through the four nearest points, along the last dimension. Straight lines would blunt the bands."""
+    axis = axis.clip(wavenumbers[0], wavenumbers[-1])
+    first = (np.searchsorted(wavenumbers, axis) - 2).clip(0, len(wavenumbers) - 4)
+    nodes = [wavenumbers[first + offset] for offset in range(4)]
+    result = np.zeros((*values.shape[:-1], len(axis)))
+    for offset, node in enumerate(nodes):
+        weight = math.prod((axis - other) / (node - other) for other in nodes if other is not node)
+        result += weight * values[..., first + offset]
+    return result
 
 
 def _require_cover(axis: Floats, wavenumbers: Floats) -> None:

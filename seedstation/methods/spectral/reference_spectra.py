@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from seedstation.arrays import Floats
 from seedstation.errors import SeedStationError
 from seedstation.findings import Finding, Severity
+from seedstation.methods.health import health_findings, twins
 from seedstation.methods.references import References
 from seedstation.methods.spectral.measurement import checked, resample
 from seedstation.methods.spectral.model import TrainingSet
+from seedstation.methods.spectral.pipeline import Outline
 from seedstation.progress import Progress
 from seedstation.samples import Sample
 from seedstation.spectra.quality import QualityLimits, learn_limits
@@ -23,7 +26,11 @@ class ReferenceSpectra:
     references: References
     data: TrainingSet  # raw absorbance
     limits: QualityLimits
-    findings: tuple[Finding, ...]  # what was left out, and why
+    outlines: Floats
+    left_out: tuple[Finding, ...]
+
+    def all_findings(self, error_rate: float) -> tuple[Finding, ...]:
+        return (*self.left_out, *health_findings(self.references, self.outlines, error_rate))
 
 
 def measure_references(samples: Sequence[Sample], progress: Progress) -> ReferenceSpectra:
@@ -49,9 +56,11 @@ def measure_references(samples: Sequence[Sample], progress: Progress) -> Referen
             kept.append(sample)
             rows.append(measurement.spectrum)
         findings += [_left_out(finding) for finding in measurement.findings if finding.failed]
-    references = References.of(kept)
-    data = TrainingSet(axis, np.stack(rows), references.labels, references.groups, len(references.classes))
-    return ReferenceSpectra(references, data, limits, tuple(findings))
+    absorbance = np.reshape(rows, (len(rows), len(axis)))
+    outlines = Outline(axis)(absorbance)
+    references = References.of(kept, twins(outlines))
+    data = TrainingSet(axis, absorbance, references.labels, references.groups, len(references.classes))
+    return ReferenceSpectra(references, data, limits, outlines, tuple(findings))
 
 
 def _left_out(failure: Finding) -> Finding:

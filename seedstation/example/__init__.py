@@ -1,0 +1,1 @@
+"""The simulated example, taken through the real pipeline."""

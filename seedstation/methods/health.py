@@ -1,0 +1,121 @@
+"""What a method developer should know of the references before training, whatever was measured."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+
+import numpy as np
+
+from seedstation.arrays import Floats, Integers
+from seedstation.findings import Finding, Severity
+from seedstation.methods.decision import fit_sharpness, groups_needed_for, log_softmax
+from seedstation.methods.kernels import quick_held_out_scores
+from seedstation.methods.novelty import Novelty
+from seedstation.methods.projection import squared_distances
+from seedstation.methods.references import References
+
+TWIN_SHARE = 0.03  # of the usual distance to the nearest other reference
+OUTLIER_MULTIPLE = 3.0  # of the usual distance to the nearest reference of another group
+MISLABELLED_PROBABILITY = 0.9  # of another class
+CONFOUNDED_SHARE = 0.9
+CHUNK = 512
+
+CIRCUMSTANCES: dict[str, Callable[[Mapping[str, str]], str]] = {
+    "date": lambda details: details.get("time", "")[:10],
+    "instrument": lambda details: f"{details.get('instrument', '')} {details.get('serial', '')}".strip(),
+}
+
+
+def health_findings(references: References, features: Floats, error_rate: float) -> tuple[Finding, ...]:
+    return (
+        *_small_classes(references, error_rate),
+        *_confounded_classes(references),
+        *_duplicates(references, features),
+        *_outliers(references, features),
+        *_mislabelled(references, features),
+    )
+
+
+def twins(features: Floats) -> list[tuple[int, int]]:
+    """Pairs so alike that one must be a copy of the other, such as a scan saved again after scaling."""
+    if len(features) < 3:
+        return []
+    centred = features - features.mean(axis=0)
+    nearest, distances = _nearest(centred, np.arange(len(features)))
+    # The second term catches copies even when most references are copies.
+    close = distances <= max(TWIN_SHARE * np.median(distances), 1e-4 * np.sqrt(centred.var(axis=0).sum()))
+    return sorted(
+        {(min(row, int(nearest[row])), max(row, int(nearest[row]))) for row in np.flatnonzero(close).tolist()}
+    )
+
+
+def _nearest(features: Floats, groups: Integers) -> tuple[Integers, Floats]:
+    """For each row, the nearest row of another group and its distance."""
+    rows, distances = [], []
+    for start in range(0, len(features), CHUNK):
+        squares = squared_distances(features[start : start + CHUNK], features)
+        squares[groups[start : start + CHUNK, None] == groups] = np.inf
+        rows.append(squares.argmin(axis=1))
+        distances.append(np.sqrt(squares.min(axis=1)))
+    return np.concatenate(rows), np.concatenate(distances)
+
+
+def _small_classes(references: References, error_rate: float) -> Iterator[Finding]:
+    needed = groups_needed_for(error_rate)
+    for name, count in zip(references.classes, references.group_counts(), strict=True):
+        if count < needed:
+            cause = f"The class has {count} independent references, too few to guarantee an error rate."
+            yield Finding("small class", Severity.WARNING, cause, f"Add {needed - count} more.", name)
+
+
+def _confounded_classes(references: References) -> Iterator[Finding]:
+    details = [sample.scans[0].spectrum.details if sample.scans else {} for sample in references.samples]
+    for circumstance, read in CIRCUMSTANCES.items():
+        values = [read(each) for each in details]
+        totals, shared = Counter(values), Counter(zip(references.labels.tolist(), values, strict=True))
+        for label, name in enumerate(references.classes):
+            apart = sum(
+                count
+                for (own, value), count in shared.items()
+                if own == label and value and count > 1 and count >= CONFOUNDED_SHARE * totals[value]
+            )
+            if apart >= CONFOUNDED_SHARE * np.sum(references.labels == label):
+                yield Finding(
+                    f"confounded with {circumstance}",
+                    Severity.WARNING,
+                    f"The class hardly shares its {circumstance} of measurement with any other, so the model may "
+                    f"learn the {circumstance} in place of the class, and validation cannot tell.",
+                    f"Measure references of several classes on the same {circumstance}.",
+                    name,
+                )
+
+
+def _duplicates(references: References, features: Floats) -> Iterator[Finding]:
+    for first, second in twins(features):
+        original, copy = references.samples[first], references.samples[second]
+        conflict = "" if original.label == copy.label else f", yet one is {original.label} and the other {copy.label}"
+        cause = f"It is all but identical to {original.name}{conflict}."
+        yield Finding("duplicate", Severity.WARNING, cause, "Remove one of the two.", copy.name)
+
+
+def _outliers(references: References, features: Floats) -> Iterator[Finding]:
+    distances = _nearest(Novelty.fit(features, references.labels).references, references.groups)[1]
+    multiples = distances / (np.median(distances) or 1)
+    for row in np.flatnonzero(multiples > OUTLIER_MULTIPLE):
+        yield Finding(
+            "outlier",
+            Severity.WARNING,
+            f"It lies {multiples[row]:.1f} times as far from the other references as is usual.",
+            "Check that it is the right material, well measured.",
+            references.samples[row].name,
+        )
+
+
+def _mislabelled(references: References, features: Floats) -> Iterator[Finding]:
+    scores = quick_held_out_scores(features, references.labels, references.groups, len(references.classes))
+    sharpness = fit_sharpness(scores, references.labels, len(np.unique(references.groups)))
+    probabilities = np.exp(log_softmax(sharpness * scores))
+    best = probabilities.argmax(axis=1)
+    for row in np.flatnonzero((best != references.labels) & (probabilities.max(axis=1) >= MISLABELLED_PROBABILITY)):
+        sample = references.samples[row]
+        cause = f"It is labelled {sample.label}, but the other references say {references.classes[best[row]]}."
+        yield Finding("probably mislabelled", Severity.WARNING, cause, "Check its label.", sample.name)
