@@ -1,0 +1,138 @@
+"""A method's validation report."""
+
+from collections import Counter
+
+from reportlab.platypus import Flowable
+
+from seedstation.certificates import method_sections
+from seedstation.certificates.typesetting.blocks import (
+    SMALL,
+    STRONG,
+    TITLE,
+    box,
+    end_mark,
+    facts,
+    heading,
+    percent,
+    table,
+    text,
+)
+from seedstation.certificates.typesetting.document import Document
+from seedstation.methods.card import HeldOutAnswer, MethodCard, Validation
+from seedstation.methods.results import Verdict
+
+MOST_LISTED = 200  # findings, and misclassified references
+CONFIDENCE_BANDS = ((0.0, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 0.99), (0.99, 1.0))
+
+
+def method_report(card: MethodCard, paper: str = "A4") -> bytes:
+    validation, metrics = card.validation, card.validation.metrics
+    overall = [
+        ("Accuracy", percent(metrics.accuracy)),
+        ("Cohen's kappa", f"{metrics.kappa:.3f}"),
+        ("Matthews correlation", f"{metrics.mcc:.3f}"),
+        ("Calibration error", f"{validation.calibration_error:.3f}"),
+    ]
+    story = [
+        text("Method validation report", TITLE),
+        facts([*method_sections.method_facts(card), ("Random seed", str(card.seed))]),
+        box([[[text(method_sections.accuracy_sentence(card), STRONG), text(card.rule.guarantee)]]], [1]),
+        *heading("Figures of merit"),
+        text("These count the most probable class of every held-out sample, whatever its verdict."),
+        table([name for name, _ in overall], [[value for _, value in overall]], [1] * len(overall)),
+        *method_sections.class_rates(card),
+        *heading("Confusion matrix"),
+        *method_sections.confusion_matrix(card.classes, metrics),
+        *_verdicts(card),
+        *_calibration(validation),
+        *_trials(validation),
+        *_disturbances(validation),
+        *_findings(validation),
+        *_wrong_answers(validation),
+        end_mark("End of report"),
+    ]
+    title = f"Validation report: {card.name}"
+    return Document(title, footer=title, paper=paper, simulated=card.simulated).pdf(story)
+
+
+def _outcome(answer: HeldOutAnswer) -> str:
+    if answer.verdict is not Verdict.CLASSIFIED:
+        return answer.verdict.capitalize()
+    return "Classified, right" if answer.best_class == answer.label else "Classified, wrong"
+
+
+def _verdicts(card: MethodCard) -> list[Flowable]:
+    outcomes = ["Classified, right", "Classified, wrong", "Ambiguous", "Unknown"]
+    answers = card.validation.answers
+    sets = [(name, [answer for answer in answers if answer.label == name]) for name in card.classes]
+    rows = []
+    for name, members in [*sets, ("All classes", list(answers))]:
+        counts = Counter(map(_outcome, members))
+        if members:
+            rows.append([name, *(f"{counts[kind]:,} ({percent(counts[kind] / len(members))})" for kind in outcomes)])
+    return [
+        *heading("Verdicts"),
+        text("What a technician would have been told for the held-out samples."),
+        table(["True class", *outcomes], rows, [2, 1.2, 1.2, 1.2, 1.2], figures=range(1, 5)),
+    ]
+
+
+def _calibration(validation: Validation) -> list[Flowable]:
+    rows = []
+    for low, high in CONFIDENCE_BANDS:
+        if band := [answer for answer in validation.answers if low < answer.confidence <= high]:
+            confidence = sum(answer.confidence for answer in band) / len(band)
+            right = sum(answer.best_class == answer.label for answer in band) / len(band)
+            rows.append([f"{100 * low:g} to {100 * high:g} %", f"{len(band):,}", percent(confidence), percent(right)])
+    return [
+        *heading("Confidence"),
+        text("Where confidence is honest, the last two columns agree as closely as the number of samples allows."),
+        table(["Confidence", "Samples", "Mean confidence", "Right"], rows, [2, 1, 1, 1], figures=range(1, 4)),
+    ]
+
+
+def _trials(validation: Validation) -> list[Flowable]:
+    if not validation.trials:
+        return []
+    rows = [
+        [trial.model, percent(trial.error), percent(trial.weight) if trial.weight else "not used"]
+        for trial in sorted(validation.trials, key=lambda trial: (-trial.weight, trial.error))
+    ]
+    return [
+        *heading("Models tried"),
+        text("These errors guided the choice of models, so they are not the method's error."),
+        table(["Model", "Error while choosing", "Share in the method"], rows, [3, 1, 1], figures=(1, 2)),
+    ]
+
+
+def _disturbances(validation: Validation) -> list[Flowable]:
+    if not validation.disturbances:
+        return []
+    rows = [[each.name, percent(each.changed), percent(each.undecided)] for each in validation.disturbances]
+    return [
+        *heading("Disturbances"),
+        text("What happens to the references' answers when a change in measuring is simulated."),
+        table(["Change", "Given another class", "No longer classified"], rows, [3, 1, 1], figures=(1, 2)),
+    ]
+
+
+def _findings(validation: Validation) -> list[Flowable]:
+    rows = [[finding.severity.capitalize(), str(finding)] for finding in validation.findings]
+    return _listing("Findings about the references", ["Severity", "Finding"], rows, [1, 7])
+
+
+def _wrong_answers(validation: Validation) -> list[Flowable]:
+    wrong = [answer for answer in validation.answers if _outcome(answer) == "Classified, wrong"]
+    rows = [
+        [answer.sample, answer.label, answer.best_class, percent(answer.confidence)]
+        for answer in sorted(wrong, key=lambda answer: -answer.confidence)
+    ]
+    header = ["Sample", "True class", "Given", "Confidence"]
+    return _listing("Held-out samples given a wrong class", header, rows, [2, 2, 2, 1])
+
+
+def _listing(title: str, header: list[str], rows: list[list[str]], widths: list[float]) -> list[Flowable]:
+    if not rows:
+        return [*heading(title), text("None.")]
+    rest = [text(f"The first {MOST_LISTED} of {len(rows):,} are shown.", SMALL)] if len(rows) > MOST_LISTED else []
+    return [*heading(title), table(header, rows[:MOST_LISTED], widths), *rest]

@@ -1,0 +1,140 @@
+"""Text and tables in the house style. Everything here takes plain text, never markup."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from reportlab.lib.colors import HexColor
+from reportlab.lib.enums import TA_CENTER, TA_RIGHT
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.lib.units import mm
+from reportlab.platypus import CondPageBreak, Flowable, Paragraph, Table
+
+from seedstation.certificates.typesetting import fonts
+from seedstation.certificates.typesetting.fonts import BOLD, REGULAR
+
+INK = HexColor("#1a1f1c")
+MUTED = HexColor("#565f5a")
+ACCENT = HexColor("#1d4d3b")
+RULE = HexColor("#bfc7c2")
+TINT = HexColor("#eef3f0")
+
+MARGIN = 18 * mm
+NARROWEST_TEXT = A4[0] - 2 * MARGIN
+CELL_PADDING = 4
+
+BODY = ParagraphStyle("body", fontName=REGULAR, fontSize=9, leading=12.4, textColor=INK, spaceAfter=4)
+STRONG = ParagraphStyle("strong", BODY, fontName=BOLD)
+SMALL = ParagraphStyle("small", BODY, fontSize=7.5, leading=10.2, textColor=MUTED, spaceBefore=3, spaceAfter=0)
+TITLE = ParagraphStyle("title", STRONG, fontSize=18, leading=23, textColor=ACCENT)
+HEADING = ParagraphStyle("heading", TITLE, fontSize=11, leading=15, spaceBefore=11, spaceAfter=3)
+CELL = ParagraphStyle("cell", BODY, fontSize=8.2, leading=11, spaceAfter=0)
+LABEL = ParagraphStyle("label", CELL, textColor=MUTED)
+CAPTION = ParagraphStyle("caption", CELL, fontSize=7, leading=9, alignment=TA_CENTER)
+_FIGURE = ParagraphStyle("figure", CELL, alignment=TA_RIGHT)
+STRONG_FIGURE = ParagraphStyle("strong figure", _FIGURE, fontName=BOLD)
+_HEAD = ParagraphStyle("head", CELL, fontName=BOLD, fontSize=7.5, leading=10, textColor=ACCENT)
+_FIGURE_HEAD = ParagraphStyle("figure head", _HEAD, alignment=TA_RIGHT)
+
+Cell = str | Flowable | list[Flowable]
+Command = tuple[Any, ...]
+WHOLE = ((0, 0), (-1, -1))
+
+
+def text(content: str, style: ParagraphStyle = BODY) -> Paragraph:
+    return _paragraph(fonts.markup(content, style.fontName), style)
+
+
+def lead_in(opening: str, content: str, style: ParagraphStyle = BODY) -> Paragraph:
+    """A paragraph that opens in bold."""
+    bold = f'<font name="{BOLD}">{fonts.markup(opening, BOLD)}</font>'
+    return _paragraph(f"{bold} {fonts.markup(content, style.fontName)}", style)
+
+
+def heading(title: str, room: float = 30 * mm) -> list[Flowable]:
+    """A section's heading, on a new page unless that much room is left."""
+    return [CondPageBreak(room), text(title, HEADING)]
+
+
+def end_mark(words: str) -> Paragraph:
+    return text(f"— {words} —", ParagraphStyle("end", SMALL, alignment=TA_CENTER, spaceBefore=14))
+
+
+def table(
+    header: Sequence[str], rows: Sequence[Sequence[Cell]], widths: Sequence[float], figures: Collection[int] = ()
+) -> Table:
+    """`widths` are relative. The `figures` columns are set flush right. The header repeats on each page."""
+    room = [NARROWEST_TEXT * width / sum(widths) - 2 * CELL_PADDING for width in widths]
+    styles = [_FIGURE if column in figures else CELL for column in range(len(widths))]
+    head = [text(title, _FIGURE_HEAD if column in figures else _HEAD) for column, title in enumerate(header)]
+    body = [[_cell(*parts) for parts in zip(row, styles, room, strict=True)] for row in rows]
+    commands: list[Command] = [
+        *padding(CELL_PADDING, 2),
+        ("VALIGN", (0, 0), (-1, 0), "BOTTOM"),
+        ("LINEBELOW", *WHOLE, 0.3, RULE),
+        ("LINEBELOW", (0, 0), (-1, 0), 0.8, ACCENT),
+        *[("ALIGN", (column, 0), (column, -1), "RIGHT") for column in figures],
+    ]
+    return grid([head, *body], widths, commands, repeatRows=1, spaceAfter=4)
+
+
+def facts(pairs: Sequence[tuple[str, str]], label_share: float = 0.24) -> Table:
+    """Labels with their values."""
+    rows = [[text(label, LABEL), text(value, CELL)] for label, value in pairs]
+    return grid(rows, [label_share, 1 - label_share], padding(0, 1.3), spaceAfter=4)
+
+
+def box(rows: Sequence[Sequence[Cell]], widths: Sequence[float]) -> Table:
+    """Content set off by a tint and a frame, which survives a photocopier."""
+    commands = [*padding(9, 6), ("BACKGROUND", *WHOLE, TINT), ("BOX", *WHOLE, 0.7, ACCENT)]
+    return grid(rows, widths, commands, spaceBefore=6, spaceAfter=4)
+
+
+def grid(
+    rows: Sequence[Sequence[Cell]], widths: Sequence[float], commands: Sequence[Command] = (), **options: Any
+) -> Table:
+    """Cells across the full width. Strings in them are not checked, so users' text comes in as `text(...)`."""
+    fonts.load(REGULAR)
+    defaults = [
+        # A cell without a font of its own would bring in Helvetica, which is not embedded.
+        ("FONT", *WHOLE, REGULAR, CELL.fontSize, CELL.leading),
+        ("TEXTCOLOR", *WHOLE, INK),
+        ("VALIGN", *WHOLE, "TOP"),
+        *padding(0, 0),
+    ]
+    shares = [f"{100 * width / sum(widths):.3f}%" for width in widths]
+    return Table(rows, shares, style=[*defaults, *commands], splitInRow=1, **options)
+
+
+def padding(beside: float, over: float) -> list[Command]:
+    sides = {"LEFT": beside, "RIGHT": beside, "TOP": over, "BOTTOM": over}
+    return [(f"{side}PADDING", *WHOLE, amount) for side, amount in sides.items()]
+
+
+def percent(share: float) -> str:
+    """To one decimal, but never rounded to none or all when it is neither."""
+    if 0 < share < 0.0005:
+        return "<0.1 %"
+    if 0.9995 <= share < 1:
+        return ">99.9 %"
+    return f"{100 * share:.1f} %"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _paragraph(markup: str, style: ParagraphStyle) -> Paragraph:
+    fonts.load(REGULAR)
+    fonts.load(BOLD)
+    return Paragraph(markup, style)
+
+
+def _cell(content: Cell, style: ParagraphStyle, room: float) -> Cell:
+    """A string that fits on one line stays a string, which is set several times faster than a paragraph."""
+    if not isinstance(content, str):
+        return content
+    one_font = fonts.runs(content, REGULAR) == [(REGULAR, content)]
+    if one_font and "\n" not in content and fonts.width(content, REGULAR, style.fontSize) <= room:
+        return content
+    return text(content, style)

@@ -1,0 +1,137 @@
+"""Pages: every one carries the document's name, "page x of y" and any warning that applies to it."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from threading import Lock
+
+from reportlab import rl_config
+from reportlab.lib.colors import Color
+from reportlab.lib.pagesizes import A4, LETTER
+from reportlab.lib.units import mm
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import BaseDocTemplate, Flowable, Frame, KeepInFrame, PageTemplate
+
+from seedstation import __version__
+from seedstation.certificates.typesetting import fonts
+from seedstation.certificates.typesetting.archival import archival
+from seedstation.certificates.typesetting.blocks import INK, MARGIN, MUTED, RULE
+from seedstation.certificates.typesetting.fonts import BOLD, REGULAR
+from seedstation.progress import SILENT, Progress
+
+PAPERS = {"A4": A4, "Letter": LETTER}
+DRAFT_NOTICE = "DRAFT: not issued, and not a certificate."
+SIMULATED_NOTICE = "This is a simulated example and describes no real material."
+MOST_SHRINKING = 1.25
+_FOOTER_HEIGHT = 10.5 * mm
+
+rl_config.useA85 = 0  # ASCII streams are a quarter larger and slow to write
+# reportlab's fonts keep a read position, so two documents cannot be written at once.
+_ONE_AT_A_TIME = Lock()
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    footer: str  # ties the pages together; shortened if it is too long
+    paper: str = "A4"
+    simulated: bool = False
+    draft: bool = False
+    author: str = ""
+    data: str = ""  # JSON for other programs to read
+
+    @property
+    def text_size(self) -> tuple[float, float]:
+        width, height = PAPERS[self.paper]
+        return width - 2 * MARGIN, height - 2 * MARGIN
+
+    def one_page(self, story: Sequence[Flowable]) -> list[Flowable]:
+        """Shrunk a little if that keeps it on one page. What would become hard to read runs on instead."""
+        width, height = self.text_size
+        needed = sum(
+            part.wrap(width, height * 100)[1] + max(part.getSpaceBefore(), part.getSpaceAfter()) for part in story
+        )
+        if needed > MOST_SHRINKING * height:
+            return list(story)
+        return [KeepInFrame(width, height, list(story), mode="shrink")]
+
+    def pdf(self, story: Sequence[Flowable], progress: Progress = SILENT) -> bytes:
+        """The story as PDF/A-2b."""
+        fonts.load(REGULAR)
+        written = io.BytesIO()
+        frame = Frame(MARGIN, MARGIN, *self.text_size, leftPadding=0, bottomPadding=0, rightPadding=0, topPadding=0)
+        template = BaseDocTemplate(
+            written,
+            pagesize=PAPERS[self.paper],
+            pageTemplates=[PageTemplate(frames=[frame], onPageEnd=self._mark_page)],
+            initialFontName=REGULAR,
+            title=_one_line(self.title),
+            author=_one_line(self.author),
+            subject="",
+            creator=f"SeedStation {__version__}",
+            lang="en-GB",
+        )
+        template.setProgressCallBack(
+            lambda kind, done: progress.report(max(done, 0) / len(story)) if kind == "PROGRESS" else None
+        )
+        with _ONE_AT_A_TIME:
+            template.build(list(story), canvasmaker=_CountingCanvas)
+        return archival(written.getvalue(), self.data)
+
+    def _mark_page(self, canvas: Canvas, _template: BaseDocTemplate) -> None:
+        width, height = PAPERS[self.paper]
+        canvas.saveState()
+        canvas.setStrokeColor(RULE)
+        canvas.setLineWidth(0.4)
+        canvas.line(MARGIN, 14.5 * mm, width - MARGIN, 14.5 * mm)
+        canvas.setFillColor(MUTED)
+        draw_text(canvas, MARGIN, _FOOTER_HEIGHT, shortened(self.footer, width - 2 * MARGIN - 30 * mm, 7.5), 7.5)
+        canvas.doForm(f"page{canvas.getPageNumber()}")
+        notices = [DRAFT_NOTICE] * self.draft + [SIMULATED_NOTICE] * self.simulated
+        if notices:
+            canvas.setFillColor(INK)
+            canvas.setFont(BOLD, 8.5)
+            canvas.drawCentredString(width / 2, height - 11.5 * mm, " ".join(notices))
+            canvas.translate(width / 2, height / 2)
+            canvas.rotate(52)
+            canvas.setFillColor(Color(0, 0, 0, alpha=0.1))
+            canvas.setFont(BOLD, 150 if self.draft else 62)
+            canvas.drawCentredString(0, -50 if self.draft else -20, "DRAFT" if self.draft else "SIMULATED EXAMPLE")
+        canvas.restoreState()
+
+
+def draw_text(canvas: Canvas, x: float, y: float, content: str, size: float) -> None:
+    """One line, in whichever fonts its characters need."""
+    line = canvas.beginText(x, y)
+    for font, part in fonts.runs(_one_line(content), REGULAR):
+        line.setFont(font, size)
+        line.textOut(part)
+    canvas.drawText(line)
+
+
+def shortened(content: str, room: float, size: float) -> str:
+    content = _one_line(content)
+    if fonts.width(content, REGULAR, size) <= room:
+        return content
+    content = content[: int(4 * room / size)]
+    while fonts.width(f"{content}…", REGULAR, size) > room:
+        content = content[:-1]
+    return f"{content}…"
+
+
+def _one_line(content: str) -> str:
+    return " ".join(content.split())
+
+
+class _CountingCanvas(Canvas):
+    """Each page refers to a small drawing of its number, which is made once the pages have been counted."""
+
+    def save(self) -> None:
+        pages = self.getPageNumber() - 1
+        for page in range(1, pages + 1):
+            self.beginForm(f"page{page}")
+            self.setFont(REGULAR, 7.5)
+            self.setFillColor(MUTED)
+            self.drawRightString(self._pagesize[0] - MARGIN, _FOOTER_HEIGHT, f"Page {page} of {pages}")
+            self.endForm()
+        super().save()
