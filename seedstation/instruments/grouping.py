@@ -1,0 +1,145 @@
+"""Which scans make which sample."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
+
+from seedstation.findings import Finding, Severity
+from seedstation.instruments.duplicates import is_duplicate
+from seedstation.instruments.inputs import Entry
+from seedstation.instruments.numbering import Numbered, block_of, first_number, name_key
+from seedstation.instruments.replicates import size_from_names, size_from_values
+from seedstation.samples import Kind, Sample
+
+GROUPING = "grouping"
+SET_THE_NUMBER = "If that is wrong, set the number of scans per sample (--scans-per-sample)."
+
+Series = list[tuple[Numbered, Entry]]
+
+
+@dataclass
+class Grouping:
+    samples: list[tuple[Entry, Sample]] = field(default_factory=list)  # each with its first entry
+    problems: list[Finding] = field(default_factory=list)
+
+    def add(self, name: str, entries: Sequence[Entry], *findings: Finding) -> None:
+        scans = tuple(scan for entry in entries for scan in entry.sample.scans)
+        group = next((entry.sample.group for entry in entries if entry.sample.group), None)
+        if len({entry.sample.group for entry in entries} - {None}) > 1:
+            cause = f"Its scans are in different groups; it was put in {group}."
+            findings += (Finding("groups", Severity.WARNING, cause, "Give one sample one group.", name),)
+        if len({entry.sample.label for entry in entries}) > 1:
+            cause = "Its rows give different classes."
+            findings += (Finding("classes", Severity.FAILURE, cause, "Give each sample a name of its own.", name),)
+        first = entries[0].sample
+        sample = replace(first, name=name, scans=scans, group=group, findings=(*first.findings, *findings))
+        self.samples.append((entries[0], sample))
+
+    def warn(self, subject: str, cause: str, remedy: str = "") -> None:
+        self.problems.append(Finding(GROUPING, Severity.WARNING, cause, remedy, subject))
+
+
+def group_entries(entries: Sequence[Entry], size: int | None, usual: int) -> tuple[list[Sample], list[Finding]]:
+    """Samples in the order of their files. Their names may still clash."""
+    grouping = Grouping()
+    rows: defaultdict[tuple[Path, str], list[Entry]] = defaultdict(list)
+    places: defaultdict[Path, defaultdict[object, Series]] = defaultdict(lambda: defaultdict(list))
+    for entry in entries:
+        name = entry.sample.name
+        if entry.named:
+            rows[entry.place, name].append(entry)
+        elif size == 1 or entry.sample.kind is Kind.PHOTOS:
+            grouping.add(name, [entry])
+        elif numbered := Numbered.of(name):
+            places[entry.place][numbered.series, name_key(entry.sample.label or "")].append((numbered, entry))
+        else:
+            grouping.add(name, [entry], *count_findings(name, 1, size or 1))
+    for (_, name), members in rows.items():
+        grouping.add(name, members)
+    for place, all_series in places.items():
+        if size is None:
+            _group_unasked(grouping, place, list(all_series.values()), usual)
+        else:
+            for series in all_series.values():
+                _group_series(grouping, series, size)
+    order = {entry: at for at, entry in enumerate(entries)}
+    return [sample for _, sample in sorted(grouping.samples, key=lambda pair: order[pair[0]])], grouping.problems
+
+
+def count_findings(name: str, count: int, size: int, missing: Sequence[int] = ()) -> list[Finding]:
+    if count < size:
+        which = f" (missing: number {', '.join(map(str, missing))})" if missing else ""
+        cause, remedy = f"It has {count} of {size} scans{which}.", "Add the missing scans, or use it as it is."
+    elif count > size:
+        cause, remedy = f"It has {count} scans, not {size}.", "Check that all are of this seed."
+    else:
+        return []
+    return [Finding(GROUPING, Severity.WARNING, cause, remedy, name)]
+
+
+def _group_unasked(grouping: Grouping, place: Path, all_series: list[Series], usual: int) -> None:
+    by_name = size_from_names([[name for name, _ in series] for series in all_series], usual)
+    sizes: Counter[int] = Counter()
+    for series in all_series:
+        size = by_name
+        if by_name == 1 or not series[0][0].names_a_seed:
+            size = size_from_values({name.number: entry.sample.scans[0].spectrum for name, entry in series}, usual)
+        sizes[size] += len(series) > 1
+        _group_series(grouping, series, size)
+    for size in +sizes:
+        if size > 1:
+            cause = f"The numbered scans look like replicates, and were taken {size} to a sample."
+        else:
+            cause = "Each numbered scan was taken as a separate seed."
+        grouping.warn(place.name, cause, SET_THE_NUMBER)
+
+
+def _group_series(grouping: Grouping, series: Series, size: int) -> None:
+    if size == 1:
+        for _, entry in series:
+            grouping.add(entry.sample.name, [entry])
+        return
+    pattern = min((name for name, _ in series), key=lambda name: name.number)
+    numbers = {name.number for name, _ in series}
+    if pattern.names_a_seed and max(numbers) < 2 * size:  # too few for a second sample: extra scans of this seed
+        blocks = {number: range(min(1, *numbers), min(1, *numbers) + size) for number in numbers}
+    else:
+        first = first_number(numbers, size)
+        blocks = {number: block_of(number, first, size) for number in numbers}
+        _report_numbering(grouping, pattern, sorted({block.start for block in blocks.values()}), size)
+    only_block = len(set(blocks.values())) == 1 and blocks[pattern.number].start <= 1
+    for layer in _layers(series):
+        members: defaultdict[range, dict[int, Entry]] = defaultdict(dict)
+        for number in sorted(layer):
+            members[blocks[number]][number] = layer[number]
+        for block, scans in members.items():
+            name = pattern.sample_name(block, only_block=only_block)
+            missing = [number for number in block if number not in scans]
+            grouping.add(name, list(scans.values()), *count_findings(name, len(scans), size, missing))
+
+
+def _layers(series: Series) -> Iterator[dict[int, Entry]]:
+    """The series by number. A second file with the same number goes to another layer, so the two never merge."""
+    layers: defaultdict[int, dict[int, Entry]] = defaultdict(dict)
+    seen: Counter[int] = Counter()
+    formats = Counter(entry.path.suffix.lower() for _, entry in series)
+
+    def rank(entry: Entry) -> tuple[bool, int, str]:
+        suffix = entry.path.suffix.lower()
+        return is_duplicate(entry.sample.scans[0]), -formats[suffix], suffix
+
+    for name, entry in sorted(series, key=lambda pair: rank(pair[1])):
+        layers[seen[name.number]][name.number] = entry
+        seen[name.number] += 1
+    return iter(layers.values())
+
+
+def _report_numbering(grouping: Grouping, pattern: Numbered, starts: list[int], size: int) -> None:
+    subject = f"{pattern.prefix}{pattern.digits}{pattern.suffix}"
+    if starts[0] > 1 and (starts[0] - 1) % size:
+        grouping.warn(subject, f"The series was counted from number {starts[0]}.", "Check which scans make a sample.")
+    for before, after in pairwise(starts):
+        if after > before + size:
+            grouping.warn(subject, f"The series has no scans numbered {before + size} to {after - 1}.")

@@ -1,0 +1,155 @@
+"""From files to samples."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from seedstation.findings import Finding, Severity
+from seedstation.instruments.duplicates import DUPLICATE, Originals, is_duplicate, is_usable
+from seedstation.instruments.grouping import GROUPING, group_entries
+from seedstation.instruments.inputs import Entry, Inputs, read_inputs
+from seedstation.instruments.numbering import Names
+from seedstation.instruments.references import read_references
+from seedstation.progress import SILENT, Progress
+from seedstation.samples import Kind, Sample, Scan
+from seedstation.spectra.spectrum import Unit
+
+UNIT = "unit"
+TEXT_SUFFIXES = {".csv", ".txt", ".asc", ".dpt", ".xlsx", ".gz"}
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """Samples that are ready to accept. A refused one is among them, with a failure in its findings."""
+
+    samples: tuple[Sample, ...]
+    input_problems: tuple[Finding, ...] = ()
+    taken: frozenset[str] = frozenset()  # names that the lot already uses
+
+    @property
+    def problems(self) -> list[Finding]:
+        """All there is to tell. A failure means that an input could not be used."""
+        problems = list(self.input_problems)
+        for sample in self.samples:
+            findings = [finding for scan in sample.scans for finding in scan.findings]
+            findings += [each for each in sample.findings if not (sample.scans and each.check in (DUPLICATE, UNIT))]
+            # Refusing a duplicate is the job done, and a missing unit is told once for the batch.
+            problems += [
+                replace(finding, severity=Severity.WARNING) if finding.check == DUPLICATE else finding
+                for finding in findings
+                if finding.check != UNIT
+            ]
+        return problems
+
+    @property
+    def failed(self) -> bool:
+        return any(problem.failed for problem in self.problems)
+
+    @property
+    def scans_per_sample(self) -> int:
+        """What most samples have."""
+        counts = Counter(len(sample.scans) for sample in self.samples if sample.scans and not is_duplicate(sample))
+        return max(counts, key=lambda count: (counts[count], count), default=1)
+
+
+def gather_samples(
+    inputs: Sequence[Path],
+    *,
+    kind: Kind | None = None,
+    unit: Unit | None = None,
+    scans_per_sample: int | None = None,
+    usual_scans: int = 1,
+    known: Sequence[Sample] = (),
+    progress: Progress = SILENT,
+) -> Intake:
+    """`usual_scans` is the method's, a hint for when `scans_per_sample` is not given. `known` is what the lot holds."""
+    read = read_inputs(inputs, kind=kind, progress=progress).with_unit(unit)
+    return form_samples(read, scans_per_sample=scans_per_sample, usual_scans=usual_scans, known=known)
+
+
+def gather_references(
+    path: Path, *, unit: Unit | None = None, scans_per_sample: int | None = None, progress: Progress = SILENT
+) -> Intake:
+    return form_samples(read_references(path, progress).with_unit(unit), scans_per_sample=scans_per_sample)
+
+
+def form_samples(
+    inputs: Inputs, *, scans_per_sample: int | None = None, usual_scans: int = 1, known: Sequence[Sample] = ()
+) -> Intake:
+    """Reads no file, so the window calls it again when the unit or the number of scans is changed."""
+    entries = screen(inputs.entries, Originals(known))
+    samples, problems = group_entries(entries, scans_per_sample, usual_scans)
+    taken = frozenset(sample.name for sample in known)
+    named = _name_uniquely([settled(sample) for sample in samples], taken)
+    return Intake(tuple(named), (*inputs.problems, *unit_problems(inputs), *problems), taken)
+
+
+def screen(entries: Sequence[Entry], originals: Originals) -> list[Entry]:
+    """Mark the duplicates, and the scans without a unit. Of two copies, the instrument's own file is the original."""
+
+    def rank(entry: Entry) -> tuple[bool, bool, int]:
+        suffix = entry.path.suffix.lower()
+        return suffix != ".sp", suffix in TEXT_SUFFIXES, len(entry.path.stem)  # a copy's name is usually longer
+
+    admitted = {entry: originals.admit(entry.sample) for entry in sorted(entries, key=rank)}
+    return [
+        replace(entry, sample=replace(admitted[entry], scans=tuple(map(_require_unit, admitted[entry].scans))))
+        for entry in entries
+    ]
+
+
+def settled(sample: Sample) -> Sample:
+    """The sample, refused exactly if all its scans are."""
+    if sample.photo is not None:
+        return sample
+    findings = [finding for finding in sample.findings if finding.check not in (DUPLICATE, UNIT)]
+    if not any(map(is_usable, sample.scans)):
+        if all(map(is_duplicate, sample.scans)):
+            findings = [finding for finding in findings if finding.check != GROUPING]
+        scan = min(sample.scans, key=is_duplicate)
+        findings += [replace(finding, subject=sample.name) for finding in scan.findings if finding.failed]
+    return replace(sample, findings=tuple(findings))
+
+
+def renamed(sample: Sample, name: str) -> Sample:
+    findings = (replace(each, subject=name) if each.subject == sample.name else each for each in sample.findings)
+    return replace(sample, name=name, findings=tuple(findings))
+
+
+def unit_problems(inputs: Inputs) -> list[Finding]:
+    files = list(dict.fromkeys(scan.source.name for scan in inputs.without_unit))
+    if not files:
+        return []
+    suggestion = inputs.suggested_unit()
+    remedy = f"The values look like {suggestion}: if so, confirm it (--unit {suggestion})." if suggestion else ""
+    subject = files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1} more"
+    cause = "The unit is not stated as absorbance, transmittance or reflectance."
+    return [Finding(UNIT, Severity.FAILURE, cause, remedy or "Confirm the unit (--unit).", subject)]
+
+
+def _require_unit(scan: Scan) -> Scan:
+    if scan.spectrum.unit.known:
+        return scan
+    cause, remedy = "The file does not state its unit.", "Import it again and confirm the unit."
+    return replace(scan, findings=(*scan.findings, Finding(UNIT, Severity.FAILURE, cause, remedy, scan.name)))
+
+
+def _name_uniquely(samples: Sequence[Sample], taken: Iterable[str]) -> list[Sample]:
+    """Only a sample whose name clashes is renamed, and a refused one gives way to a good one."""
+    names = Names(list(taken))
+    unique: dict[Sample, Sample] = {}
+    for sample in sorted(samples, key=is_duplicate):
+        if sample.name not in names:
+            names.claim(sample.name)
+            unique[sample] = sample
+    for sample in samples:
+        if sample not in unique:
+            other = renamed(sample, names.claim(sample.name))
+            if not (is_duplicate(sample) or sample.label):
+                cause = f"There is another sample named {sample.name}; this one was taken as a different seed."
+                remedy = "If it is the same seed, add its scans to that sample instead."
+                clash = Finding(GROUPING, Severity.WARNING, cause, remedy, other.name)
+                other = replace(other, findings=(*other.findings, clash))
+            unique[sample] = other
+    return [unique[sample] for sample in samples]
