@@ -44,9 +44,9 @@ WATER_VAPOUR = water_lines(AXIS, resolution=3.0).sum(axis=0)
 CARBON_DIOXIDE = carbon_dioxide(AXIS)
 
 
-def seed(name: str, random: np.random.Generator) -> Floats:
+def seed(name: str, random: np.random.Generator, spread: float = STATE_SPREAD) -> Floats:
     """The absorbance of one seed of the named class."""
-    soaked, mouldy = random.normal(CLASSES[name], STATE_SPREAD)
+    soaked, mouldy = random.normal(CLASSES[name], spread)
     amounts = {"soaked": soaked, "mouldy": mouldy, "both": soaked * mouldy}
     amounts |= dict(zip(CONSTITUENTS, random.lognormal(0, [0.15, 0.12, 0.1, 0.35]), strict=True))
     return np.sum([amounts[part] * material(bands, random) for part, bands in (CONSTITUENTS | CHANGES).items()], axis=0)

@@ -13,17 +13,10 @@ from seedstation.arrays import Floats, Integers
 from seedstation.methods.blending import blend
 from seedstation.methods.card import Trial
 from seedstation.methods.kernel_model import KernelModel, Member
-from seedstation.methods.projection import Projection, damping, principal_components, squared_distances
+from seedstation.methods.projection import SCALINGS, fit_projection, squared_distances
 from seedstation.methods.splits import grouped_split
 from seedstation.progress import SILENT, Progress
 
-# Each feature standardised or not, and the share of the variance above which components are damped.
-SCALINGS = {
-    "as it is": (False, None),
-    "leading components damped": (False, 0.003),
-    "standardised": (True, None),
-    "standardised, leading components damped": (True, 0.003),
-}
 # Gamma times the mean squared distance between references; 0 stands for the linear kernel.
 KERNELS = {"linear": 0.0, "wide RBF": 0.25, "narrow RBF": 1.5}
 PENALTIES = np.logspace(-5, 1, 10)
@@ -90,7 +83,7 @@ def fit_kernels(
 def quick_held_out_scores(features: Floats, labels: Integers, groups: Integers, class_count: int) -> Floats:
     """One linear model's scores for each sample, without that sample's group. For screening, not for figures."""
     targets = np.eye(class_count)[labels] - 1 / class_count
-    projected = _projection(features, "leading components damped")(features)
+    projected = fit_projection(features, "leading components damped")(features)
     with_intercept = np.column_stack([projected, np.full(len(labels), np.sqrt(INTERCEPT))])
     vectors, lengths, _ = np.linalg.svd(with_intercept, full_matrices=False)
     shrinkage = lengths**2 / (lengths**2 + QUICK_PENALTY)
@@ -109,20 +102,6 @@ def _rows_to_choose_on(labels: Integers, groups: Integers, seed: int) -> Integer
     return np.flatnonzero(grouped_split(labels, groups, [share, 1 - share], seed) == 0)
 
 
-def _projection(features: Floats, scaling: str) -> Projection:
-    """Scaled so that the references' mean squared length is 1, which makes gammas and penalties comparable."""
-    standardised, floor = SCALINGS[scaling]
-    centre, deviation = features.mean(axis=0), features.std(axis=0)
-    # A feature that hardly varies in the references must not be blown up when it does vary in use.
-    scale = deviation + 0.1 * np.median(deviation) + 1e-12 if standardised else np.ones(len(centre))
-    directions, removed = np.zeros((0, len(centre))), np.zeros(0)
-    if floor:
-        directions, variances = principal_components((features - centre) / scale)
-        removed = damping(variances, floor * variances.sum())
-    length = np.sqrt((Projection(centre, scale, directions, removed)(features) ** 2).sum(axis=1).mean())
-    return Projection(centre, scale * (length or 1), directions, removed)
-
-
 def _kernel(projected: Floats, kernel: str) -> Floats:
     if not KERNELS[kernel]:
         return projected @ projected.T + INTERCEPT
@@ -132,7 +111,7 @@ def _kernel(projected: Floats, kernel: str) -> Floats:
 def _candidates(view: int, features: Floats, targets: Floats, groups: Integers) -> Iterator[Candidate]:
     blocks = _blocks(groups)
     for scaling in SCALINGS:
-        projected = _projection(features, scaling)(features)
+        projected = fit_projection(features, scaling)(features)
         for kernel in KERNELS:
             held_out = _held_out_scores(_kernel(projected, kernel), targets, blocks)
             best = int(((held_out - targets) ** 2).sum(axis=(1, 2)).argmin())
@@ -169,7 +148,7 @@ def _fit_member(parts: list[tuple[Candidate, float]], features: Floats, targets:
     from scipy.linalg import cho_factor, cho_solve
 
     first = parts[0][0]
-    projection = _projection(features, first.scaling)
+    projection = fit_projection(features, first.scaling)
     projected = projection(features)
     linear, intercept = np.zeros((features.shape[1], targets.shape[1])), np.zeros(targets.shape[1])
     gammas, duals = [], []

@@ -7,6 +7,13 @@ import numpy as np
 from seedstation.arrays import Arrays, Floats
 
 MAX_COMPONENTS = 150
+# Each feature standardised or not, and the share of the variance above which components are damped.
+SCALINGS = {
+    "as it is": (False, None),
+    "leading components damped": (False, 0.003),
+    "standardised": (True, None),
+    "standardised, leading components damped": (True, 0.003),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +37,20 @@ class Projection:
 
     def _damp(self, scaled: Floats) -> Floats:
         return scaled - (scaled @ self.directions.T * self.removed) @ self.directions
+
+
+def fit_projection(features: Floats, scaling: str) -> Projection:
+    """Scaled so that the references' mean squared length is 1, which makes gammas and penalties comparable."""
+    standardised, floor = SCALINGS[scaling]
+    centre, deviation = features.mean(axis=0), features.std(axis=0)
+    # A feature that hardly varies in the references must not be blown up when it does vary in use.
+    scale = deviation + 0.1 * np.median(deviation) + 1e-12 if standardised else np.ones(len(centre))
+    directions, removed = np.zeros((0, len(centre))), np.zeros(0)
+    if floor:
+        directions, variances = principal_components((features - centre) / scale)
+        removed = damping(variances, floor * variances.sum())
+    length = np.sqrt((Projection(centre, scale, directions, removed)(features) ** 2).sum(axis=1).mean())
+    return Projection(centre, scale * (length or 1), directions, removed)
 
 
 def principal_components(centred: Floats, count: int = MAX_COMPONENTS) -> tuple[Floats, Floats]:
