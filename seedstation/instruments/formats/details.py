@@ -1,0 +1,44 @@
+"""The keys of `Spectrum.details`. A key is present only where the file gives its value."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+FORMAT = "format"
+TITLE = "title"  # the name stored inside the file
+DESCRIPTION = "description"
+INSTRUMENT = "instrument"
+SERIAL = "serial"
+ACCESSORY = "accessory"
+ANALYST = "analyst"
+TIME = "time"  # ISO 8601, with an offset only where the file has one
+RESOLUTION = "resolution"  # cm⁻¹
+SCANS = "scans"
+PROCESSING = "processing"  # oldest step first, joined by LIST_SEPARATOR
+QUALITY = "quality"  # the instrument software's own "check: verdict" pairs, joined by LIST_SEPARATOR
+UNIT_LABEL = "unit label"  # the file's word for a unit that is not understood
+# From a table of samples.
+SAMPLE = "sample"
+CLASS = "class"
+GROUP = "group"
+
+LIST_SEPARATOR = "; "
+
+
+def stated(found: dict[str, object]) -> dict[str, str]:
+    """The details that have a value, as text."""
+    texts = {key: f"{value:g}" if isinstance(value, float) else str(value or "") for key, value in found.items()}
+    return {key: text.strip() for key, text in texts.items() if text.strip()}
+
+
+def listed(items: Iterable[str]) -> str:
+    return LIST_SEPARATOR.join(filter(None, items))
+
+
+def year_first_time(date: str, clock: str) -> str:
+    """`21/07/01` and `14:20:18.00` in ISO 8601; nothing for a date that is written another way."""
+    for year in ("%y", "%Y"):
+        try:
+            return datetime.strptime(f"{date.strip()} {clock.strip()[:8]}", f"{year}/%m/%d %H:%M:%S").isoformat()
+        except ValueError:
+            continue
+    return ""

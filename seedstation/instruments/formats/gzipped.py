@@ -1,0 +1,26 @@
+"""Unpacking a .gz file, within the size limit."""
+
+import gzip
+import io
+import zlib
+
+from seedstation.instruments.formats.limits import MAX_BYTES, require_within
+from seedstation.instruments.formats.refusals import damaged
+
+SIGNATURE = b"\x1f\x8b"
+PIECE = 2**20
+
+
+def unpacked(content: bytes) -> bytes:
+    """What a gzip file holds; any other file as it is."""
+    if not content.startswith(SIGNATURE):
+        return content
+    result = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
+            while piece := file.read(PIECE):
+                result.write(piece)
+                require_within(result.tell(), MAX_BYTES, "bytes when unpacked")
+    except (OSError, EOFError, zlib.error):
+        raise damaged("it cannot be unpacked") from None
+    return result.getvalue()

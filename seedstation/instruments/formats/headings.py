@@ -1,0 +1,38 @@
+"""The words in a table: headings, names, and what to say about a cell that is neither name nor number."""
+
+import re
+from dataclasses import replace
+
+from seedstation.errors import SeedStationError
+from seedstation.instruments.formats import details
+from seedstation.instruments.formats.text_rows import Row
+from seedstation.spectra.spectrum import Spectrum
+
+SAMPLE_KEYS = (details.SAMPLE, details.CLASS, details.GROUP)
+
+
+def heading(cell: str) -> str:
+    """A heading in lower case with single spaces, so that `Sample_ID:` is `sample id`."""
+    return " ".join(re.findall(r"[^\W_]+", cell.casefold()))
+
+
+def legible(cell: str, row: Row) -> str:
+    """A name, unless decoding lost letters of it: two names that lost theirs could become one."""
+    if "\ufffd" in cell:
+        raise SeedStationError(
+            f'Row {row.line} has letters that cannot be read ("{cell.strip()[:40]}").',
+            'Save the table as "CSV UTF-8" or as .xlsx.',
+        )
+    return cell.strip()
+
+
+def unreadable_cell(line: int, cell: str, where: str) -> SeedStationError:
+    found = f'"{cell.strip()[:40]}"' if cell.strip() else "nothing"
+    return SeedStationError(
+        f"Row {line} has {found} {where}, where a number belongs.", "Correct the cell, or export the file again."
+    )
+
+
+def with_warnings(spectra: list[Spectrum], warnings: list[str]) -> list[Spectrum]:
+    """A remark on the file as a whole goes with its first spectrum, so that it is shown once."""
+    return [replace(spectra[0], warnings=(*spectra[0].warnings, *warnings)), *spectra[1:]]

@@ -1,0 +1,100 @@
+"""A table with a row for each spectrum and a column for each wavenumber."""
+
+import math
+import re
+from collections.abc import Iterable
+from operator import itemgetter
+
+import numpy as np
+
+from seedstation.errors import SeedStationError
+from seedstation.instruments.formats import details
+from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, legible, unreadable_cell, with_warnings
+from seedstation.instruments.formats.limits import MAX_SPECTRA, MAX_VALUES, MIN_POINTS, require_within
+from seedstation.instruments.formats.numbers import is_number, number, numbers
+from seedstation.instruments.formats.refusals import refuse_foreign
+from seedstation.instruments.formats.text_rows import Row
+from seedstation.instruments.formats.unlabelled_axis import in_order, require_plausible
+from seedstation.spectra.spectrum import Spectrum, Unit
+
+# R writes the heading 4000 as X4000, and people add the unit.
+_DRESSED = re.compile(r"(?:x|wn|cm-?1?)?[ _]?(\d[\d.,]*) ?(?:cm-1|cm⁻¹|1/cm|(nm))?", re.I)
+
+
+def wavenumber_in(cell: str) -> float:
+    dressed = _DRESSED.fullmatch(cell.strip())
+    if dressed and dressed[2]:
+        refuse_foreign(dressed[2])
+    return number(dressed[1] if dressed else cell)
+
+
+def read(header: Row, rows: Iterable[Row], name: str) -> list[Spectrum]:
+    places = np.array([wavenumber_in(cell) for cell in header.cells])
+    columns = np.flatnonzero(np.isfinite(places))
+    columns = columns[in_order(places[columns])]
+    axis = places[columns]
+    require_plausible(axis)
+    pick = itemgetter(*columns.tolist())
+    named = _named_columns(header, int(columns.min()))
+    width = max(index for index, cell in enumerate(header.cells) if cell.strip()) + 1
+    spectra: list[Spectrum] = []
+    empty = []
+    for row in rows:
+        if row.cells == header.cells:  # tables pasted one under another
+            continue
+        cells = row.cells + [""] * (width - len(row.cells))
+        known = {key: legible(cells[column], row) for key, column in named.items() if cells[column].strip()}
+        picked = pick(cells)
+        if not any(map(str.strip, picked)):
+            empty.append(row)
+            continue
+        _require_named_and_aligned(row, width, details.SAMPLE in known or details.SAMPLE not in named)
+        values = numbers(picked)
+        if not np.isfinite(values).all():
+            at = int(np.isfinite(values).argmin())
+            raise unreadable_cell(row.line, picked[at], f"at {axis[at]:g} cm⁻¹")
+        sample = known.get(details.SAMPLE, f"{name} row {row.line}")
+        spectra.append(Spectrum(sample, axis, values, Unit.UNSTATED, known))
+        require_within(len(spectra), MAX_SPECTRA, "spectra")
+        require_within(len(spectra) * len(axis), MAX_VALUES, "values")
+    if not spectra:
+        raise SeedStationError("The table has a heading but no spectra under it.", "Add a row for each spectrum.")
+    return with_warnings(spectra, [f"Row {row.line} ({_first_words(row)}) holds no spectrum." for row in empty[:20]])
+
+
+def is_header(row: Row) -> bool:
+    """Whether the row could be a run of wavenumbers, as opposed to measured values or sample numbers."""
+    if len(row.cells) < MIN_POINTS:
+        return False
+    places = [place for place in map(wavenumber_in, row.cells) if math.isfinite(place)]
+    return len(places) >= MIN_POINTS and sorted(places)[1] > 50 and max(places) > 400
+
+
+def _named_columns(header: Row, first_wavenumber: int) -> dict[str, int]:
+    headings = [heading(cell) for cell in header.cells]
+    for key in SAMPLE_KEYS:
+        if headings.count(key) > 1:
+            raise SeedStationError(f'The table has more than one "{key}" column.', "Rename or delete all but one.")
+    named = {key: headings.index(key) for key in SAMPLE_KEYS if key in headings}
+    if details.SAMPLE not in named:
+        free = [column for column in range(first_wavenumber) if column not in named.values()]
+        if len(free) > 1:
+            raise SeedStationError(
+                "The table does not say which column names the samples.", 'Give that column the heading "sample".'
+            )
+        named.update(dict.fromkeys([details.SAMPLE], free[0]) if free else {})
+    return named
+
+
+def _require_named_and_aligned(row: Row, width: int, named: bool) -> None:
+    if any(map(is_number, row.cells[width:])):
+        raise SeedStationError(
+            f"Row {row.line} has more cells than the heading, so its values cannot be placed.",
+            "Look for a separator inside a name, or for decimal commas in a comma-separated file.",
+        )
+    if not named:
+        raise SeedStationError(f"Row {row.line} has no sample name.", "Name the sample in every row.")
+
+
+def _first_words(row: Row) -> str:
+    return next(filter(str.strip, row.cells)).strip()[:40]

@@ -1,0 +1,64 @@
+"""A small sheet that a person typed, such as a sample sheet or a list of groups."""
+
+from collections.abc import Collection, Iterator
+
+from seedstation.errors import SeedStationError
+from seedstation.instruments.formats.headings import heading, legible
+from seedstation.instruments.formats.limits import MAX_SHEET_CELLS, require_within
+from seedstation.instruments.formats.text_rows import Row, is_text, text_rows
+from seedstation.instruments.formats.workbook_rows import is_workbook, sheets_of
+
+Record = tuple[int, dict[str, str]]
+
+
+def records_in(content: bytes, keys: Collection[str]) -> list[Record]:
+    if is_workbook(content):
+        sheets = [rows for _, rows in sheets_of(content)]
+    elif is_text(content):
+        sheets = [text_rows(content)]
+    else:
+        raise SeedStationError("It is not a table that can be read.", 'Save it as "CSV UTF-8" or as .xlsx.')
+    wanted = {heading(key) for key in keys}
+    for sheet in sheets:
+        rows = list(_within_limit(sheet))
+        candidates = [at for at, row in enumerate(rows) if wanted.intersection(map(heading, row.cells))]
+        if candidates:
+            # A title block can hold a heading's word too ("Lot", "L7"); the heading row has more of them.
+            at = max(
+                candidates, key=lambda at: (len(wanted.intersection(map(heading, rows[at].cells))), _filled(rows[at]))
+            )
+            return _records(rows[at], rows[at + 1 :])
+    names = " or ".join(f'"{key}"' for key in keys)
+    raise SeedStationError(f"It has no column headed {names}.", "Add a heading row above the entries.")
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row.cells if cell.strip())
+
+
+def _within_limit(rows: Iterator[Row]) -> Iterator[Row]:
+    size = 0
+    for row in rows:
+        size += len(row.cells)
+        require_within(size, MAX_SHEET_CELLS, "cells")
+        yield row
+
+
+def _records(header: Row, rows: list[Row]) -> list[Record]:
+    columns: dict[str, int] = {}
+    for column, title in enumerate(map(heading, header.cells)):
+        if title and columns.setdefault(title, column) != column:
+            raise SeedStationError(f'It has more than one "{title}" column.', "Rename or delete all but one.")
+    require_within(len(rows) * len(columns), MAX_SHEET_CELLS, "cells")
+    records = []
+    for row in rows:
+        if row.cells == header.cells:  # sheets pasted one under another
+            continue
+        cells = row.cells + [""] * (len(header.cells) - len(row.cells))
+        if "".join(cells[len(header.cells) :]).strip():
+            raise SeedStationError(
+                f"Row {row.line} has more cells than the heading.",
+                "Give each column a heading, and put quotation marks around text that holds the separator.",
+            )
+        records.append((row.line, {title: legible(cells[column], row) for title, column in columns.items()}))
+    return records

@@ -1,0 +1,90 @@
+"""Finding the spectra among a table's rows: past titles and notes, lying in rows or in columns."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from seedstation.errors import SeedStationError
+from seedstation.instruments.formats import details, refusals, samples_in_rows, spectra_in_columns
+from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading
+from seedstation.instruments.formats.limits import MIN_POINTS
+from seedstation.instruments.formats.numbers import is_number, numbers
+from seedstation.instruments.formats.text_rows import Row
+from seedstation.instruments.formats.units import names_wavenumbers
+from seedstation.spectra.spectrum import Spectrum
+
+HEAD_ROWS = 400
+HEAD_CELLS = 200_000
+RUN = 8  # rows of numbers in a row that mark the data, where a preamble has only the odd one
+
+
+class NoSpectra(SeedStationError):
+    """The rows are something else altogether, as opposed to spectra with a fault."""
+
+
+def spectra_in(rows: Iterator[Row], name: str) -> list[Spectrum]:
+    head = _head(rows)
+    for at, row in enumerate(head):
+        if samples_in_rows.is_header(row) and not _heads_columns(row, head[at + 1 :]):
+            return samples_in_rows.read(row, chain(head[at + 1 :], rows), name)
+        if (start := _start_of_columns(head, at)) is not None:
+            width = max(len(each.cells) for each in head[max(start - 1, 0) : start + 2 * RUN])
+            while not any(each.cells[width - 1 : width] not in ([], [""]) for each in head[max(start - 1, 0) :]):
+                width -= 1
+            return spectra_in_columns.read(head[:start], chain(head[start:], rows), width, name)
+    if sum(len(_numeric_columns(row)) > 1 for row in head) > 1:
+        raise NoSpectra(
+            f"It is a peak list or another short table: a spectrum has at least {MIN_POINTS} wavenumbers.",
+            refusals.PEAK_LIST[1],
+        )
+    raise NoSpectra("It holds no table of wavenumbers and values.", refusals.EXPORT_SPECTRUM)
+
+
+def _head(rows: Iterator[Row]) -> list[Row]:
+    head, size = [], 0
+    for row in rows:
+        head.append(row)
+        size += len(row.cells)
+        if len(head) == HEAD_ROWS or (size > HEAD_CELLS and len(head) > 3 * RUN):
+            break
+    return head
+
+
+def _numeric_columns(row: Row) -> list[int]:
+    """The first few; enough to tell where a row's numbers begin."""
+    return [column for column, cell in enumerate(row.cells[:12]) if is_number(cell)]
+
+
+def _start_of_columns(head: list[Row], at: int) -> int | None:
+    """`at`, if a run of rows that begin with a number starts there."""
+    first = _numeric_columns(head[at])
+    if not first or len(head) < at + RUN or any(map(str.strip, head[at].cells[: first[0]])):
+        return None
+    following = [_numeric_columns(row) for row in head[at + 1 : at + RUN]]
+    alike = [columns for columns in following if len(columns) > 1 and columns[0] == first[0]]
+    # A damaged row near the top must be reported, not taken for the end of a preamble.
+    if len(alike) < RUN - 2 or (len(first) < 2 and len(head[at].cells) < 2):
+        return None
+    return at
+
+
+def _heads_columns(row: Row, below: list[Row]) -> bool:
+    """Whether numbers that could be wavenumbers are really the numbers of samples, or values, beside an axis."""
+    headings = [heading(cell) for cell in row.cells]
+    if details.SAMPLE in headings and (len(set(headings) & set(SAMPLE_KEYS)) > 1 or headings[0] != details.SAMPLE):
+        return False
+    if len(below) < RUN:
+        return False
+    if headings[0] == details.SAMPLE and heading(below[0].cells[0]) not in SAMPLE_KEYS:
+        return False
+    side = numbers([each.cells[0] for each in below[2 : 2 + RUN]])
+    steps = np.diff(side)
+    axis_like = bool(side.min() > 50 and ((steps > 0).all() or (steps < 0).all()))
+    if axis_like and not row.cells[0].strip():
+        raise SeedStationError(
+            "The wavenumbers could be those in the first row or those in the first column.",
+            'Write "sample" or "cm-1" in the corner cell, to say what the first column holds.',
+        )
+    corner = row.cells[0]
+    return axis_like and (is_number(corner) or names_wavenumbers(corner) or headings[0] in (*SAMPLE_KEYS, "time secs"))

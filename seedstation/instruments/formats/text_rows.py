@@ -1,0 +1,80 @@
+"""The rows of a text table, whichever separator it was saved with."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from seedstation.instruments.formats.limits import MAX_LINE, require_within
+from seedstation.instruments.formats.numbers import is_number
+from seedstation.instruments.formats.refusals import damaged
+
+SEPARATORS = "\t;|, "  # of two that fit equally well the earlier wins, since a comma can be a decimal mark
+MAX_LINES = 1_100_000  # a spreadsheet's rows
+HEAD_LINES = 400
+HEAD_CHARACTERS = 500_000
+LINES_TRIED = 40
+CELLS_TRIED = 12
+
+
+class Row(NamedTuple):
+    line: int  # from 1, as an editor or a spreadsheet shows it
+    cells: list[str]
+
+
+def is_text(content: bytes) -> bool:
+    return b"\0" not in content[:4096]
+
+
+def lines_of(content: bytes) -> Iterator[str]:
+    """Line by line, so that a large table is never held twice."""
+    stream = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace")
+    for count, line in enumerate(iter(lambda: stream.readline(MAX_LINE + 1), ""), 1):
+        require_within(len(line), MAX_LINE, "characters in a line")
+        require_within(count, MAX_LINES, "lines")
+        yield line
+
+
+def text_rows(content: bytes) -> Iterator[Row]:
+    """The rows that hold anything."""
+    lines = lines_of(content)
+    head, size = [], 0
+    for line in lines:
+        head.append(line)
+        size += len(line)
+        if len(head) == HEAD_LINES or size > HEAD_CHARACTERS:
+            break
+    filled = [line for line in head if line.strip(SEPARATORS + '"\n')]
+    tried = filled[:: len(filled) // LINES_TRIED + 1]
+    separator = max(SEPARATORS, key=lambda separator: _fit(tried, separator))
+    return (row for row in _split(chain(head, lines), separator) if any(map(str.strip, row.cells)))
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield Row(reader.line_num, cells)
+    except csv.Error:
+        raise damaged(f"line {reader.line_num} has an open quotation mark or an overlong cell") from None
+
+
+def _fit(lines: list[str], separator: str) -> float:
+    """The right separator cuts most lines into equally many cells, and leaves numbers whole."""
+    rows = [row.cells for line in lines for row in _split([line[:100_000]], separator)]
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths:
+        return 0.5 if separator == "," else 0
+    usual = widths.most_common(1)[0][0]
+    fit = 0.0
+    for cells in rows:
+        if len(cells) > 1 and (filled := [cell for cell in cells[:CELLS_TRIED] if cell.strip()]):
+            numeric = sum(map(is_number, filled)) / len(filled)
+            # Spaces also stand between the words of a name, so they count only between numbers.
+            if separator != " " or numeric > 0.6:
+                fit += (1 if len(cells) == usual else 0.6) + numeric
+    return fit

@@ -1,0 +1,15 @@
+"""Any text of wavenumbers and values: two-column exports (Bruker .dpt, Thermo CSV) and tables of many spectra."""
+
+from seedstation.instruments.formats.tables import spectra_in
+from seedstation.instruments.formats.text_rows import is_text, text_rows
+from seedstation.spectra.spectrum import Spectrum
+
+NAME = "Text table"
+
+
+def recognises(content: bytes) -> bool:
+    return is_text(content)
+
+
+def read(content: bytes, name: str) -> list[Spectrum]:
+    return spectra_in(text_rows(content), name)

@@ -1,0 +1,57 @@
+"""From a file's words for its axes to a unit."""
+
+import re
+
+import numpy as np
+
+from seedstation.arrays import Floats
+from seedstation.errors import SeedStationError
+from seedstation.instruments.formats.refusals import EXPORT_SPECTRUM, refuse_foreign
+from seedstation.spectra.spectrum import Spectrum, Unit
+
+# Transmittance as a fraction reaches 1.5 in real files; in percent even a dark pellet passes this somewhere.
+HIGHEST_FRACTION = 2.0
+
+_WAVENUMBER = re.compile(r"cm\W{0,3}[-−–⁻]\s?[1¹]|1\s?/\s?cm|wave.?n(um|o\b)|wellenzahl|nombre d.onde|波数", re.I)
+_UNITS_BY_WORD = {
+    r"kubelka|\bk-?m\b": Unit.OTHER,
+    r"^a$|[(\[]a[)\]]|\babs\b|absorban|absorbância|extinktion|吸光度|log\W*1/[rt]": Unit.ABSORBANCE,
+    r"%\s?t\b|\bt\W{0,2}%|(%|percent).*transmi|transmi.*(%|percent)": Unit.PERCENT_TRANSMITTANCE,
+    r"^t$|transmit+an|^transmission$|透过率": Unit.TRANSMITTANCE,
+    r"^r$|%\s?r\b|\br\W{0,2}%|reflectan": Unit.REFLECTANCE,
+}
+
+
+def names_wavenumbers(label: str) -> bool:
+    return _WAVENUMBER.search(label[:200]) is not None
+
+
+def require_wavenumbers(label: str) -> None:
+    refuse_foreign(label)
+    if not names_wavenumbers(label):
+        raise SeedStationError(f'Its axis is in "{label[:40]}", not in cm⁻¹.', EXPORT_SPECTRUM)
+
+
+def unit_named(label: str, values: Floats) -> Unit:
+    """The unit that a label states. Files say "transmittance" for fraction and percent alike, so the values decide."""
+    words = label[:200].strip().lower().replace("_", " ")
+    if not words:
+        return Unit.UNSTATED
+    unit = next((unit for pattern, unit in _UNITS_BY_WORD.items() if re.search(pattern, words)), Unit.OTHER)
+    return Unit.PERCENT_TRANSMITTANCE if unit is Unit.TRANSMITTANCE and _in_percent(values) else unit
+
+
+def suggest_unit(spectrum: Spectrum) -> Unit:
+    """The likeliest unit, for a person to confirm: bands rise from a low baseline, or hang from a high one."""
+    if spectrum.unit.known:
+        return spectrum.unit
+    low, middle, high = np.quantile(spectrum.values, [0.01, 0.5, 0.99])
+    hanging = middle - low > high - middle
+    if high > 8 or (hanging and high > 4):
+        return Unit.PERCENT_TRANSMITTANCE
+    return Unit.TRANSMITTANCE if hanging and low > -0.02 and high < 1.2 else Unit.ABSORBANCE
+
+
+def _in_percent(values: Floats) -> bool:
+    # A high rank and not the maximum, since noise where the detector is blind throws single points far out.
+    return len(values) > 0 and bool(np.sort(values)[len(values) * 9 // 10] > HIGHEST_FRACTION)

@@ -1,0 +1,88 @@
+"""From a file to its spectra. The format is chosen by content, never by name."""
+
+import hashlib
+import stat
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from typing import Protocol
+
+import numpy as np
+
+from seedstation.errors import SeedStationError
+from seedstation.instruments.formats import excel, perkinelmer_sp, text_table
+from seedstation.instruments.formats.gzipped import unpacked
+from seedstation.instruments.formats.limits import MAX_BYTES, require_within
+from seedstation.instruments.formats.sheets import Record, records_in
+from seedstation.instruments.formats.soundness import sound
+from seedstation.sources import SourceFile
+from seedstation.spectra.spectrum import Spectrum
+
+HELD_BYTES = 128 * 2**10  # a scan stays in memory; a photo or a table is read again when needed
+
+
+class Format(Protocol):
+    NAME: str
+
+    def recognises(self, content: bytes) -> bool: ...
+
+    def read(self, content: bytes, name: str) -> list[Spectrum]: ...
+
+
+# The first that recognises a file reads it, so plain text comes last.
+FORMATS: tuple[Format, ...] = (perkinelmer_sp, excel, text_table)
+
+
+def open_source(path: Path) -> SourceFile:
+    content = _content_of(path)
+    if len(content) <= HELD_BYTES:
+        return SourceFile.holding(str(path), content)
+    fixed = path.absolute()
+    return SourceFile(str(path), hashlib.sha256(content).hexdigest(), lambda: _content_of(fixed))
+
+
+def read_spectra(source: SourceFile) -> list[Spectrum]:
+    """Every spectrum in the file, as stored. One that is alone in its file is named after the file."""
+    content = source.read()
+    # Damaged numbers overflow on their way to being refused.
+    with _naming(source.name), np.errstate(all="ignore"):
+        content = unpacked(content)
+        if not content or content.isspace():
+            raise SeedStationError("It is empty.", "Copy or export it again.")
+        for each in FORMATS:
+            if each.recognises(content):
+                return sound(each.read(content, PureWindowsPath(source.name.removesuffix(".gz")).stem), each.NAME)
+        raise SeedStationError("It is in no known format.")
+
+
+def read_sheet(source: SourceFile, keys: Collection[str]) -> list[Record]:
+    """The row number and the cells by heading of each entry in a small CSV or xlsx sheet.
+
+    The heading row is the one that holds the most of `keys`. Headings come in lower case, with single spaces for
+    punctuation; cells come stripped, and a workbook's dates in ISO 8601.
+    """
+    content = source.read()
+    with _naming(source.name):
+        return records_in(unpacked(content), keys)
+
+
+def _content_of(path: Path) -> bytes:
+    with _naming(path.name or str(path)):
+        try:
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise SeedStationError("It is a folder or a device, not a file.", "Choose the files themselves.")
+            require_within(status.st_size, MAX_BYTES, "bytes")
+            return path.read_bytes()
+        except OSError as error:
+            raise SeedStationError(
+                f"It cannot be opened: {error.strerror}.", "Check that it is there and that no other program holds it."
+            ) from error
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except SeedStationError as error:
+        raise SeedStationError(f"{name}: {error.cause}", error.remedy) from error
