@@ -43,10 +43,14 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
-def add_import_options(parser: argparse.ArgumentParser) -> None:
+def add_unit_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--unit", type=Unit, choices=[unit for unit in Unit if unit.known], help="for files that do not state theirs"
     )
+
+
+def add_import_options(parser: argparse.ArgumentParser) -> None:
+    add_unit_option(parser)
     parser.add_argument(
         "--scans-per-sample", type=positive_integer, metavar="N", help="take files numbered in a row N at a time"
     )

@@ -13,11 +13,13 @@ from seedstation.errors import Cancelled, SeedStationError
 COMMANDS = {
     "demo": "make example references, a method, a session and a certificate",
     "inspect": "say what instrument files hold",
+    "check": "check a blank pellet, or the wavenumber scale with polystyrene",
     "train": "make a method from references",
     "compare": "measure models side by side on references",
     "classify": "classify scans or photos with a method",
     "certify": "write a lot's certificate",
     "verify": "check a certificate",
+    "keys": "show, export, replace or trust signing keys",
     "export": "write a session's results or spectra",
 }
 

@@ -18,11 +18,11 @@ def move_scan(intake: Intake, scan: Scan, to_name: str) -> Intake:
     if target is home:
         return intake
     size = intake.scans_per_sample
-    remaining = _with_scans(home, [each for each in home.scans if each is not scan], size)
+    remaining = _without(home, scan, size)
     if target is None:
         new = replace(home, name=_free_name(intake, to_name), findings=())
-        return _replacing(intake, {home: [*remaining, *_with_scans(new, [scan], size)]})
-    return _replacing(intake, {home: remaining, target: _with_scans(target, [*target.scans, scan], size)})
+        return _replacing(intake, {home: [*remaining, with_scans(new, [scan], size)]})
+    return _replacing(intake, {home: remaining, target: [with_scans(target, [*target.scans, scan], size)]})
 
 
 def rename_sample(intake: Intake, old: str, new: str) -> Intake:
@@ -34,8 +34,7 @@ def leave_out(intake: Intake, item: Sample | Scan) -> Intake:
     if isinstance(item, Sample):
         return _replacing(intake, {item: []})
     home = next(sample for sample in intake.samples if item in sample.scans)
-    scans = [scan for scan in home.scans if scan is not item]
-    return _replacing(intake, {home: _with_scans(home, scans, intake.scans_per_sample)})
+    return _replacing(intake, {home: _without(home, item, intake.scans_per_sample)})
 
 
 def add_scans(sample: Sample, scans: Sequence[Scan], known: Sequence[Sample] = ()) -> Sample:
@@ -45,14 +44,20 @@ def add_scans(sample: Sample, scans: Sequence[Scan], known: Sequence[Sample] = (
     if unconfirmed := [scan.name for scan in scans if not scan.spectrum.unit.known]:
         raise SeedStationError(f"{unconfirmed[0]} does not state its unit.", "Confirm the unit.")
     fresh = Originals([*known, sample]).admit(Sample(sample.name, tuple(scans))).scans
-    return _with_scans(sample, [*sample.scans, *fresh], len(sample.scans) + len(fresh))[0]
+    return with_scans(sample, [*sample.scans, *fresh], len(sample.scans) + len(fresh))
 
 
-def _with_scans(sample: Sample, scans: Sequence[Scan], size: int) -> list[Sample]:
-    """No sample is left where no scan is."""
+def with_scans(sample: Sample, scans: Sequence[Scan], size: int) -> Sample:
+    """The sample with other scans, and with findings to match."""
     findings = [finding for finding in sample.findings if finding.check != GROUPING]
     findings += count_findings(sample.name, len(scans), size)
-    return [settled(replace(sample, scans=tuple(scans), findings=tuple(findings)))] if scans else []
+    return settled(replace(sample, scans=tuple(scans), findings=tuple(findings)))
+
+
+def _without(sample: Sample, scan: Scan, size: int) -> list[Sample]:
+    """No sample is left where no scan is."""
+    scans = [each for each in sample.scans if each is not scan]
+    return [with_scans(sample, scans, size)] if scans else []
 
 
 def _replacing(intake: Intake, changes: dict[Sample, list[Sample]]) -> Intake:

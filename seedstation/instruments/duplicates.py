@@ -39,7 +39,7 @@ class Originals:
         return replace(sample, findings=(*sample.findings, _refusal(sample.photo.source.name, "pixels", original)))
 
     def _admit_scan(self, scan: Scan) -> Scan:
-        if not (is_usable(scan) and scan.spectrum.unit.known):
+        if is_duplicate(scan) or not scan.spectrum.unit.known:
             return scan
         signature = Signature.of(scan.name, scan.spectrum)
         if (original := self._scans.find(signature)) is None:

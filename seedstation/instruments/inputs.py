@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,13 +10,15 @@ from pathlib import Path
 
 from seedstation.errors import SeedStationError
 from seedstation.findings import Finding, Severity
-from seedstation.instruments.reading import open_source, read_spectra, suggest_unit
+from seedstation.instruments.formats.units import suggest_unit
+from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.photos.decoding import HEAD_BYTES, is_photo, open_photos
 from seedstation.progress import SILENT, Progress
 from seedstation.samples import Kind, Sample, Scan
 from seedstation.spectra.spectrum import Unit
 
 MAX_FILES = 100_000
+UNREACHABLE = "unreachable"
 # What systems and office programs leave in a folder, and what SeedStation itself writes.
 STRAY_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information"}
 STRAY_SUFFIXES = {
@@ -75,8 +78,7 @@ def read_files(
     for path in files:
         progress.report(0)
         try:
-            with path.open("rb") as file:
-                kinds.append((path, Kind.PHOTOS if is_photo(file.read(HEAD_BYTES)) else Kind.SPECTRA))
+            kinds.append((path, _kind_of(path)))
         except OSError as error:
             problems.append(unreachable(path, error))
     if kind is None:
@@ -130,7 +132,15 @@ def stem_of(path: Path) -> str:
 
 def unreachable(path: Path, error: OSError) -> Finding:
     cause = f"It could not be opened: {error.strerror}."
-    return Finding("file", Severity.FAILURE, cause, "Check the path, and that the drive is connected.", str(path))
+    remedy = "Check the path, and that no other program holds it."
+    return Finding(UNREACHABLE, Severity.FAILURE, cause, remedy, str(path))
+
+
+def _kind_of(path: Path) -> Kind:
+    if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever; the reader refuses it
+        return Kind.SPECTRA
+    with path.open("rb") as file:
+        return Kind.PHOTOS if is_photo(file.read(HEAD_BYTES)) else Kind.SPECTRA
 
 
 def _other_kind(paths: list[Path], kind: Kind, asked_for: set[Path], others_read: bool) -> Iterator[Finding]:

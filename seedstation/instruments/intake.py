@@ -117,6 +117,15 @@ def renamed(sample: Sample, name: str) -> Sample:
     return replace(sample, name=name, findings=tuple(findings))
 
 
+def under_free_name(sample: Sample, names: Names) -> Sample:
+    other = renamed(sample, names.claim(sample.name))
+    if other.name == sample.name or is_duplicate(sample) or sample.label:
+        return other
+    cause = f"There is another sample named {sample.name}; this one was taken as a different seed."
+    remedy = "If it is the same seed, add its scans to that sample instead."
+    return replace(other, findings=(*other.findings, Finding(GROUPING, Severity.WARNING, cause, remedy, other.name)))
+
+
 def unit_problems(inputs: Inputs) -> list[Finding]:
     files = list(dict.fromkeys(scan.source.name for scan in inputs.without_unit))
     if not files:
@@ -143,13 +152,4 @@ def _name_uniquely(samples: Sequence[Sample], taken: Iterable[str]) -> list[Samp
         if sample.name not in names:
             names.claim(sample.name)
             unique[sample] = sample
-    for sample in samples:
-        if sample not in unique:
-            other = renamed(sample, names.claim(sample.name))
-            if not (is_duplicate(sample) or sample.label):
-                cause = f"There is another sample named {sample.name}; this one was taken as a different seed."
-                remedy = "If it is the same seed, add its scans to that sample instead."
-                clash = Finding(GROUPING, Severity.WARNING, cause, remedy, other.name)
-                other = replace(other, findings=(*other.findings, clash))
-            unique[sample] = other
-    return [unique[sample] for sample in samples]
+    return [unique.get(sample) or under_free_name(sample, names) for sample in samples]

@@ -9,7 +9,7 @@ from seedstation.errors import SeedStationError
 from seedstation.findings import Finding, Severity
 from seedstation.instruments.inputs import Entry, Inputs, files_in, is_stray, natural_order, read_files, stem_of
 from seedstation.instruments.numbering import Numbered, name_key
-from seedstation.instruments.reading import read_sheet
+from seedstation.instruments.reading import open_source, read_sheet
 from seedstation.progress import SILENT, Progress
 
 GROUP_SHEETS = ("groups.csv", "groups.xlsx")
@@ -23,7 +23,7 @@ def read_references(path: Path, progress: Progress = SILENT) -> Inputs:
     sheets = [each for each in inside if each != path and each.name.lower() in GROUP_SHEETS]
     folders = [each for each in inside if each.is_dir()]
     loose = [each for each in inside if not each.is_dir() and each not in sheets]
-    groups = [row for sheet in sheets for row in read_sheet(sheet, ("file", "group"))]
+    groups = [row for sheet in sheets for row in _group_rows(sheet)]
 
     labels = {file: folder.name for folder in folders for file in files_in(folder, problems)}
     if folders:
@@ -47,6 +47,13 @@ def read_references(path: Path, progress: Progress = SILENT) -> Inputs:
         if spelling != name
     ]
     return Inputs(tuple(entries), (*problems, *read.problems))
+
+
+def _group_rows(sheet: Path) -> list[tuple[str, str]]:
+    rows = [cells for _, cells in read_sheet(open_source(sheet), ("file", "group"))]
+    if not all({"file", "group"} <= cells.keys() for cells in rows[:1]):
+        raise SeedStationError(f"{sheet.name} lacks a column.", "It needs the headings file and group.")
+    return [(cells.get("file", ""), cells.get("group", "")) for cells in rows]
 
 
 def _with(entry: Entry, **changes: str | None) -> Entry:
@@ -75,15 +82,17 @@ def _spellings(names: Iterable[str | None]) -> dict[str | None, str | None]:
     return {None: None} | {name: chosen[name_key(name)] for name in counts}
 
 
-def _in_groups(entries: list[Entry], rows: Sequence[Sequence[str]], root: Path, problems: list[Finding]) -> list[Entry]:
+def _in_groups(
+    entries: list[Entry], rows: Sequence[tuple[str, str]], root: Path, problems: list[Finding]
+) -> list[Entry]:
     """A row may give a file's path in the references, its full path, its name or its sample's name."""
     listed: defaultdict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    top = name_key(root.resolve().name)
     for file, group in rows:
-        if file.strip() and group.strip():
-            parts = tuple(map(name_key, PureWindowsPath(file.strip()).parts))
-            if name_key(root.resolve().name) in parts[:-2]:
-                parts = parts[len(parts) - parts[-3::-1].index(name_key(root.resolve().name)) - 2 :]
-            listed[parts][name_key(group)] = group.strip()
+        if file and group:
+            parts = tuple(map(name_key, PureWindowsPath(file).parts))
+            start = max((at + 1 for at, part in enumerate(parts[:-2]) if part == top), default=0)
+            listed[parts[start:]][name_key(group)] = group
 
     grouped, unlisted = [], []
     for entry in entries:

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.arrays import Floats, Integers, Mask
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 PROBES = 128  # points kept of each scan, so that a long day's index stays small
@@ -105,17 +105,16 @@ class SignatureIndex:
         return None
 
 
-def _rounding(values: Floats, chosen: Floats) -> tuple[str, Floats | float]:
+def _rounding(values: Floats, chosen: Integers) -> tuple[str, Floats | float]:
     """How the values were rounded for a text file, if they were, and half the step between possible values."""
-    coarsest: tuple[str, Floats | float] = ("", 0.0)
+    coarsest = "", 0.0
     if (decimals := _decimals(values, chosen)) is not None:
         coarsest = f"{decimals} decimals", 0.5 * 10.0**-decimals
     if _decimals(values[chosen] / _magnitudes(values[chosen]), slice(None)) is not None:
         magnitudes = _magnitudes(values)
-        digits = _decimals(values / magnitudes, chosen)
-        if digits is not None and np.max(steps := 0.5 * 10.0**-digits * magnitudes * (values != 0)) > 0:
-            # With fixed decimals the largest values fill all their digits, so the smaller ones seem more exact.
-            if np.max(steps) > 1.01 * np.max(coarsest[1]):
+        if (digits := _decimals(values / magnitudes, chosen)) is not None:
+            steps = 0.5 * 10.0**-digits * magnitudes * (values != 0)
+            if steps.max() > 1.01 * coarsest[1]:  # the largest values have fewer decimals than the others
                 return f"{digits + 1} digits", np.maximum(steps, coarsest[1])
     return coarsest
 
@@ -124,11 +123,11 @@ def _magnitudes(values: Floats) -> Floats:
     return 10.0 ** np.floor(np.log10(np.abs(values) + (values == 0)))
 
 
-def _decimals(values: Floats, chosen: Floats | slice) -> int | None:
+def _decimals(values: Floats, chosen: Integers | slice) -> int | None:
     """The fewest decimals that spell all the values. A few of them rule out most counts cheaply."""
 
-    def whole(numbers: Floats) -> Floats:
-        return (np.abs(numbers - np.rint(numbers)) < 1e-5).all(axis=-1)
+    def whole(numbers: Floats) -> Mask:
+        return np.asarray((np.abs(numbers - np.rint(numbers)) < 1e-5).all(axis=-1))
 
     possible = np.flatnonzero(whole(values[chosen] * DECIMALS))
     return next((int(count) for count in possible if whole(values * DECIMALS[count])), None)

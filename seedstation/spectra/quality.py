@@ -91,8 +91,8 @@ CHECKS = {
         "% of band height",
         "Lines of water vapour lie over the bands.",
         "Purge, take a new background and scan again.",
-        (3, 6),
-        (0.15, 0.5),
+        (2.2, 4),
+        (0.15, 0.4),
     ),
     "co2": Check(
         "carbon dioxide",

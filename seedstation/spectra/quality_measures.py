@@ -12,7 +12,7 @@ CO2_BAND, CO2_BELOW, CO2_ABOVE = (2330.0, 2370.0), (2230.0, 2270.0), (2410.0, 24
 CLEAR_LOW, CLEAR_HIGH = (1950.0, 2050.0), (3850.0, 3950.0)  # where seeds do not absorb
 ENOUGH_POINTS = 24
 ROUGHNESS_STEP = 3.0  # cm⁻¹: about the width of a vapour line, and of the noise in an interpolated scan
-FLAT = 1e-4  # of the bands' height
+FLAT, NEAR_TOP = 1e-4, 0.03  # of the bands' height
 # The mean size of a fourth difference of Gaussian noise, in standard deviations.
 FOURTH_DIFFERENCE = np.sqrt(70 * 2 / np.pi)
 
@@ -41,7 +41,7 @@ def measure(axis: Floats, scans: Floats) -> Measures:
     return Measures(
         amount,
         highest,
-        (body >= (highest - FLAT * amount)[:, None]).sum(axis=1).astype(float),
+        _flat_top(body, highest, amount),
         100 * noise / amount,
         100 * vapour / amount,
         np.abs(band_height(axis, scans, CO2_BAND, CO2_BELOW, CO2_ABOVE)),
@@ -80,9 +80,15 @@ def band_height(
     return band_mean(axis, scans, band) - line
 
 
+def _flat_top(scans: Floats, highest: Floats, amount: Floats) -> Floats:
+    """Rounding flattens the top of a broad band too, but only a little of it."""
+    level, near = ((scans >= (highest - depth * amount)[:, None]).sum(axis=1) for depth in (FLAT, NEAR_TOP))
+    return np.where(level > 0.6 * near, level, 1.0)
+
+
 def _roughness(axis: Floats, scans: Floats) -> tuple[Floats, Floats]:
     """Fine structure away from the lines of water vapour, and what more there is among them."""
-    stride = int(min(max(ROUGHNESS_STEP * len(axis) / (axis[-1] - axis[0]), 1), max(len(axis) // ENOUGH_POINTS, 1)))
+    stride = max(min(round(ROUGHNESS_STEP * len(axis) / (axis[-1] - axis[0])), len(axis) // ENOUGH_POINTS), 1)
     y, x = scans[:, ::stride], axis[::stride][2:-2]
     rough = np.abs(y[:, :-4] + y[:, 4:] - 4 * (y[:, 1:-3] + y[:, 3:-1]) + 6 * y[:, 2:-2])
     humid = np.zeros(len(x))

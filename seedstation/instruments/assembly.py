@@ -1,0 +1,187 @@
+"""Building samples from scans that arrive one at a time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from seedstation.findings import Finding, Severity
+from seedstation.instruments.corrections import with_scans
+from seedstation.instruments.duplicates import is_duplicate, is_usable
+from seedstation.instruments.grouping import GROUPING
+from seedstation.instruments.inputs import natural_order, stem_of
+from seedstation.instruments.intake import under_free_name
+from seedstation.instruments.numbering import Names, Numbered, block_of, first_number
+from seedstation.samples import Sample, Scan
+
+SAVED_AGAIN = "saved again"
+
+
+class Held(NamedTuple):
+    """A sample in the lot, with how many of its scans passed the checks."""
+
+    sample: Sample
+    good_scans: int
+
+
+class Slot(NamedTuple):
+    """The sample that a file's name points to."""
+
+    name: str
+    parallel: str = ""  # the format, for a file whose stem is already taken by another spectrum
+    seed: str | None = None  # seed07 for seed07_4, which may be one scan more of that seed
+
+
+class Assembly:
+    """Keeps only unfinished samples; finished ones are asked of the lot by name."""
+
+    def __init__(self, size: int, known: Sequence[Sample], lookup: Callable[[str], Held | None]) -> None:
+        self._size = size
+        self._lookup = lookup
+        self._names = Names([sample.name for sample in known])
+        self._firsts: dict[tuple[str, str], int] = {}
+        self._waiting: dict[Slot, dict[str, Scan]] = {}  # by stem
+        self._homes: dict[Slot, str] = {}
+        self._owners: dict[str, str] = {}  # the sample that has each file
+        self._formats: dict[str, set[str]] = {}  # in which each stem's spectrum was saved
+        self._latest = {sample.name for sample in known[-1:]}
+        self._changed: dict[str, Held] = {}
+        for sample in sorted(known, key=lambda each: len(each.scans) < size):  # whole samples show where blocks start
+            self._learn_numbering([scan.source.name for scan in sample.scans[:size]])
+        for sample in known:
+            self._recall(sample)
+
+    @property
+    def waiting(self) -> list[Sample]:
+        return [Sample(slot.name, tuple(scans.values())) for slot, scans in self._waiting.items()]
+
+    def add_whole(self, sample: Sample) -> None:
+        if is_duplicate(sample) and sample.name in self._names:
+            return  # saved again, or in a second format
+        sample = under_free_name(sample, self._names)
+        self._changed[sample.name] = Held(sample, len(sample.scans))
+
+    def add_scans(self, scans: Sequence[Scan]) -> list[Scan]:
+        """Gives back the twins: scans that are here already under the same stem, saved again or in a second format."""
+        self._learn_numbering([scan.source.name for scan in scans])
+        stems = {_stem(scan.source.name) for scan in scans if not is_duplicate(scan)}
+        twins = []
+        for scan in scans:
+            stem = _stem(scan.source.name)
+            if is_duplicate(scan) and (stem in stems or stem in self._formats):
+                twins.append(scan)
+            else:
+                self._add(scan)
+        for scan in twins:
+            self._formats[_stem(scan.source.name)].add(_format(scan.source.name))
+        return twins
+
+    def take(self, *, unfinished: Sequence[str] = (), everything: bool = False) -> list[Sample]:
+        """New and changed samples. A short one is given up on once a later one is whole."""
+        if self._waiting and (self._changed or everything):
+            last = max(map(natural_order, self._changed), default=[])
+            expected = {self._slot(file) for file in unfinished}
+            for slot in list(self._waiting):
+                if everything or (natural_order(slot.name) < last and slot not in expected):
+                    self._release(slot)
+        samples = sorted((held.sample for held in self._changed.values()), key=lambda each: natural_order(each.name))
+        self._latest = set(self._changed) or self._latest
+        self._changed = {}
+        return samples
+
+    def _add(self, scan: Scan) -> None:
+        file = scan.source.name
+        slot = self._claim(file)
+        owner = self._held(self._owners.get(_stem(file) + slot.parallel))
+        home, seed = self._held(self._homes.get(slot)), self._seed_of(slot)
+        if owner and home and owner.sample.name != home.sample.name:
+            owner = None  # the file's name has passed on to a newer sample
+        if slot in self._waiting:
+            self._wait(slot, scan)
+        elif owner and (owner.sample.name in self._latest or owner.good_scans < self._size):
+            self._extend(owner, slot, [scan])
+        elif home and not owner:
+            self._extend(home, slot, [scan])
+        elif seed and seed.good_scans < self._size:
+            self._extend(seed, slot, [scan])
+        else:  # also a name used again long after its sample passed: the numbering has started over
+            self._wait(slot, scan)
+
+    def _claim(self, file: str) -> Slot:
+        formats = self._formats.setdefault(_stem(file), {_format(file)})
+        return self._slot(file)._replace(parallel="" if _format(file) in formats else _format(file))
+
+    def _wait(self, slot: Slot, scan: Scan) -> None:
+        scans = self._waiting.setdefault(slot, {})
+        scans[_stem(scan.source.name)] = scan
+        if len(scans) >= self._size:
+            self._release(slot)
+
+    def _release(self, slot: Slot) -> None:
+        scans = sorted(self._waiting.pop(slot).values(), key=lambda scan: natural_order(scan.name))
+        if len(scans) < self._size and (seed := self._seed_of(slot)):
+            self._extend(seed, slot, scans)
+            return
+        sample = under_free_name(with_scans(Sample(slot.name), scans, self._size), self._names)
+        self._homes[slot] = sample.name
+        self._keep(sample, slot, scans, len(scans))
+
+    def _extend(self, held: Held, slot: Slot, scans: Sequence[Scan]) -> None:
+        stems = {_stem(scan.source.name) for scan in scans}
+        earlier = [_replaced(scan) if _stem(scan.source.name) in stems else scan for scan in held.sample.scans]
+        replaced = sum(old is not new for old, new in zip(held.sample.scans, earlier, strict=True))
+        sample = with_scans(held.sample, [*earlier, *scans], max(self._size, len(earlier) + len(scans)))
+        cause = f"It was classified again with {', '.join(scan.name for scan in scans)}."
+        told = Finding(GROUPING, Severity.WARNING, cause, "Check that this is the same seed.", sample.name)
+        good = max(held.good_scans - replaced, 0) + len(scans)
+        self._keep(replace(sample, findings=(*sample.findings, told)), slot, scans, good)
+
+    def _keep(self, sample: Sample, slot: Slot, scans: Sequence[Scan], good_scans: int) -> None:
+        self._changed[sample.name] = Held(sample, good_scans)
+        self._owners.update({_stem(scan.source.name) + slot.parallel: sample.name for scan in scans})
+
+    def _held(self, name: str | None) -> Held | None:
+        return None if name is None else self._changed.get(name) or self._lookup(name)
+
+    def _seed_of(self, slot: Slot) -> Held | None:
+        return self._held(self._homes.get(Slot(slot.seed, slot.parallel))) if slot.seed else None
+
+    def _slot(self, file: str) -> Slot:
+        stem = stem_of(Path(file))
+        if self._size == 1 or (name := Numbered.of(stem)) is None:
+            return Slot(stem)
+        block = block_of(name.number, self._firsts.get(name.series, 1), self._size)
+        second = name.names_a_seed and 1 < block.start <= self._size + 1
+        return Slot(name.sample_name(block, only_block=block.start <= 1), seed=name.series_name if second else None)
+
+    def _learn_numbering(self, files: Sequence[str]) -> None:
+        """A series is counted from where it is first seen, and that never changes."""
+        numbers = defaultdict(list)
+        for name in filter(None, (Numbered.of(stem_of(Path(file))) for file in files)):
+            numbers[name.series].append(name.number)
+        for series, seen in numbers.items():
+            just_begun = len(seen) <= self._size < min(seen)
+            self._firsts.setdefault(series, min(seen) if just_begun else first_number(seen, self._size))
+
+    def _recall(self, sample: Sample) -> None:
+        for at, file in enumerate(scan.source.name for scan in sample.scans):
+            slot = self._claim(file)
+            self._owners[_stem(file) + slot.parallel] = sample.name
+            if at == 0:
+                self._homes[slot] = sample.name
+
+
+def _replaced(scan: Scan) -> Scan:
+    if not is_usable(scan):
+        return scan
+    cause = "The file was saved again with other values; the later scan takes this one's place."
+    return replace(scan, findings=(*scan.findings, Finding(SAVED_AGAIN, Severity.FAILURE, cause, subject=scan.name)))
+
+
+def _stem(file: str) -> str:
+    return stem_of(Path(file)).casefold()
+
+
+def _format(file: str) -> str:
+    return Path(file).suffix.lower()
