@@ -3,12 +3,16 @@
 import os
 import secrets
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from seedstation.errors import SeedStationError
 
 # A virus scanner or indexer on Windows holds a fresh file for a moment.
 RETRY_PAUSES = (0.02, 0.05, 0.1, 0.25, 0.5, 1.0)
+
+Outcome = TypeVar("Outcome")
 
 
 def write_atomically(path: Path, content: bytes, *, private: bool = False) -> None:
@@ -21,7 +25,7 @@ def write_atomically(path: Path, content: bytes, *, private: bool = False) -> No
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            replace_patiently(temporary, path)
+            patiently(lambda: os.replace(temporary, path))
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
@@ -31,12 +35,10 @@ def write_atomically(path: Path, content: bytes, *, private: bool = False) -> No
         ) from error
 
 
-def replace_patiently(source: Path, target: Path) -> None:
+def patiently(attempt: Callable[[], Outcome]) -> Outcome:
     for pause in RETRY_PAUSES:
         try:
-            os.replace(source, target)
+            return attempt()
         except PermissionError:
             time.sleep(pause)
-        else:
-            return
-    os.replace(source, target)
+    return attempt()

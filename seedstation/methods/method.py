@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
+from seedstation.arrays import Floats
 from seedstation.errors import SeedStationError
 from seedstation.files import write_atomically
 from seedstation.methods.method_file import MethodFile
@@ -16,6 +17,7 @@ class Method(ABC):
     """Made from its file alone, so a method just trained and one loaded later are the same."""
 
     device = "CPU"
+    axis: Floats | None = None  # the wavenumbers of a spectral method's results
 
     def __init__(self, file: MethodFile) -> None:
         self.file = file

@@ -1,0 +1,211 @@
+"""What a session holds. Every record is frozen, so any thread may keep one while the session moves on.
+
+Spectra, photos and PDFs stay on disk until asked for, so memory does not grow with them.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from seedstation.arrays import Floats
+from seedstation.errors import SeedStationError
+from seedstation.findings import Finding
+from seedstation.methods.card import MethodCard
+from seedstation.methods.loading import method_from_bytes
+from seedstation.methods.method import Method
+from seedstation.methods.results import Result, Verdict
+from seedstation.samples import Sample, Scan
+from seedstation.sessions.details import LotDetails, Specification
+from seedstation.sessions.storage.contents import Contents
+from seedstation.sessions.stored import StoredArray, StoredResult, StoredSample, StoredScan
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    number: int
+    when: datetime
+    by: str
+    lot_id: str
+    description: str
+    sha256: str  # covers every entry before it
+
+
+@dataclass(frozen=True, eq=False)
+class MethodRecord:
+    sha256: str
+    card: MethodCard
+    stored_axis: StoredArray | None
+    contents: Contents = field(repr=False)
+
+    @property
+    def axis(self) -> Floats | None:
+        """The wavenumbers of each result's spectrum and evidence; None for photos."""
+        return self.stored_axis.load(self.contents) if self.stored_axis else None
+
+    def load(self) -> Method:
+        return method_from_bytes(self.contents.read_file(self.sha256))
+
+
+@dataclass(frozen=True)
+class Override:
+    class_name: str
+    by: str
+    reason: str
+    when: datetime
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    by: str
+    reason: str
+    when: datetime
+
+
+@dataclass(frozen=True)
+class Approval:
+    by: str
+    when: datetime
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A duplicate: on record, but not a seed, so in no count."""
+
+    name: str
+    reason: str
+
+
+class CheckKind(StrEnum):
+    BLANK = "blank"
+    SCALE = "scale check"
+
+
+@dataclass(frozen=True, eq=False)
+class InstrumentCheck:
+    """A blank pellet or a polystyrene film. Its batch is the lot's samples of that day, until the next check."""
+
+    kind: CheckKind
+    stored_scan: StoredScan
+    findings: tuple[Finding, ...]
+    by: str
+    when: datetime
+    contents: Contents = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.stored_scan.name
+
+    @property
+    def scan(self) -> Scan:
+        return self.stored_scan.load(self.contents)
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.failed for finding in self.findings)
+
+
+@dataclass(frozen=True, eq=False)
+class SampleRecord:
+    stored_sample: StoredSample
+    stored_result: StoredResult
+    method: MethodRecord
+    by: str
+    when: datetime  # of the result
+    contents: Contents = field(repr=False)
+    checks: Mapping[CheckKind, InstrumentCheck] = field(default_factory=dict)  # of its batch
+    override: Override | None = None
+    exclusion: Exclusion | None = None
+    earlier: tuple["SampleRecord", ...] = ()  # before it was measured again or reclassified, the oldest first
+
+    @property
+    def name(self) -> str:
+        return self.stored_sample.name
+
+    @property
+    def summary(self) -> Result:
+        """The model's answer without its spectrum and evidence. Reads nothing from disk, so tables use this."""
+        return self.stored_result.summary
+
+    @property
+    def result(self) -> Result:
+        return self.stored_result.load(self.contents)
+
+    @property
+    def sample(self) -> Sample:
+        return self.stored_sample.load(self.contents)
+
+    @property
+    def class_name(self) -> str | None:
+        """The class that the lot counts it under: the reviewer's, or else the model's if it is `classified`."""
+        if self.exclusion:
+            return None
+        if self.override:
+            return self.override.class_name
+        return self.summary.candidates[0] if self.summary.verdict is Verdict.CLASSIFIED else None
+
+    @property
+    def simulated(self) -> bool:
+        return self.stored_sample.simulated or self.method.card.simulated
+
+
+@dataclass(frozen=True, eq=False)
+class IssuedCertificate:
+    number: str
+    sha256: str  # of the PDF
+    key_fingerprint: str
+    issued: datetime
+    approved_by: str
+    revision: str  # of the lot that it reports
+    amends: str | None  # the number of the certificate that it replaces
+    reason: str  # for replacing it
+    contents: Contents = field(repr=False)
+
+    def pdf(self) -> bytes:
+        return self.contents.read_file(self.sha256)
+
+
+@dataclass(frozen=True, eq=False)
+class Lot:
+    id: str
+    details: LotDetails = field(default_factory=LotDetails)
+    specification: Specification | None = None
+    method: MethodRecord | None = None  # behind every current result
+    records: Mapping[str, SampleRecord] = field(default_factory=dict)  # by name, in the order measured
+    refusals: tuple[Refusal, ...] = ()
+    checks: tuple[InstrumentCheck, ...] = ()
+    approval: Approval | None = None  # any change takes it away
+    certificates: tuple[IssuedCertificate, ...] = ()  # each supersedes the one before
+    revision: str = ""  # the hash of the audit entry that last changed what a certificate would say
+    simulated: bool = False  # stays once set
+
+    @property
+    def current_certificate(self) -> IssuedCertificate | None:
+        """The last one issued, unless the lot has changed since."""
+        return self.certificates[-1] if self.certificates and self.certificates[-1].revision == self.revision else None
+
+    def record(self, name: str) -> SampleRecord:
+        if name not in self.records:
+            raise SeedStationError(f"Lot {self.id} has no sample named {name}.")
+        return self.records[name]
+
+    def samples(self) -> list[Sample]:
+        return [record.sample for record in self.records.values()]
+
+
+@dataclass(frozen=True, eq=False)
+class SessionState:
+    lots: Mapping[str, Lot] = field(default_factory=dict)  # by ID, the oldest first
+    methods: Mapping[str, MethodRecord] = field(default_factory=dict)  # by SHA-256
+    trail: tuple[AuditEntry, ...] = ()
+
+    def find_lot(self, lot_id: str) -> Lot | None:
+        """Letter case and spaces around the ID do not make another lot."""
+        wanted = lot_id.strip().casefold()
+        return next((lot for lot in self.lots.values() if lot.id.casefold() == wanted), None)
+
+    def lot(self, lot_id: str) -> Lot:
+        if (lot := self.find_lot(lot_id)) is None:
+            held = f"It holds {', '.join(self.lots)}." if self.lots else "It holds no lots."
+            raise SeedStationError(f"The session has no lot {lot_id}.", held)
+        return lot

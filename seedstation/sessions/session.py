@@ -1,0 +1,270 @@
+"""A session open for writing. Each change saves itself, all or nothing."""
+
+import getpass
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import wraps
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from seedstation.errors import SeedStationError
+from seedstation.instruments.duplicates import is_duplicate
+from seedstation.methods.method import Method
+from seedstation.methods.results import Result, Verdict
+from seedstation.progress import SILENT, Progress
+from seedstation.samples import Sample, Scan
+from seedstation.sessions import events
+from seedstation.sessions.details import LotDetails, Specification, known_class
+from seedstation.sessions.records import CheckKind, IssuedCertificate, Lot, Refusal, SessionState
+from seedstation.sessions.register import Register
+from seedstation.sessions.storage.session_file import SessionFile
+from seedstation.sessions.storage.writer_lock import WriterLock
+from seedstation.sessions.stored import Packer
+from seedstation.sessions.trail import entry_text, now, replay
+from seedstation.spectra.instrument_checks import check_blank, check_polystyrene
+
+SUFFIX = ".h5"
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Issue:
+    """What a certificate is to say."""
+
+    number: str
+    issued: datetime
+    lot: Lot
+    amends: str | None
+    reason: str
+
+
+def read_session(path: Path) -> SessionState:
+    """The last saved state. Needs no lock and no right to write, so it works beside an open window."""
+    file, links = SessionFile.read(path)
+    return replay(SessionState(), links, file.contents)
+
+
+def _one_at_a_time(
+    change: Callable[Concatenate["Session", Arguments], Answer],
+) -> Callable[Concatenate["Session", Arguments], Answer]:
+    @wraps(change)
+    def guarded(session: "Session", /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
+        with session._changing:
+            return change(session, *arguments, **keywords)
+
+    return guarded
+
+
+class Session:
+    """Changes may come from any thread. `state` is replaced after each save and never altered."""
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        """With `create`, a session that does not exist yet is made. An existing file is never replaced."""
+        self.path = path.resolve()
+        self.operator = _login_name()  # named in the audit trail where a change takes no name
+        self._changing = threading.RLock()
+        self._lock = WriterLock(self.path, create=create)
+        try:
+            if create and not self.path.exists():
+                SessionFile.create(self.path)
+            self._file, links = SessionFile.read(self.path)
+            self.state = replay(SessionState(), links, self._file.contents)
+        except BaseException:
+            self._lock.release()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @_one_at_a_time
+    def close(self) -> None:
+        self._lock.release()
+
+    @_one_at_a_time
+    def describe_lots(self, details: Mapping[str, LotDetails]) -> None:
+        """Set the details of lots by ID, adding those that are new."""
+        changes: list[events.Event] = []
+        for lot_id, new in details.items():
+            lot = self._lot_or_new(lot_id, changes)
+            if new != lot.details:
+                changes.append(events.DetailsSet(lot.id, new))
+        self._save(changes)
+
+    @_one_at_a_time
+    def set_specification(self, lot_id: str, specification: Specification | None) -> None:
+        lot = self.state.lot(lot_id)
+        if specification and lot.method:
+            specification = specification.within(lot.method.card)
+        if specification != lot.specification:
+            self._save([events.SpecificationSet(lot.id, specification)])
+
+    def check_method(self, lot_id: str, method: Method) -> None:
+        """Raises if the lot could not take this method's results."""
+        lot = self.state.find_lot(lot_id)
+        if lot and lot.method and lot.method.sha256 != method.sha256:
+            raise SeedStationError(
+                f"Lot {lot.id} was classified with another method, {lot.method.card.name} ({lot.method.sha256[:12]}).",
+                "Use that method, start another lot, or reclassify this one first.",
+            )
+        if lot and lot.specification:
+            lot.specification.within(method.card)
+
+    @_one_at_a_time
+    def add_results(
+        self,
+        lot_id: str,
+        method: Method,
+        samples: Sequence[Sample],
+        results: Sequence[Result],
+        *,
+        again: bool = False,
+        progress: Progress = SILENT,
+    ) -> None:
+        """Adds the lot if it is new. Duplicates go on record as refused, and into no count.
+
+        A sample named like a rejected one is that seed measured again; with `again`, so is any that the lot holds.
+        """
+        self.check_method(lot_id, method)
+        changes: list[events.Event] = []
+        lot, packer = self._lot_or_new(lot_id, changes), Packer()
+        measurements: dict[str, events.Measurement] = {}
+        refusals = []
+        for sample, result in zip(samples, results, strict=True):
+            held = lot.records.get(sample.name)
+            if is_duplicate(sample):
+                refusals.append(Refusal(sample.name, result.reason))
+            elif sample.name in measurements or (held and not again and held.summary.verdict is not Verdict.REJECTED):
+                raise SeedStationError(f"Lot {lot.id} already has a sample named {sample.name}.", "Rename the new one.")
+            else:
+                measurements[sample.name] = events.Measurement(packer.sample(sample), packer.result(result))
+        if measurements:
+            changes += self._store_method(method, packer)
+            changes.append(events.Measured(lot.id, method.sha256, tuple(measurements.values())))
+        if refusals:
+            changes.append(events.DuplicatesRefused(lot.id, tuple(refusals)))
+        self._save(changes, packer=packer, progress=progress)
+
+    @_one_at_a_time
+    def reclassify(self, lot_id: str, method: Method, *, by: str, reason: str, progress: Progress = SILENT) -> None:
+        """Give every sample another method's answer. The earlier answers stay on record; overrides lapse."""
+        lot, packer = self.state.lot(lot_id), Packer()
+        by, reason = _required(by, "name"), _required(reason, "reason")
+        if not lot.records:
+            raise SeedStationError(f"Lot {lot.id} has no samples to reclassify.")
+        if lot.specification:
+            lot.specification.within(method.card)
+        results = tuple(map(packer.result, method.classify(lot.samples(), progress)))
+        changes = [*self._store_method(method, packer), events.Reclassified(lot.id, method.sha256, results, reason)]
+        self._save(changes, by, packer)
+
+    @_one_at_a_time
+    def add_check(self, lot_id: str, kind: CheckKind, scan: Scan) -> None:
+        """Judge a blank or a polystyrene scan, and link it to its batch. It is never subtracted from anything."""
+        changes: list[events.Event] = []
+        lot, packer = self._lot_or_new(lot_id, changes), Packer()
+        findings = (check_blank if kind is CheckKind.BLANK else check_polystyrene)(scan.spectrum)
+        self._save([*changes, events.Checked(lot.id, kind, packer.scan(scan), tuple(findings))], packer=packer)
+
+    @_one_at_a_time
+    def override(self, lot_id: str, sample: str, class_name: str, *, by: str, reason: str) -> None:
+        lot = self.state.lot(lot_id)
+        class_name = known_class(class_name, lot.record(sample).method.card)
+        self._save([events.Overridden(lot.id, sample, class_name, _required(reason, "reason"))], _required(by, "name"))
+
+    @_one_at_a_time
+    def exclude(self, lot_id: str, sample: str, *, by: str, reason: str) -> None:
+        lot = self.state.lot(lot_id)
+        self._save([events.Excluded(lot.id, sample, _required(reason, "reason"))], _required(by, "name"))
+
+    @_one_at_a_time
+    def withdraw_decision(self, lot_id: str, sample: str, *, by: str, reason: str) -> None:
+        """Take back an override or an exclusion."""
+        lot = self.state.lot(lot_id)
+        if not (lot.record(sample).override or lot.record(sample).exclusion):
+            raise SeedStationError(f"{sample} is neither overridden nor excluded.")
+        self._save([events.DecisionWithdrawn(lot.id, sample, _required(reason, "reason"))], _required(by, "name"))
+
+    @_one_at_a_time
+    def approve(self, lot_id: str, *, by: str, revision: str | None = None) -> None:
+        """`revision` is that of the lot as the reviewer saw it, where samples may have arrived since."""
+        lot, by = self.state.lot(lot_id), _required(by, "name")
+        if revision not in (None, lot.revision):
+            raise SeedStationError(f"Lot {lot.id} has changed since it was shown.", "Review it again.")
+        if all(record.exclusion for record in lot.records.values()):
+            raise SeedStationError(f"Lot {lot.id} has no results to approve.")
+        if not (lot.approval and lot.approval.by == by):
+            self._save([events.Approved(lot.id)], by)
+
+    @_one_at_a_time
+    def issue(
+        self,
+        lot_id: str,
+        register: Register,
+        render: Callable[[Issue], bytes],
+        *,
+        key_fingerprint: str,
+        reason: str = "",
+    ) -> IssuedCertificate:
+        """Number, render and keep an approved lot's certificate. A second one replaces the first and needs a reason.
+
+        The certificate exists from the moment the session has saved it. A failure before that only leaves a number
+        unused; after it, `Register.enter` brings the register up to date.
+        """
+        lot, packer = self.state.lot(lot_id), Packer()
+        if lot.approval is None:
+            raise SeedStationError(f"Lot {lot.id} is not approved.", "Review and approve it first.")
+        amends = lot.certificates[-1].number if lot.certificates else None
+        reason = reason.strip() if amends else ""
+        if amends and not reason:
+            raise SeedStationError(f"Lot {lot.id} already has certificate {amends}.", "Give a reason for replacing it.")
+        issued = now()
+        number = register.reserve(lot, self.path, issued)
+        pdf = packer.content(number, render(Issue(number, issued, lot, amends, reason)))
+        self._save([events.Issued(lot.id, number, pdf, key_fingerprint, issued, amends, reason)], packer=packer)
+        register.enter(self.state.lot(lot.id))
+        return self.state.lot(lot.id).certificates[-1]
+
+    def _lot_or_new(self, lot_id: str, changes: list[events.Event]) -> Lot:
+        if lot := self.state.find_lot(lot_id):
+            return lot
+        lot = Lot(_required(lot_id, "lot ID"))
+        changes.append(events.LotAdded(lot.id))
+        return lot
+
+    def _store_method(self, method: Method, packer: Packer) -> list[events.Event]:
+        if method.sha256 in self.state.methods:
+            return []
+        packer.content(method.card.name, method.file.content)
+        axis = None if method.axis is None else packer.array(method.axis)
+        return [events.MethodStored(method.sha256, method.card, axis)]
+
+    def _save(
+        self, changes: Sequence[events.Event], by: str = "", packer: Packer | None = None, progress: Progress = SILENT
+    ) -> None:
+        if not changes:
+            return
+        self._lock.require_held()
+        links = self._file.chain([entry_text(change, by or self.operator) for change in changes])
+        state = replay(self.state, links, self._file.contents)
+        self._file.append(links, (packer or Packer()).attachments, progress)
+        self.state = state
+
+
+def _required(text: str, what: str) -> str:
+    if not text.strip():
+        raise SeedStationError(f"A {what} is needed.")
+    return text.strip()
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):
+        return "unknown user"

@@ -1,0 +1,104 @@
+"""Where things are in the HDF5 file. docs/sessions.md describes it for other programs."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from seedstation.errors import SeedStationError
+from seedstation.sessions.storage.chain import Link
+from seedstation.sessions.storage.contents import Places
+
+FORMAT = "SeedStation session"
+FORMAT_VERSION = 1
+GROUPS = ("files", "arrays")
+
+# HDF5 1.8's structures carry checksums, and every reader in use knows them.
+_HDF5_VERSIONS = ("v108", "v108")
+_PLACE = np.dtype([("name", "S71"), ("offset", "<u8"), ("size", "<u8")])
+_TABLES = {"trail/entries": h5py.string_dtype(), "trail/hashes": np.dtype("S64"), "places": _PLACE}
+_ROWS_PER_CHUNK = 128
+
+
+def open_hdf5(file: io.IOBase, mode: str) -> h5py.File:
+    return h5py.File(file, mode, libver=_HDF5_VERSIONS)
+
+
+def empty_session() -> bytes:
+    buffer = io.BytesIO()
+    with open_hdf5(buffer, "w") as hdf5:
+        hdf5.attrs["format"] = np.bytes_(FORMAT)
+        hdf5.attrs["format_version"] = FORMAT_VERSION
+        for name in GROUPS:
+            hdf5.create_group(name)
+        for name, dtype in _TABLES.items():
+            hdf5.create_dataset(name, (0,), dtype, maxshape=(None,), chunks=(_ROWS_PER_CHUNK,))
+    return buffer.getvalue()
+
+
+def not_a_session(path: Path) -> SeedStationError:
+    return SeedStationError(f"{path} is not a SeedStation session.")
+
+
+def check_format(hdf5: h5py.File, path: Path) -> None:
+    if hdf5.attrs.get("format") != FORMAT.encode():
+        raise not_a_session(path)
+    if hdf5.attrs["format_version"] > FORMAT_VERSION:
+        raise SeedStationError(
+            f"The session {path} was saved by a newer SeedStation.", "Update SeedStation on this PC."
+        )
+
+
+def read_links(hdf5: h5py.File, rows: slice = slice(None)) -> list[Link]:
+    entries, hashes = hdf5["trail/entries"][rows], hdf5["trail/hashes"][rows]
+    return [Link(text, sha256.decode()) for text, sha256 in zip(entries, hashes, strict=True)]
+
+
+def last_hash(hdf5: h5py.File) -> str:
+    hashes = hdf5["trail/hashes"]
+    return hashes[-1].decode() if len(hashes) else ""
+
+
+def append_links(hdf5: h5py.File, links: Sequence[Link]) -> None:
+    _append(hdf5["trail/entries"], [link.text for link in links])
+    _append(hdf5["trail/hashes"], [link.sha256 for link in links])
+
+
+def read_places(hdf5: h5py.File) -> Places:
+    return {name.decode(): (offset, size) for name, offset, size in hdf5["places"][:].tolist()}
+
+
+def look_up_places(hdf5: h5py.File) -> Places:
+    """Slow, but right even after another program has moved the datasets."""
+    return {f"{group}/{name}": _place(dataset.id) for group in GROUPS for name, dataset in hdf5[group].items()}
+
+
+def append_places(hdf5: h5py.File, places: Places) -> None:
+    _append(hdf5["places"], [(name, *place) for name, place in places.items()])
+
+
+def replace_places(hdf5: h5py.File, places: Places) -> None:
+    hdf5["places"].resize((0,))
+    append_places(hdf5, places)
+
+
+def store(hdf5: h5py.File, name: str, values: NDArray[np.generic]) -> tuple[int, int]:
+    # h5py's low-level calls take a third of the time, and a day's import makes thousands of datasets.
+    space = h5py.h5s.create_simple(values.shape)
+    dataset = h5py.h5d.create(hdf5.id, name.encode(), h5py.h5t.py_create(values.dtype), space)
+    dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, values)
+    return _place(dataset)
+
+
+def _place(dataset: h5py.h5d.DatasetID) -> tuple[int, int]:
+    return dataset.get_offset() or 0, dataset.get_storage_size()
+
+
+def _append(table: h5py.Dataset, rows: Sequence[object]) -> None:
+    if rows:
+        start = len(table)
+        table.resize((start + len(rows),))
+        table[start:] = np.array(rows, table.dtype)

@@ -1,0 +1,153 @@
+"""Reading a session file, and adding to it. Nothing is held open between calls."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from seedstation.errors import SeedStationError
+from seedstation.files import RETRY_PAUSES, patiently, write_atomically
+from seedstation.progress import SILENT, Progress
+from seedstation.sessions.storage import layout
+from seedstation.sessions.storage.chain import Link, chained
+from seedstation.sessions.storage.contents import Attachments, Contents, Places
+from seedstation.sessions.storage.pages import SavedPages, pieces
+from seedstation.sessions.storage.problems import DamagedSession, unreadable, unwritable
+from seedstation.sessions.storage.seal import Seal, page_count
+from seedstation.sessions.storage.transaction import Transaction
+from seedstation.sources import SourceFile
+
+# A day's session is checked whole on opening. In a larger one, each part is checked when it is read.
+CHECKED_ON_OPENING = 64 * 1024**2
+# What h5py raises for a structure that makes no sense.
+HDF5_ERRORS = (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError, AttributeError)
+
+
+class SessionFile:
+    def __init__(self, contents: Contents, last_hash: str) -> None:
+        self.path = contents.path
+        self.contents = contents
+        self._last_hash = last_hash
+
+    @staticmethod
+    def create(path: Path) -> None:
+        content = layout.empty_session()
+        seal = Seal().grown(len(content))
+        for number, _, part in pieces(0, len(content)):
+            seal.add(number, content[part])
+        write_atomically(path, content + bytes(seal))
+
+    @classmethod
+    def read(cls, path: Path, *, check_all: bool = False) -> tuple["SessionFile", list[Link]]:
+        path = path.resolve()
+        # Another process's save, landing while we read, looks like damage. Real damage is still there next time.
+        for pause in RETRY_PAUSES:
+            before = _stamp(path)
+            try:
+                return cls._read_once(path, check_all)
+            except DamagedSession:
+                time.sleep(pause)
+                if _stamp(path) == before and pause > RETRY_PAUSES[0]:
+                    raise
+        return cls._read_once(path, check_all)
+
+    @classmethod
+    def _read_once(cls, path: Path, check_all: bool) -> tuple["SessionFile", list[Link]]:
+        with saved_pages(path) as pages:
+            if check_all or pages.size <= CHECKED_ON_OPENING:
+                for number in range(page_count(pages.size)):
+                    pages.page(number)
+            with readable_hdf5(pages) as hdf5:
+                links = layout.read_links(hdf5)
+                contents = Contents(path, layout.read_places(hdf5) if pages.seal else layout.look_up_places(hdf5))
+            if pages.seal is None:
+                for name in contents.places:
+                    contents.read(name)
+        for number, (link, expected) in enumerate(zip(links, chained("", (text for text, _ in links)), strict=True)):
+            if link != expected:
+                raise DamagedSession(path, f"its audit trail has been altered at entry {number + 1}")
+        return cls(contents, links[-1].sha256 if links else ""), links
+
+    def chain(self, texts: Sequence[bytes]) -> list[Link]:
+        return chained(self._last_hash, texts)
+
+    def append(self, links: Sequence[Link], attachments: Attachments, progress: Progress = SILENT) -> None:
+        """All or nothing. The caller holds the writer's lock."""
+        try:
+            with patiently(lambda: self.path.open("r+b", buffering=0)) as file:
+                transaction = Transaction(self.path, file)
+                try:
+                    places = self._write(transaction, links, attachments, progress)
+                    transaction.commit()
+                except BaseException:
+                    transaction.abandon()
+                    transaction.raise_any_failure()
+                    raise
+        except OSError as error:
+            raise unwritable(self.path, error) from error
+        self.contents.places.update(places)
+        self._last_hash = links[-1].sha256
+
+    def _write(
+        self, transaction: Transaction, links: Sequence[Link], attachments: Attachments, progress: Progress
+    ) -> Places:
+        with layout.open_hdf5(transaction, "r+") as hdf5:
+            if layout.last_hash(hdf5) != self._last_hash:
+                raise SeedStationError(
+                    f"The session {self.path} was replaced or changed while it was open.", "Close it and open it again."
+                )
+            places = {}
+            if transaction.seal is None:
+                self.contents.places.update(found := layout.look_up_places(hdf5))
+                layout.replace_places(hdf5, found)
+            for sha256, array in attachments.arrays.items():
+                if (name := f"arrays/{sha256}") not in self.contents.places:
+                    places[name] = layout.store(hdf5, name, array)
+            for index, (sha256, source) in enumerate(attachments.files.items()):
+                progress.report(index / len(attachments.files), "Saving")
+                transaction.raise_any_failure()
+                if (name := f"files/{sha256}") not in self.contents.places:
+                    places[name] = layout.store(hdf5, name, np.frombuffer(_original(source), np.uint8))
+            layout.append_places(hdf5, places)
+            layout.append_links(hdf5, links)
+        return places
+
+
+@contextmanager
+def saved_pages(path: Path) -> Iterator[SavedPages]:
+    try:
+        with patiently(lambda: path.open("rb", buffering=0)) as file:
+            pages = SavedPages(path, file)
+            if not pages.recognised:
+                raise layout.not_a_session(path)
+            yield pages
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+@contextmanager
+def readable_hdf5(pages: SavedPages) -> Iterator[h5py.File]:
+    try:
+        with layout.open_hdf5(pages, "r") as hdf5:
+            layout.check_format(hdf5, pages.path)
+            yield hdf5
+    except HDF5_ERRORS as error:
+        raise DamagedSession(pages.path, "it is cut short, or its structure is broken") from error
+
+
+def _original(source: SourceFile) -> bytes:
+    try:
+        return source.read()
+    except OSError as error:
+        raise SeedStationError(f"{source.path} could not be read: {error.strerror}.", "Import it again.") from error
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

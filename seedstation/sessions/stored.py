@@ -1,0 +1,154 @@
+"""Scans, samples and results as a session stores them: plain values, with bytes and arrays named by their hash."""
+
+import hashlib
+import math
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from seedstation.arrays import Floats
+from seedstation.findings import Finding
+from seedstation.methods.results import Result
+from seedstation.photos.photo import Photo
+from seedstation.samples import Sample, Scan
+from seedstation.sessions.storage.contents import Attachments, Contents
+from seedstation.sources import SourceFile
+from seedstation.spectra.spectrum import Spectrum, Unit
+
+
+@dataclass(frozen=True)
+class StoredArray:
+    sha256: str
+    dtype: str
+    shape: tuple[int, ...]
+
+    def load(self, contents: Contents) -> Floats:
+        return np.frombuffer(contents.read_array(self.sha256), self.dtype).reshape(self.shape)
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    path: str
+    sha256: str
+
+    def load(self, contents: Contents) -> SourceFile:
+        return SourceFile(self.path, self.sha256, partial(contents.read_file, self.sha256))
+
+
+@dataclass(frozen=True)
+class StoredScan:
+    name: str
+    file: StoredFile
+    index: int
+    spectrum_name: str
+    wavenumbers: StoredArray
+    values: StoredArray
+    unit: Unit
+    details: dict[str, str]
+    warnings: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+    def load(self, contents: Contents) -> Scan:
+        wavenumbers, values = self.wavenumbers.load(contents), self.values.load(contents)
+        spectrum = Spectrum(self.spectrum_name, wavenumbers, values, self.unit, self.details, self.warnings)
+        return Scan(self.name, self.file.load(contents), self.index, spectrum, self.findings)
+
+
+@dataclass(frozen=True)
+class StoredPhoto:
+    file: StoredFile
+    fingerprint: str
+    thumbnail: str
+
+    def load(self, contents: Contents) -> Photo:
+        return Photo(self.file.load(contents), self.fingerprint, contents.read_file(self.thumbnail))
+
+
+@dataclass(frozen=True)
+class StoredSample:
+    name: str
+    scans: tuple[StoredScan, ...]
+    photo: StoredPhoto | None
+    group: str | None
+    findings: tuple[Finding, ...]
+    simulated: bool
+
+    def load(self, contents: Contents) -> Sample:
+        scans = tuple(scan.load(contents) for scan in self.scans)
+        photo = self.photo.load(contents) if self.photo else None
+        return Sample(self.name, scans, photo, group=self.group, findings=self.findings)
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    summary: Result
+    spectrum: StoredArray | None
+    evidence: StoredArray | None
+
+    def load(self, contents: Contents) -> Result:
+        return replace(
+            self.summary,
+            spectrum=self.spectrum.load(contents) if self.spectrum else None,
+            evidence=self.evidence.load(contents) if self.evidence else None,
+        )
+
+
+@dataclass
+class Packer:
+    """Makes the stored forms for one save, and collects the bytes and arrays that they name."""
+
+    attachments: Attachments = field(default_factory=Attachments)
+
+    def array(self, values: Floats) -> StoredArray:
+        values = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
+        sha256 = hashlib.sha256(values.data).hexdigest()
+        self.attachments.arrays[sha256] = values
+        return StoredArray(sha256, values.dtype.str, values.shape)
+
+    def file(self, source: SourceFile) -> StoredFile:
+        self.attachments.files[source.sha256] = source
+        # A file name that is not valid Unicode cannot be written as JSON.
+        return StoredFile(source.path.encode(errors="backslashreplace").decode(), source.sha256)
+
+    def content(self, name: str, content: bytes) -> str:
+        return self.file(SourceFile.holding(name, content)).sha256
+
+    def scan(self, scan: Scan) -> StoredScan:
+        spectrum = scan.spectrum
+        return StoredScan(
+            scan.name,
+            self.file(scan.source),
+            scan.index,
+            spectrum.name,
+            self.array(spectrum.wavenumbers),
+            self.array(spectrum.values),
+            spectrum.unit,
+            dict(spectrum.details),
+            spectrum.warnings,
+            scan.findings,
+        )
+
+    def sample(self, sample: Sample) -> StoredSample:
+        scans = tuple(self.scan(scan) for scan in sample.scans)
+        photo = self._photo(sample.photo) if sample.photo else None
+        return StoredSample(sample.name, scans, photo, sample.group, sample.findings, sample.simulated)
+
+    def result(self, result: Result) -> StoredResult:
+        # JSON has no NaN, which a model can give for something far from its references.
+        position = result.map_position
+        summary = replace(
+            result,
+            spectrum=None,
+            evidence=None,
+            probabilities={name: value for name, value in result.probabilities.items() if math.isfinite(value)},
+            map_position=position if position and all(map(math.isfinite, position)) else None,
+        )
+        return StoredResult(
+            summary,
+            None if result.spectrum is None else self.array(result.spectrum),
+            None if result.evidence is None else self.array(result.evidence),
+        )
+
+    def _photo(self, photo: Photo) -> StoredPhoto:
+        return StoredPhoto(self.file(photo.source), photo.fingerprint, self.content("thumbnail", photo.thumbnail))

@@ -1,0 +1,62 @@
+"""The audit trail's entries as text, and the state that they add up to."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+import msgspec
+import numpy as np
+
+from seedstation import __version__
+from seedstation.errors import SeedStationError
+from seedstation.sessions.events import Context, Event, MethodStored, Noted
+from seedstation.sessions.records import AuditEntry, Lot, MethodRecord, SessionState
+from seedstation.sessions.storage.chain import Link
+from seedstation.sessions.storage.contents import Contents
+
+
+class Entry(msgspec.Struct, frozen=True):
+    when: datetime
+    by: str
+    software: str
+    event: Event
+
+
+# Arrays never appear in an entry, so the only foreign values are numpy's numbers.
+_ENCODER = msgspec.json.Encoder(enc_hook=np.generic.item)
+_DECODER = msgspec.json.Decoder(Entry)
+
+
+def now() -> datetime:
+    """Local time with its offset, so that dates are the laboratory's own wherever the session is read."""
+    return datetime.now().astimezone().replace(microsecond=0)
+
+
+def entry_text(event: Event, by: str) -> bytes:
+    try:
+        return _ENCODER.encode(Entry(now(), by, f"SeedStation {__version__}", event))
+    except UnicodeEncodeError as error:
+        raise SeedStationError(f"The text {error.object!a} is not valid Unicode.", "Rename or retype it.") from error
+
+
+def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> SessionState:
+    """Saving goes through here too, so what is on screen is what reopening gives."""
+    lots, methods, trail = dict(state.lots), dict(state.methods), list(state.trail)
+    for link in links:
+        entry = _DECODER.decode(link.text)
+        event, lot_id = entry.event, ""
+        if isinstance(event, MethodStored):
+            methods[event.sha256] = MethodRecord(event.sha256, event.card, event.axis, contents)
+            description = f"Method {event.card.name} ({event.sha256[:12]}) stored."
+        elif isinstance(event, Noted):
+            description = event.text
+        else:
+            lot_id = event.lot
+            context = Context(entry.by, entry.when, methods, contents)
+            lot, description = event.apply(lots.get(lot_id) or Lot(lot_id), context)
+            if event.voids_approval:
+                description += f" The approval by {lot.approval.by} is void." if lot.approval else ""
+                lot = replace(lot, approval=None, revision=link.sha256)
+            lots[lot_id] = lot
+        trail.append(AuditEntry(len(trail) + 1, entry.when, entry.by, lot_id, description, link.sha256))
+    return SessionState(lots, methods, tuple(trail))
