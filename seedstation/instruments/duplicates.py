@@ -27,7 +27,8 @@ class Originals:
         self._scans = SignatureIndex()
         self._photos: dict[str, str] = {}
         for sample in known:
-            self.admit(sample)
+            if not is_duplicate(sample):
+                self.admit(sample)
 
     def admit(self, sample: Sample) -> Sample:
         """Remember what is new in the sample, and mark what is not as refused."""

@@ -50,7 +50,7 @@ class Inputs:
         """What most of the scans without a unit look like, for the technician to confirm."""
         scans = self.without_unit
         votes = Counter(suggest_unit(scan.spectrum) for scan in scans[:: len(scans) // 50 + 1])
-        return next((unit for unit, _ in votes.most_common() if unit and unit.known), None)
+        return votes.most_common(1)[0][0] if votes else None
 
     def with_unit(self, unit: Unit | None) -> "Inputs":
         """A unit that a file states is never overruled."""

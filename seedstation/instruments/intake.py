@@ -1,10 +1,11 @@
 """From files to samples."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from seedstation.errors import SeedStationError
 from seedstation.findings import Finding, Severity
 from seedstation.instruments.duplicates import DUPLICATE, Originals, is_duplicate, is_usable
 from seedstation.instruments.grouping import GROUPING, group_entries
@@ -15,6 +16,7 @@ from seedstation.progress import SILENT, Progress
 from seedstation.samples import Kind, Sample, Scan
 from seedstation.spectra.spectrum import Unit
 
+MAX_SCANS_PER_SAMPLE = 200
 UNIT = "unit"
 TEXT_SUFFIXES = {".csv", ".txt", ".asc", ".dpt", ".xlsx", ".gz"}
 
@@ -33,14 +35,15 @@ class Intake:
         problems = list(self.input_problems)
         for sample in self.samples:
             findings = [finding for scan in sample.scans for finding in scan.findings]
-            findings += [each for each in sample.findings if not (sample.scans and each.check in (DUPLICATE, UNIT))]
+            causes = {finding.cause for finding in findings}
+            findings += [finding for finding in sample.findings if finding.cause not in causes]
             # Refusing a duplicate is the job done, and a missing unit is told once for the batch.
             problems += [
                 replace(finding, severity=Severity.WARNING) if finding.check == DUPLICATE else finding
                 for finding in findings
                 if finding.check != UNIT
             ]
-        return problems
+        return _without_repeats(problems)
 
     @property
     def failed(self) -> bool:
@@ -78,10 +81,12 @@ def form_samples(
     inputs: Inputs, *, scans_per_sample: int | None = None, usual_scans: int = 1, known: Sequence[Sample] = ()
 ) -> Intake:
     """Reads no file, so the window calls it again when the unit or the number of scans is changed."""
+    if (scans_per_sample or 1) > MAX_SCANS_PER_SAMPLE:
+        raise SeedStationError(f"A sample can have at most {MAX_SCANS_PER_SAMPLE} numbered scans.")
     entries = screen(inputs.entries, Originals(known))
     samples, problems = group_entries(entries, scans_per_sample, usual_scans)
     taken = frozenset(sample.name for sample in known)
-    named = _name_uniquely([settled(sample) for sample in samples], taken)
+    named = _name_uniquely([_unless_in_lot(settled(sample), taken) for sample in samples], taken)
     return Intake(tuple(named), (*inputs.problems, *unit_problems(inputs), *problems), taken)
 
 
@@ -131,10 +136,30 @@ def unit_problems(inputs: Inputs) -> list[Finding]:
     if not files:
         return []
     suggestion = inputs.suggested_unit()
-    remedy = f"The values look like {suggestion}: if so, confirm it (--unit {suggestion})." if suggestion else ""
-    subject = files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1} more"
+    remedy = f"The values look like {suggestion}: if so, confirm it (--unit {suggestion})."
     cause = "The unit is not stated as absorbance, transmittance or reflectance."
-    return [Finding(UNIT, Severity.FAILURE, cause, remedy or "Confirm the unit (--unit).", subject)]
+    return [Finding(UNIT, Severity.FAILURE, cause, remedy, _listed(files))]
+
+
+def _without_repeats(problems: list[Finding]) -> list[Finding]:
+    """A warning that many files share is told once."""
+    alike: defaultdict[object, list[Finding]] = defaultdict(list)
+    for at, problem in enumerate(problems):
+        alike[problem.cause if problem.check == "file" and not problem.failed else at].append(problem)
+    return [replace(each[0], subject=_listed([problem.subject for problem in each])) for each in alike.values()]
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def _unless_in_lot(sample: Sample, taken: frozenset[str]) -> Sample:
+    """A seed imported again with a scan more would otherwise be counted twice."""
+    if sample.name in taken and is_usable(sample) and any(map(is_duplicate, sample.scans)):
+        cause = f"The lot already holds {sample.name}, with some of these scans."
+        refusal = Finding(DUPLICATE, Severity.FAILURE, cause, "Add the new scans to that sample.", sample.name)
+        return replace(sample, findings=(refusal,))
+    return sample
 
 
 def _require_unit(scan: Scan) -> Scan:

@@ -9,7 +9,7 @@ from operator import attrgetter
 import numpy as np
 
 from seedstation.arrays import Floats, Integers, Mask
-from seedstation.spectra.spectrum import Spectrum, Unit
+from seedstation.spectra.spectrum import OPAQUE_ABSORBANCE, Spectrum, Unit
 
 PROBES = 128  # points kept of each scan, so that a long day's index stays small
 SINGLE_PRECISION = 2.5e-7  # of the largest value: what any format may lose
@@ -41,7 +41,8 @@ class Signature:
         slack = np.abs(absorbance - replace(spectrum, values=values - error).absorbance())
         slack += SINGLE_PRECISION * np.abs(absorbance)
         if spectrum.unit is not Unit.ABSORBANCE:
-            slack[values <= error] = 6.0  # rounded to nothing, so it could have been anything opaque
+            # Where no light was recorded, the absorbance could have been anything.
+            slack[(values <= error) | (absorbance >= OPAQUE_ABSORBANCE)] = OPAQUE_ABSORBANCE
         return cls(
             name,
             (float(axis[0]), float(axis[-1])),
