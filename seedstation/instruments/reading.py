@@ -10,9 +10,24 @@ from typing import Protocol
 import numpy as np
 
 from seedstation.errors import SeedStationError
-from seedstation.instruments.formats import excel, perkinelmer_sp, text_table
+from seedstation.instruments.formats import (
+    agilent_asp,
+    bruker_opus,
+    excel,
+    galactic_spc,
+    jasco_text,
+    jcamp_dx,
+    perkinelmer_csv,
+    perkinelmer_peds,
+    perkinelmer_series,
+    perkinelmer_sp,
+    shimadzu_text,
+    text_table,
+    thermo_omnic,
+)
 from seedstation.instruments.formats.gzipped import unpacked
 from seedstation.instruments.formats.limits import MAX_BYTES, require_within
+from seedstation.instruments.formats.other_files import not_readable
 from seedstation.instruments.formats.sheets import Record, records_in
 from seedstation.instruments.formats.soundness import sound
 from seedstation.sources import SourceFile
@@ -30,7 +45,21 @@ class Format(Protocol):
 
 
 # The first that recognises a file reads it, so plain text comes last.
-FORMATS: tuple[Format, ...] = (perkinelmer_sp, excel, text_table)
+FORMATS: tuple[Format, ...] = (
+    perkinelmer_sp,
+    perkinelmer_peds,
+    bruker_opus,
+    thermo_omnic,
+    excel,
+    galactic_spc,
+    jcamp_dx,
+    shimadzu_text,
+    jasco_text,
+    perkinelmer_series,
+    perkinelmer_csv,
+    agilent_asp,
+    text_table,
+)
 
 
 def open_source(path: Path) -> SourceFile:
@@ -52,7 +81,7 @@ def read_spectra(source: SourceFile) -> list[Spectrum]:
         for each in FORMATS:
             if each.recognises(content):
                 return sound(each.read(content, PureWindowsPath(source.name.removesuffix(".gz")).stem), each.NAME)
-        raise SeedStationError("It is in no known format.")
+        raise not_readable(content)
 
 
 def read_sheet(source: SourceFile, keys: Collection[str]) -> list[Record]:

@@ -1,5 +1,6 @@
 """The keys of `Spectrum.details`. A key is present only where the file gives its value."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -34,11 +35,20 @@ def listed(items: Iterable[str]) -> str:
     return LIST_SEPARATOR.join(filter(None, items))
 
 
+def figure(value: object) -> str:
+    """The number that starts a value such as `4.00 cm-1`; nothing for zero, which stands for unknown."""
+    found = re.match(r"\s*(\d+([.,]\d+)?(e[-+]?\d+)?)", str(value or ""), re.I)
+    amount = float(found[1].replace(",", ".")) if found else 0
+    return f"{amount:g}" if amount else ""
+
+
 def year_first_time(date: str, clock: str) -> str:
     """`21/07/01` and `14:20:18.00` in ISO 8601; nothing for a date that is written another way."""
     for year in ("%y", "%Y"):
         try:
-            return datetime.strptime(f"{date.strip()} {clock.strip()[:8]}", f"{year}/%m/%d %H:%M:%S").isoformat()
+            return datetime.strptime(
+                f"{date.replace(' ', '')} {clock.strip()[:8]}", f"{year}/%m/%d %H:%M:%S"
+            ).isoformat()
         except ValueError:
             continue
     return ""

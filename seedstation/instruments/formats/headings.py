@@ -1,13 +1,15 @@
-"""The words in a table: headings, names, and what to say about a cell that is neither name nor number."""
+"""The words in a table: its headings and its names."""
 
 import re
 from dataclasses import replace
 
 from seedstation.errors import SeedStationError
 from seedstation.instruments.formats import details
+from seedstation.instruments.formats.other_files import AS_TABLE
 from seedstation.instruments.formats.text_rows import Row
 from seedstation.spectra.spectrum import Spectrum
 
+CORRECT_THE_CELL = "Correct the cell, or export the file again."
 SAMPLE_KEYS = (details.SAMPLE, details.CLASS, details.GROUP)
 
 
@@ -21,16 +23,9 @@ def legible(cell: str, row: Row) -> str:
     if "\ufffd" in cell:
         raise SeedStationError(
             f'Row {row.line} has letters that cannot be read ("{cell.strip()[:40]}").',
-            'Save the table as "CSV UTF-8" or as .xlsx.',
+            AS_TABLE,
         )
     return cell.strip()
-
-
-def unreadable_cell(line: int, cell: str, where: str) -> SeedStationError:
-    found = f'"{cell.strip()[:40]}"' if cell.strip() else "nothing"
-    return SeedStationError(
-        f"Row {line} has {found} {where}, where a number belongs.", "Correct the cell, or export the file again."
-    )
 
 
 def with_warnings(spectra: list[Spectrum], warnings: list[str]) -> list[Spectrum]:

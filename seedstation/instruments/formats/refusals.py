@@ -25,8 +25,8 @@ _KINDS_BY_WORD = {
     r"fluoresc|luminesc": FLUORESCENCE,
     r"\bnmr\b|\bppm\b|\bhz\b": NMR,
     r"mass spec|m/z|chromatogra": MASS,
-    r"interferogra|\bifg\b|data ?points|retardation": INTERFEROGRAM,
-    r"background|single.?(beam|channel)": BACKGROUND,
+    r"interferogra|\bifg\b|\bpoints\b|retardation": INTERFEROGRAM,
+    r"background|single.?(beam|channel)|transformed spectrum": BACKGROUND,
     r"peak.?(table|list|assign)": PEAK_LIST,
     r"\buv|\bnm\b|nanomet|micromet|micron|\b[uµμ]m\b|wavelength": UV_VIS,
 }

@@ -9,7 +9,7 @@ import numpy as np
 
 from seedstation.errors import SeedStationError
 from seedstation.instruments.formats import details
-from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, legible, unreadable_cell, with_warnings
+from seedstation.instruments.formats.headings import CORRECT_THE_CELL, SAMPLE_KEYS, heading, legible, with_warnings
 from seedstation.instruments.formats.limits import MAX_SPECTRA, MAX_VALUES, MIN_POINTS, require_within
 from seedstation.instruments.formats.numbers import is_number, number, numbers
 from seedstation.instruments.formats.refusals import refuse_foreign
@@ -52,7 +52,8 @@ def read(header: Row, rows: Iterable[Row], name: str) -> list[Spectrum]:
         values = numbers(picked)
         if not np.isfinite(values).all():
             at = int(np.isfinite(values).argmin())
-            raise unreadable_cell(row.line, picked[at], f"at {axis[at]:g} cm⁻¹")
+            found = f'"{picked[at].strip()[:40]}"' if picked[at].strip() else "nothing"
+            raise SeedStationError(f"Row {row.line} has {found} at {axis[at]:g} cm⁻¹, not a number.", CORRECT_THE_CELL)
         sample = known.get(details.SAMPLE, f"{name} row {row.line}")
         spectra.append(Spectrum(sample, axis, values, Unit.UNSTATED, known))
         require_within(len(spectra), MAX_SPECTRA, "spectra")

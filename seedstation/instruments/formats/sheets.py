@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from seedstation.errors import SeedStationError
 from seedstation.instruments.formats.headings import heading, legible
 from seedstation.instruments.formats.limits import MAX_SHEET_CELLS, require_within
+from seedstation.instruments.formats.other_files import AS_TABLE
 from seedstation.instruments.formats.text_rows import Row, is_text, text_rows
 from seedstation.instruments.formats.workbook_rows import is_workbook, sheets_of
 
@@ -17,7 +18,7 @@ def records_in(content: bytes, keys: Collection[str]) -> list[Record]:
     elif is_text(content):
         sheets = [text_rows(content)]
     else:
-        raise SeedStationError("It is not a table that can be read.", 'Save it as "CSV UTF-8" or as .xlsx.')
+        raise SeedStationError("It is not a table that can be read.", AS_TABLE)
     wanted = {heading(key) for key in keys}
     for sheet in sheets:
         rows = list(_within_limit(sheet))

@@ -8,6 +8,7 @@ from seedstation.arrays import Floats
 from seedstation.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.limits import MAX_POINTS, MAX_SPECTRA, MIN_POINTS, require_within
+from seedstation.instruments.formats.units import HIGHEST_FRACTION
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 INFRARED = (100.0, 30_000.0)  # cm⁻¹; where the top of an infrared or near-infrared axis can lie
@@ -61,6 +62,8 @@ def _doubts(spectrum: Spectrum) -> list[str]:
         )
     if spectrum.unit is Unit.ABSORBANCE and high > HIGHEST_ABSORBANCE:
         return [f"The values are labelled absorbance but reach {high:.4g}, which no measured absorbance does."]
+    if spectrum.unit is Unit.PERCENT_TRANSMITTANCE and high < HIGHEST_FRACTION:
+        return [f"The values are labelled %T but stay below {high:.3g}: the sample is opaque, or they are fractions."]
     if spectrum.unit in (Unit.PERCENT_TRANSMITTANCE, Unit.TRANSMITTANCE) and low <= 0:
         return [f"Transmittance is at or below zero at {np.count_nonzero(values <= 0)} of {len(values)} points."]
     return []

@@ -10,7 +10,8 @@ from seedstation.instruments.formats import details, refusals, samples_in_rows, 
 from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading
 from seedstation.instruments.formats.limits import MIN_POINTS
 from seedstation.instruments.formats.numbers import is_number, numbers
-from seedstation.instruments.formats.text_rows import Row
+from seedstation.instruments.formats.split_decimals import has_split_decimals, rejoined
+from seedstation.instruments.formats.text_rows import Row, require_whole_last_number, text_rows
 from seedstation.instruments.formats.units import names_wavenumbers
 from seedstation.spectra.spectrum import Spectrum
 
@@ -23,16 +24,33 @@ class NoSpectra(SeedStationError):
     """The rows are something else altogether, as opposed to spectra with a fault."""
 
 
+def spectra_in_text(content: bytes, name: str) -> list[Spectrum]:
+    require_whole_last_number(content)
+    return spectra_in(text_rows(content), name)
+
+
+def only_spectrum_in(content: bytes, name: str, first_line: int) -> Spectrum:
+    """The pairs under a header that has been read already, and has said that they are wavenumbers and values."""
+    require_whole_last_number(content)
+    rows = text_rows(content, first_line)
+    head = _head(rows)
+    if len(head) < MIN_POINTS:
+        raise refusals.damaged(f"it has fewer than {MIN_POINTS} points")
+    data = rejoined(chain(head, rows)) if has_split_decimals([], head) else chain(head, rows)
+    return spectra_in_columns.read([Row(0, ["cm-1", "value"])], data, 2, name)[0]
+
+
 def spectra_in(rows: Iterator[Row], name: str) -> list[Spectrum]:
     head = _head(rows)
     for at, row in enumerate(head):
         if samples_in_rows.is_header(row) and not _heads_columns(row, head[at + 1 :]):
             return samples_in_rows.read(row, chain(head[at + 1 :], rows), name)
-        if (start := _start_of_columns(head, at)) is not None:
-            width = max(len(each.cells) for each in head[max(start - 1, 0) : start + 2 * RUN])
-            while not any(each.cells[width - 1 : width] not in ([], [""]) for each in head[max(start - 1, 0) :]):
-                width -= 1
-            return spectra_in_columns.read(head[:start], chain(head[start:], rows), width, name)
+        if _starts_columns(head[at : at + RUN]):
+            above, data = head[:at], chain(head[at:], rows)
+            if has_split_decimals(above, head[at:]):
+                return spectra_in_columns.read(above, rejoined(data), 2, name)
+            width = max(len(each.cells) for each in head[max(at - 1, 0) : at + RUN])
+            return spectra_in_columns.read(above, data, width, name)
     if sum(len(_numeric_columns(row)) > 1 for row in head) > 1:
         raise NoSpectra(
             f"It is a peak list or another short table: a spectrum has at least {MIN_POINTS} wavenumbers.",
@@ -56,17 +74,14 @@ def _numeric_columns(row: Row) -> list[int]:
     return [column for column, cell in enumerate(row.cells[:12]) if is_number(cell)]
 
 
-def _start_of_columns(head: list[Row], at: int) -> int | None:
-    """`at`, if a run of rows that begin with a number starts there."""
-    first = _numeric_columns(head[at])
-    if not first or len(head) < at + RUN or any(map(str.strip, head[at].cells[: first[0]])):
-        return None
-    following = [_numeric_columns(row) for row in head[at + 1 : at + RUN]]
-    alike = [columns for columns in following if len(columns) > 1 and columns[0] == first[0]]
-    # A damaged row near the top must be reported, not taken for the end of a preamble.
-    if len(alike) < RUN - 2 or (len(first) < 2 and len(head[at].cells) < 2):
-        return None
-    return at
+def _starts_columns(run: list[Row]) -> bool:
+    """Whether these rows all have their first number in one column, with nothing before it in the first row."""
+    first = _numeric_columns(run[0])
+    if not first or len(run) < RUN or len(run[0].cells) < 2 or any(map(str.strip, run[0].cells[: first[0]])):
+        return False
+    alike = [columns for columns in map(_numeric_columns, run[1:]) if len(columns) > 1 and columns[0] == first[0]]
+    # One may differ, so that a damaged row near the top is reported and not taken for the end of a preamble.
+    return len(alike) >= RUN - 2
 
 
 def _heads_columns(row: Row, below: list[Row]) -> bool:

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from seedstation.instruments.formats.limits import MAX_LINE, require_within
@@ -13,6 +14,8 @@ from seedstation.instruments.formats.refusals import damaged
 
 SEPARATORS = "\t;|, "  # of two that fit equally well the earlier wins, since a comma can be a decimal mark
 MAX_LINES = 1_100_000  # a spreadsheet's rows
+PADDING = ' \t\r",;'  # what a spreadsheet leaves around a header's value
+HEAD_BYTES = 4096
 HEAD_LINES = 400
 HEAD_CHARACTERS = 500_000
 LINES_TRIED = 40
@@ -25,7 +28,20 @@ class Row(NamedTuple):
 
 
 def is_text(content: bytes) -> bool:
-    return b"\0" not in content[:4096]
+    return b"\0" not in content[:HEAD_BYTES] and not content.startswith(b"%PDF")
+
+
+def head_of(content: bytes) -> str:
+    """The start of a text file, by which its format is told; nothing for any other file."""
+    return "".join(lines_of(content[:HEAD_BYTES])) if is_text(content) else ""
+
+
+def require_whole_last_number(content: bytes) -> None:
+    """A file that stops mid-line, with fewer decimals than all the lines before, was cut inside a number."""
+    *earlier, last = content[-2048:].replace(b"\r", b"").split(b"\n")
+    shapes = [re.sub(rb"[-+\d]", b"0", re.split(rb"[.,;\t ]", line)[-1]) for line in (*earlier[-20:], last)]
+    if last and len(earlier) > 20 and len(set(shapes[:-1])) == 1 and len(shapes[-1]) < len(shapes[0]):
+        raise damaged("it ends in the middle of a number")
 
 
 def lines_of(content: bytes) -> Iterator[str]:
@@ -37,9 +53,9 @@ def lines_of(content: bytes) -> Iterator[str]:
         yield line
 
 
-def text_rows(content: bytes) -> Iterator[Row]:
+def text_rows(content: bytes, first_line: int = 1) -> Iterator[Row]:
     """The rows that hold anything."""
-    lines = lines_of(content)
+    lines = islice(lines_of(content), first_line - 1, None)
     head, size = [], 0
     for line in lines:
         head.append(line)
@@ -49,18 +65,21 @@ def text_rows(content: bytes) -> Iterator[Row]:
     filled = [line for line in head if line.strip(SEPARATORS + '"\n')]
     tried = filled[:: len(filled) // LINES_TRIED + 1]
     separator = max(SEPARATORS, key=lambda separator: _fit(tried, separator))
-    return (row for row in _split(chain(head, lines), separator) if any(map(str.strip, row.cells)))
+    rows = _split(chain(head, lines), separator, first_line)
+    return (row for row in rows if any(map(str.strip, row.cells)))
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _split(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
-            yield Row(reader.line_num, cells)
+            yield Row(reader.line_num + first_line - 1, cells)
     except csv.Error:
-        raise damaged(f"line {reader.line_num} has an open quotation mark or an overlong cell") from None
+        raise damaged(
+            f"line {reader.line_num + first_line - 1} has an open quotation mark or an overlong cell"
+        ) from None
 
 
 def _fit(lines: list[str], separator: str) -> float:

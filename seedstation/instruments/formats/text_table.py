@@ -1,7 +1,7 @@
 """Any text of wavenumbers and values: two-column exports (Bruker .dpt, Thermo CSV) and tables of many spectra."""
 
-from seedstation.instruments.formats.tables import spectra_in
-from seedstation.instruments.formats.text_rows import is_text, text_rows
+from seedstation.instruments.formats.tables import spectra_in_text
+from seedstation.instruments.formats.text_rows import is_text
 from seedstation.spectra.spectrum import Spectrum
 
 NAME = "Text table"
@@ -12,4 +12,4 @@ def recognises(content: bytes) -> bool:
 
 
 def read(content: bytes, name: str) -> list[Spectrum]:
-    return spectra_in(text_rows(content), name)
+    return spectra_in_text(content, name)

@@ -14,8 +14,8 @@ HIGHEST_FRACTION = 2.0
 
 _WAVENUMBER = re.compile(r"cm\W{0,3}[-−–⁻]\s?[1¹]|1\s?/\s?cm|wave.?n(um|o\b)|wellenzahl|nombre d.onde|波数", re.I)
 _UNITS_BY_WORD = {
-    r"kubelka|\bk-?m\b": Unit.OTHER,
-    r"^a$|[(\[]a[)\]]|\babs\b|absorban|absorbância|extinktion|吸光度|log\W*1/[rt]": Unit.ABSORBANCE,
+    r"kubelka|\bk-?m\b|^egy$|^int$": Unit.OTHER,
+    r"^a$|\babs\b|absorban|absorbância|extinktion|吸光度|log.{0,9}(1.?[rt]\b|reflect)": Unit.ABSORBANCE,
     r"%\s?t\b|\bt\W{0,2}%|(%|percent).*transmi|transmi.*(%|percent)": Unit.PERCENT_TRANSMITTANCE,
     r"^t$|transmit+an|^transmission$|透过率": Unit.TRANSMITTANCE,
     r"^r$|%\s?r\b|\br\W{0,2}%|reflectan": Unit.REFLECTANCE,
@@ -32,12 +32,13 @@ def require_wavenumbers(label: str) -> None:
         raise SeedStationError(f'Its axis is in "{label[:40]}", not in cm⁻¹.', EXPORT_SPECTRUM)
 
 
+def is_unit(label: str) -> bool:
+    return _unit_by_word(label) is not None
+
+
 def unit_named(label: str, values: Floats) -> Unit:
     """The unit that a label states. Files say "transmittance" for fraction and percent alike, so the values decide."""
-    words = label[:200].strip().lower().replace("_", " ")
-    if not words:
-        return Unit.UNSTATED
-    unit = next((unit for pattern, unit in _UNITS_BY_WORD.items() if re.search(pattern, words)), Unit.OTHER)
+    unit = _unit_by_word(label) or (Unit.OTHER if label.strip() else Unit.UNSTATED)
     return Unit.PERCENT_TRANSMITTANCE if unit is Unit.TRANSMITTANCE and _in_percent(values) else unit
 
 
@@ -50,6 +51,11 @@ def suggest_unit(spectrum: Spectrum) -> Unit:
     if high > 8 or (hanging and high > 4):
         return Unit.PERCENT_TRANSMITTANCE
     return Unit.TRANSMITTANCE if hanging and low > -0.02 and high < 1.2 else Unit.ABSORBANCE
+
+
+def _unit_by_word(label: str) -> Unit | None:
+    words = label[:200].strip().lower().replace("_", " ")
+    return next((unit for pattern, unit in _UNITS_BY_WORD.items() if re.search(pattern, words)), None)
 
 
 def _in_percent(values: Floats) -> bool:
