@@ -20,6 +20,7 @@ from filelock import FileLock
 from seedstation.errors import SeedStationError
 from seedstation.files import write_atomically
 from seedstation.home import station_home
+from seedstation.sessions.laboratory import load_laboratory
 
 FORMAT_VERSION = 1
 STATION_KEY_LIFE = timedelta(days=30 * 365)
@@ -85,13 +86,13 @@ def new_key(name: str) -> SigningKey:
     return SigningKey(PublicKey(certificate), private)
 
 
-def current_key(lab_name: str = "") -> PublicKey:
-    """The lab's key if one is in use, else the station's, which is made under that name on first use."""
-    return _current(lab_name).public
+def current_key() -> PublicKey:
+    """The lab's key if one is in use, else the station's, which is made on first use."""
+    return _current().public
 
 
-def signing_key(lab_name: str = "", password: str = "") -> SigningKey:
-    return _unlock(_current(lab_name).pkcs12, password, "The signing key")
+def signing_key(password: str = "") -> SigningKey:
+    return _unlock(_current().pkcs12, password, "The signing key")
 
 
 def uses_lab_key() -> bool:
@@ -111,9 +112,9 @@ def use_station_key() -> None:
     _path("lab.json").unlink(missing_ok=True)
 
 
-def export_key(file: Path, lab_name: str = "") -> None:
+def export_key(file: Path) -> None:
     """The public half, for buyers."""
-    write_atomically(file, current_key(lab_name).pem)
+    write_atomically(file, current_key().pem)
 
 
 def read_public_key(file: Path) -> PublicKey:
@@ -128,7 +129,7 @@ def read_public_key(file: Path) -> PublicKey:
 
 
 def trust(key: PublicKey) -> None:
-    write_atomically(_listed("trusted", key.fingerprint), key.pem)
+    write_atomically(_trust_file(key.fingerprint), key.pem)
 
 
 def distrust(fingerprint: str) -> None:
@@ -136,7 +137,7 @@ def distrust(fingerprint: str) -> None:
     known = {_compact(key.fingerprint) for key in trusted_keys()}
     if _compact(fingerprint) not in known:
         raise SeedStationError(f"No trusted key has the fingerprint {fingerprint}.", "Give all 64 characters.")
-    _listed("trusted", fingerprint).unlink()
+    _trust_file(fingerprint).unlink()
 
 
 def trusted_keys() -> list[PublicKey]:
@@ -144,22 +145,17 @@ def trusted_keys() -> list[PublicKey]:
 
 
 def is_trusted(key: PublicKey) -> bool:
-    return _listed("trusted", key.fingerprint).exists()
+    return _trust_file(key.fingerprint).exists()
 
 
-def is_own(key: PublicKey) -> bool:
-    """Whether this station signs with the key, or once did."""
-    return _listed("own", key.fingerprint).exists()
-
-
-def _current(lab_name: str) -> _StoredKey:
+def _current() -> _StoredKey:
     if uses_lab_key():
         return _load("lab.json")
     if not _path("station.json").exists():
         _path().mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(_path("making.lock")):
             if not _path("station.json").exists():
-                key = new_key(lab_name)
+                key = new_key(load_laboratory(station_home()).name)
                 bundle = pkcs12.serialize_key_and_certificates(
                     None, key.private, key.public.certificate, None, NoEncryption()
                 )
@@ -170,7 +166,6 @@ def _current(lab_name: str) -> _StoredKey:
 def _store(name: str, public: PublicKey, bundle: bytes) -> None:
     _path().mkdir(mode=0o700, parents=True, exist_ok=True)
     trust(public)
-    write_atomically(_listed("own", public.fingerprint), public.pem)
     stored = _StoredKey(FORMAT_VERSION, public.pem.decode(), bundle)
     write_atomically(_path(name), msgspec.json.encode(stored), private=True)
 
@@ -217,8 +212,8 @@ def _compact(fingerprint: str) -> str:
     return "".join(filter(str.isalnum, fingerprint)).upper()
 
 
-def _listed(folder: str, fingerprint: str) -> Path:
-    return _path(folder, f"{_compact(fingerprint)}.pem")
+def _trust_file(fingerprint: str) -> Path:
+    return _path("trusted", f"{_compact(fingerprint)}.pem")
 
 
 def _path(*parts: str) -> Path:

@@ -5,21 +5,11 @@ from collections import Counter
 from reportlab.platypus import Flowable
 
 from seedstation.certificates import method_sections
-from seedstation.certificates.typesetting.blocks import (
-    SMALL,
-    STRONG,
-    TITLE,
-    box,
-    end_mark,
-    facts,
-    heading,
-    percent,
-    table,
-    text,
-)
+from seedstation.certificates.typesetting.blocks import SMALL, STRONG, TITLE, box, end_mark, facts, heading, table, text
 from seedstation.certificates.typesetting.document import Document
 from seedstation.methods.card import HeldOutAnswer, MethodCard, Validation
 from seedstation.methods.results import Verdict
+from seedstation.wording import percent
 
 MOST_LISTED = 200  # findings, and misclassified references
 CONFIDENCE_BANDS = ((0.0, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 0.99), (0.99, 1.0))

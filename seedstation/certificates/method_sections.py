@@ -2,10 +2,11 @@
 
 from reportlab.platypus import Flowable
 
-from seedstation.certificates.typesetting.blocks import SMALL, STRONG_FIGURE, counted, percent, table, text
+from seedstation.certificates.typesetting.blocks import SMALL, STRONG_FIGURE, table, text
 from seedstation.methods.card import MethodCard
 from seedstation.methods.metrics import Metrics
 from seedstation.samples import Kind
+from seedstation.wording import counted, percent
 
 NOT_STATED = "not stated"
 WIDEST_MATRIX = 12  # classes side by side; more continue in a further table

@@ -18,8 +18,8 @@ def page_count(pdf: bytes) -> int:
 def page_image(pdf: bytes, index: int, width: int) -> Image.Image:
     """One page in RGB, that many pixels wide. It can be called from any thread."""
     with _opened(pdf) as document, closing(document[index]) as page:
-        # Half a pixel less, since PDFium rounds the size up.
-        with closing(page.render(scale=(width - 0.5) / page.get_width())) as bitmap:
+        scale = (width - 0.5) / page.get_width()  # PDFium rounds the size up
+        with closing(page.render(scale=scale)) as bitmap:
             return bitmap.to_pil().convert("RGB")
 
 

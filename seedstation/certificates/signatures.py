@@ -55,7 +55,7 @@ def sign(pdf: bytes, key: SigningKey) -> bytes:
 
 
 def first_signature(pdf: bytes) -> Signature | None:
-    """A later signature is itself a change to what the first one signed. A damaged file raises whatever pyHanko does."""
+    """A later signature counts as a change. A damaged file raises whatever pyHanko does."""
     signatures = PdfFileReader(io.BytesIO(pdf)).embedded_signatures
     if not signatures:
         return None

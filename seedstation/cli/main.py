@@ -17,6 +17,7 @@ COMMANDS = {
     "train": "make a method from references",
     "compare": "measure models side by side on references",
     "classify": "classify scans or photos with a method",
+    "watch": "classify scans into a session as the instrument saves them",
     "certify": "write a lot's certificate",
     "verify": "check a certificate",
     "keys": "show, export, replace or trust signing keys",

@@ -111,19 +111,6 @@ def padding(beside: float, over: float) -> list[Command]:
     return [(f"{side}PADDING", *WHOLE, amount) for side, amount in sides.items()]
 
 
-def percent(share: float) -> str:
-    """To one decimal, but never rounded to none or all when it is neither."""
-    if 0 < share < 0.0005:
-        return "<0.1 %"
-    if 0.9995 <= share < 1:
-        return ">99.9 %"
-    return f"{100 * share:.1f} %"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _paragraph(markup: str, style: ParagraphStyle) -> Paragraph:
     fonts.load(REGULAR)
     fonts.load(BOLD)

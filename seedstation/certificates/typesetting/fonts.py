@@ -52,6 +52,14 @@ def runs(text: str, font: str) -> list[tuple[str, str]]:
     return [(name, "".join(text[position] for position in group)) for name, group in positions]
 
 
+def printable(text: str) -> bool:
+    try:
+        runs(text, REGULAR)
+    except Unprintable:
+        return False
+    return True
+
+
 def markup(text: str, font: str) -> str:
     """The text in reportlab's paragraph markup, with nothing in it read as markup."""
     text = text.replace(" %", "\N{NO-BREAK SPACE}%")

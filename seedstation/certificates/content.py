@@ -1,0 +1,111 @@
+"""What a certificate says, as data. The pages are set from it, and it travels inside the PDF as JSON."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+import msgspec
+
+from seedstation.errors import SeedStationError
+from seedstation.methods.results import Verdict
+from seedstation.samples import Kind
+from seedstation.sessions.details import LotDetails
+from seedstation.sessions.laboratory import Laboratory
+from seedstation.sessions.records import Approval, Exclusion, Lot, MethodRecord, Override, SampleRecord
+from seedstation.sessions.statistics import LotResult, lot_result
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What issuing adds to a draft."""
+
+    number: str
+    issued: datetime
+    approval: Approval
+    key_fingerprint: str
+    amends: str | None
+    reason: str
+
+
+class Identity(msgspec.Struct, frozen=True):
+    """The part that `verify` reads back. Later formats must keep it."""
+
+    format_version: int
+    stamp: Stamp | None  # None in a draft
+    simulated: bool
+    laboratory: str
+    lot: str
+
+
+class MethodIdentity(msgspec.Struct, frozen=True):
+    name: str
+    sha256: str
+    kind: Kind
+    subject: str
+    guarantee: str
+
+
+class SampleLine(msgspec.Struct, frozen=True, rename={"class_name": "class"}):
+    sample: str
+    verdict: Verdict
+    class_name: str | None  # the method's, and only if classified; so too its confidence
+    confidence: float | None
+    candidates: tuple[str, ...]  # only if ambiguous
+    reason: str
+    override: Override | None
+    exclusion: Exclusion | None
+    peaks: tuple[float, ...]  # cm⁻¹, the most telling first
+
+
+class Content(Identity, frozen=True):
+    revision: str
+    details: LotDetails
+    tested: tuple[date, date]
+    method: MethodIdentity
+    result: LotResult
+    samples: tuple[SampleLine, ...]
+
+    def as_json(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+def lot_content(lot: Lot, laboratory: Laboratory, stamp: Stamp | None) -> Content:
+    method = method_of(lot)
+    card = method.card
+    days = [record.when.date() for record in lot.records.values()]
+    return Content(
+        FORMAT_VERSION,
+        stamp,
+        lot.simulated,
+        laboratory.name,
+        lot.id,
+        revision=lot.revision,
+        details=lot.details,
+        tested=(min(days), max(days)),
+        method=MethodIdentity(card.name, method.sha256, card.kind, card.subject, card.rule.guarantee),
+        result=lot_result(lot),
+        samples=tuple(map(_sample_line, lot.records.values())),
+    )
+
+
+def method_of(lot: Lot) -> MethodRecord:
+    if lot.method is None or all(record.exclusion for record in lot.records.values()):
+        raise SeedStationError(f"Lot {lot.id} has no results to certify.", "Classify its samples first.")
+    return lot.method
+
+
+def _sample_line(record: SampleRecord) -> SampleLine:
+    result = record.summary
+    classified = result.verdict is Verdict.CLASSIFIED
+    return SampleLine(
+        record.name,
+        result.verdict,
+        class_name=result.candidates[0] if classified else None,
+        confidence=result.confidence if classified else None,
+        candidates=result.candidates if result.verdict is Verdict.AMBIGUOUS else (),
+        reason=result.reason,
+        override=record.override,
+        exclusion=record.exclusion,
+        peaks=tuple(round(peak.wavenumber, 1) for peak in result.peaks),
+    )

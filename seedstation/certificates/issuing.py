@@ -1,0 +1,126 @@
+"""Issuing, amending and reprinting.
+
+Whatever can be refused is refused before anything changes. The certificate exists from the moment its session has saved
+it, and only then do the register and the output file show it. If either fails, issuing again completes them.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from seedstation.certificates import keys
+from seedstation.certificates.certificate import Certificate
+from seedstation.certificates.content import Stamp
+from seedstation.certificates.output import check_output
+from seedstation.certificates.signatures import sign
+from seedstation.certificates.typesetting import fonts
+from seedstation.errors import SeedStationError
+from seedstation.files import write_atomically
+from seedstation.home import station_home
+from seedstation.progress import SILENT, Progress
+from seedstation.sessions.laboratory import load_laboratory
+from seedstation.sessions.records import IssuedCertificate, Lot
+from seedstation.sessions.register import Register
+from seedstation.sessions.session import Issue, Session
+
+EXAMPLE_KEY_NAME = "SeedStation simulated example"
+
+
+class ReasonNeeded(SeedStationError):
+    """The lot has changed since its certificate was issued."""
+
+
+def issue(
+    session: Session,
+    lot_id: str,
+    *,
+    out: Path | None = None,
+    reason: str = "",
+    password: str = "",
+    approved_by: str = "",
+    customer: str | None = None,
+    progress: Progress = SILENT,
+) -> IssuedCertificate:
+    """The lot's certificate: the one that it has if nothing has changed, and otherwise a new one.
+
+    A new `reason` replaces the last certificate. `approved_by` and `customer` are saved in the lot just before it is
+    issued; without `approved_by` it must be approved already.
+    """
+    lot, reason = session.state.lot(lot_id), reason.strip()
+    wanted = with_customer(lot, customer)
+    current = lot.current_certificate
+    if out:
+        check_output(out)
+    if current and wanted.details == lot.details and reason in ("", current.reason):
+        with _register(lot) as register:
+            register.enter(lot)
+    else:
+        current = _issue_new(session, wanted, reason, password, approved_by.strip(), progress)
+    if out:
+        pdf = current.pdf()
+        try:
+            write_atomically(out, pdf)
+        except SeedStationError as error:
+            raise _undelivered(current, error) from error
+    return current
+
+
+def with_customer(lot: Lot, customer: str | None) -> Lot:
+    return lot if customer is None else replace(lot, details=replace(lot.details, customer=customer.strip()))
+
+
+def _issue_new(
+    session: Session, lot: Lot, reason: str, password: str, approved_by: str, progress: Progress
+) -> IssuedCertificate:
+    approver = approved_by or (lot.approval.by if lot.approval else "")
+    laboratory = load_laboratory(station_home())
+    certificate = Certificate(lot, laboratory)
+    if not approver:
+        raise SeedStationError(f"Lot {lot.id} is not approved.", "Review and approve it first.")
+    if lot.certificates and not reason:
+        raise ReasonNeeded(
+            f"Lot {lot.id} has changed since certificate {lot.certificates[-1].number} was issued.",
+            "Give the reason for replacing that certificate.",
+        )
+    fonts.runs(f"{approver} {reason}", fonts.REGULAR)
+    key = keys.new_key(EXAMPLE_KEY_NAME) if lot.simulated else keys.signing_key(password)
+    progress.report(0, "Issuing")
+
+    session.describe_lots({lot.id: lot.details})
+    if approved_by:
+        session.approve(lot.id, by=approved_by)
+
+    def render(terms: Issue) -> bytes:
+        assert terms.lot.approval
+        stamp = Stamp(
+            terms.number, terms.issued, terms.lot.approval, key.public.fingerprint, terms.amends, terms.reason
+        )
+        # The pages that were checked serve only if they are those of the lot as approved.
+        pages = certificate if terms.lot.revision == lot.revision else Certificate(terms.lot, laboratory)
+        return sign(pages.pdf(stamp, progress), key)
+
+    with _register(lot) as register:
+        try:
+            return session.issue(lot.id, register, render, key_fingerprint=key.public.fingerprint, reason=reason)
+        except SeedStationError as error:
+            for saved in session.state.lot(lot.id).certificates[len(lot.certificates) :]:
+                raise _undelivered(saved, error) from error
+            raise
+
+
+@contextmanager
+def _register(lot: Lot) -> Iterator[Register]:
+    if lot.simulated:
+        with TemporaryDirectory() as throwaway:
+            yield Register(Path(throwaway))
+    else:
+        yield Register(station_home())
+
+
+def _undelivered(certificate: IssuedCertificate, error: SeedStationError) -> SeedStationError:
+    return SeedStationError(
+        f"Certificate {certificate.number} is issued and safe in the session. {error.cause}",
+        f"{error.remedy} Then ask for the certificate again to get the same one.",
+    )

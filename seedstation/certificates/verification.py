@@ -1,0 +1,155 @@
+"""Whether a PDF is an unchanged, current certificate from a trusted key."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+import msgspec
+
+from seedstation.certificates import keys
+from seedstation.certificates.content import Identity
+from seedstation.certificates.keys import PublicKey
+from seedstation.certificates.output import PDF_START
+from seedstation.certificates.signatures import Signature, first_signature
+from seedstation.certificates.typesetting.archival import embedded_data
+from seedstation.errors import SeedStationError
+from seedstation.home import station_home
+from seedstation.sessions.register import Register, RegisterEntry
+
+LARGEST_FILE = 500_000_000
+LONGEST_CLAIM = 200
+
+
+class Status(StrEnum):
+    GENUINE = "genuine"
+    SUPERSEDED = "superseded"
+    UNTRUSTED = "untrusted"
+    NOT_AS_ISSUED = "not as issued"
+    EXAMPLE = "example"
+    CHANGED = "changed"
+    UNSIGNED = "unsigned"
+    DRAFT = "draft"
+    NOT_A_CERTIFICATE = "not a certificate"
+    UNREADABLE = "unreadable"
+
+
+HEADLINES = {
+    Status.GENUINE: "Genuine: unchanged, and signed with a trusted key.",
+    Status.SUPERSEDED: "Superseded: a later certificate replaces this one.",
+    Status.UNTRUSTED: "Not trusted: signed with a key that this PC does not trust. Anyone could have made it.",
+    Status.NOT_AS_ISSUED: "Not as issued: the register holds a different certificate under this number.",
+    Status.EXAMPLE: "Example: a simulated example, which certifies nothing.",
+    Status.CHANGED: "Changed: the file is not as it was signed. Do not rely on it.",
+    Status.UNSIGNED: "Not signed: the signature is missing. Do not rely on it.",
+    Status.DRAFT: "Draft: never issued, and not a certificate.",
+    Status.NOT_A_CERTIFICATE: "Not a certificate: the file holds no SeedStation certificate.",
+    Status.UNREADABLE: "Unreadable: the file is damaged or has been changed. Do not rely on it.",
+}
+
+
+@dataclass(frozen=True)
+class Verification:
+    status: Status
+    lines: tuple[tuple[str, str], ...] = ()  # labels with their values
+    key: PublicKey | None = None
+    data: str = ""  # the embedded results as JSON, only of a genuine certificate or an example
+
+    @property
+    def genuine(self) -> bool:
+        return self.status is Status.GENUINE
+
+    @property
+    def headline(self) -> str:
+        return HEADLINES[self.status]
+
+
+def verify(path: Path) -> Verification:
+    pdf = _read(path)
+    if not pdf.startswith(PDF_START):
+        return Verification(Status.NOT_A_CERTIFICATE)
+    try:
+        signature, data = first_signature(pdf), embedded_data(pdf)
+        identity = msgspec.json.decode(data, type=Identity) if data else None
+        key_lines = _key_lines(signature)
+    except Exception:  # the PDF, CMS and X.509 parsers raise all kinds for a damaged file
+        return Verification(Status.UNREADABLE)
+    if identity is None:
+        return Verification(Status.CHANGED if signature and not signature.unchanged else Status.NOT_A_CERTIFICATE)
+    entry = Register(station_home()).find(identity.stamp.number) if identity.stamp else None
+    status = _status(identity, signature, entry, hashlib.sha256(pdf).hexdigest())
+    vouched = status in (Status.GENUINE, Status.SUPERSEDED)
+    lines = [*_claims(identity, vouched), *key_lines, *_advice(status, entry)]
+    return Verification(
+        status,
+        tuple((label, _tamed(value)) for label, value in lines),
+        signature.key if signature else None,
+        data if status in (Status.GENUINE, Status.EXAMPLE) else "",
+    )
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise SeedStationError(f"{path} is over {LARGEST_FILE // 10**6} MB, too large for a certificate.")
+        return path.read_bytes()
+    except OSError as error:
+        raise SeedStationError(f"{path} could not be read: {error.strerror}.") from error
+
+
+def _status(identity: Identity, signature: Signature | None, entry: RegisterEntry | None, sha256: str) -> Status:
+    if identity.stamp is None:
+        return Status.DRAFT
+    if signature is None:
+        return Status.UNSIGNED
+    if not signature.unchanged:
+        return Status.CHANGED
+    if identity.simulated:
+        return Status.EXAMPLE
+    # A key that is trusted for its own certificates cannot vouch for another key's.
+    if not keys.is_trusted(signature.key) or signature.key.fingerprint != identity.stamp.key_fingerprint:
+        return Status.UNTRUSTED
+    if entry and entry.sha256 != sha256:
+        return Status.NOT_AS_ISSUED
+    return Status.SUPERSEDED if entry and entry.superseded_by else Status.GENUINE
+
+
+def _claims(identity: Identity, vouched: bool) -> list[tuple[str, str]]:
+    stamp = identity.stamp
+    lines = [("Laboratory", identity.laboratory or "not stated"), ("Lot", identity.lot)]
+    if identity.simulated:
+        lines.append(("Data", "simulated example"))
+    if stamp:
+        lines += [("Number", stamp.number), ("Issued", str(stamp.issued.date())), ("Approved by", stamp.approval.by)]
+    if stamp and stamp.amends:
+        lines.append(("Replaces", f"{stamp.amends} ({stamp.reason})"))
+    return lines if vouched else [(f"{label} (as claimed)", value) for label, value in lines]
+
+
+def _key_lines(signature: Signature | None) -> list[tuple[str, str]]:
+    if signature is None:
+        return []
+    key = signature.key
+    return [
+        ("File", "unchanged since signing" if signature.unchanged else "changed after signing"),
+        ("Name on the key", key.name),
+        ("Key's fingerprint", key.fingerprint),
+        ("Key is trusted here", "yes" if keys.is_trusted(key) else "no"),
+    ]
+
+
+def _advice(status: Status, entry: RegisterEntry | None) -> list[tuple[str, str]]:
+    if status is Status.SUPERSEDED and entry:
+        return [("Superseded by", str(entry.superseded_by))]
+    if status is Status.GENUINE:
+        unknown = "not known here. Ask the laboratory whether it has replaced this certificate."
+        return [("Current", "yes, by this station's register" if entry else unknown)]
+    if status is Status.UNTRUSTED:
+        return [("Next", "Get the laboratory's key from the laboratory itself, trust it, and check again.")]
+    return []
+
+
+def _tamed(claim: str) -> str:
+    """A forger chooses this text, and could use line breaks or terminal codes to draw a verdict of their own."""
+    shown = " ".join("".join(character if character.isprintable() else " " for character in claim).split())
+    return shown if len(shown) <= LONGEST_CLAIM else f"{shown[:LONGEST_CLAIM]}…"

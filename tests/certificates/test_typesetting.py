@@ -1,0 +1,106 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pikepdf import pdfa
+
+from seedstation.certificates import preview
+from seedstation.certificates.typesetting import charts
+from seedstation.certificates.typesetting.archival import embedded_data
+from seedstation.certificates.typesetting.blocks import STRONG, facts, table, text
+from seedstation.certificates.typesetting.document import Document
+from seedstation.certificates.typesetting.fonts import Unprintable
+from seedstation.wording import percent
+from tests.support.pdfs import all_text, page_texts, squeezed
+
+PLAIN = Document("Title", "Footer")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "A & B <Seeds> Ltd",
+        "<b>unclosed &amp; &#60; <img src='x'/> \\ (a)",
+        "福建省茶叶研究所",
+        "Müller-Ødegård, Nguyễn, Ωμέγα, Москва, 한국, さくら",
+        "≤ 5 cm⁻¹",
+        "W" * 300,
+        "茶" * 300,
+    ],
+)
+def test_a_name_prints_as_typed_everywhere(name):
+    story = [text(name), text(name, STRONG), table(["Name", "Other"], [[name, "x"]], [1, 3]), facts([("Label", name)])]
+    assert squeezed(all_text(PLAIN.pdf(story))).count(squeezed(name)) == 4
+
+
+def test_decomposed_accents_and_pasted_marks_print_like_clean_text():
+    assert "Café +86 10" in all_text(PLAIN.pdf([text("Cafe\u0301\t\u202a+86 10\u202c")]))
+
+
+@pytest.mark.parametrize("character", ["🌱", "ع", "ש", "क", "ก", "\x00", "\x1b", "\ue000", "\ud800", "𠀀"])
+def test_what_would_vanish_or_print_wrongly_is_refused(character):
+    for place in (text, lambda name: table(["Name"], [[name]], [1])):
+        with pytest.raises(Unprintable, match=f'U\\+{ord(character):04X}.* in "Green'):
+            place(f"Green {character} Ltd")
+
+
+def test_a_loose_accent_is_set_only_where_it_clears_its_letter():
+    assert "ẹ́" in all_text(PLAIN.pdf([text("ẹ́")]))
+    with pytest.raises(Unprintable):
+        text("Ẹ́")
+
+
+def test_a_cell_taller_than_a_page_runs_on_and_every_page_is_numbered():
+    words = " ".join(f"word{number}" for number in range(1500))
+    pages = page_texts(Document("Title", "F" * 500).pdf([table(["Name", "Notes"], [["x", words]], [1, 1])]))
+    assert len(pages) > 2
+    assert [word for word in " ".join(pages).split() if word.startswith("word")] == words.split()
+    for number, page in enumerate(pages, 1):
+        assert f"Page {number} of {len(pages)}" in page
+        assert "FFF…" in page
+
+
+def test_output_is_archival_and_carries_its_data():
+    story = [text("茶"), table(["a"], [["b"]], [1])]
+    assert pdfa.validate_written(io.BytesIO(Document("T", "F", draft=True).pdf(story)), "2b").verdict == "pass"
+    data = '{"name":"</rdf:RDF> & 茶"}'
+    assert embedded_data(Document("T", "F", data=data).pdf([text("x")])) == data
+
+
+def test_documents_are_written_and_previewed_from_several_threads():
+    def picture(number):
+        pdf = Document("T", "F", paper="Letter").pdf([text(f"茶 {number % 2}")])
+        return preview.page_count(pdf), preview.page_image(pdf, 0, 170)
+
+    with ThreadPoolExecutor(4) as pool:
+        counts, pictures = zip(*pool.map(picture, range(4)), strict=True)
+    assert set(counts) == {1}
+    assert pictures[0].size == (170, 220)
+    assert pictures[0].tobytes() == pictures[2].tobytes() != pictures[1].tobytes()
+
+
+@pytest.mark.parametrize(
+    ("share", "shown"), [(0, "0.0 %"), (0.0004, "<0.1 %"), (0.1234, "12.3 %"), (0.99999, ">99.9 %"), (1, "100.0 %")]
+)
+def test_rounding_never_claims_none_or_all(share, shown):
+    assert percent(share) == shown
+
+
+def test_thinning_keeps_a_peak_one_point_wide():
+    values = np.zeros(14_401)
+    values[[7_001, 9_002]] = 1, -1
+    kept = charts.extremes(values, 1200)
+    assert len(kept) <= 1202
+    assert {0, 7_001, 9_002, 14_400} <= set(kept)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(st.floats(0, 400), max_size=15))
+def test_peak_labels_never_overlap_or_leave_the_chart(places):
+    moved = charts.spaced(sorted(places), 8, 400)
+    assert all(right - left > 7.999 for left, right in pairwise(moved))
+    assert all(0 <= place <= 400 for place in moved)

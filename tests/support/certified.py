@@ -1,0 +1,81 @@
+"""Sessions whose results are dictated, so that a certificate's text can be checked against them."""
+
+import hashlib
+import io
+from functools import cache
+from types import SimpleNamespace
+
+import numpy as np
+from PIL import Image
+
+from seedstation.findings import Finding, Severity
+from seedstation.methods.results import Result, Verdict
+from seedstation.photos.photo import Photo
+from seedstation.samples import Kind, Sample, Scan
+from seedstation.sessions.session import Session
+from seedstation.sources import SourceFile
+from seedstation.spectra.peaks import Peak
+from seedstation.spectra.spectrum import SIMULATED_MARK, Spectrum, Unit
+from tests.support.cards import made_up_card
+
+AXIS = np.arange(600.0, 3801.0, 8.0)
+LOT = "L-7"
+# What the model would have said for a sample that gets no class. No certificate may show it.
+WITHHELD_CONFIDENCE = 0.4321
+PLACE = b"Taken at 48.8584 N"
+
+
+@cache
+def dictated_method(**card):
+    content = repr(card).encode()
+    card = made_up_card(**card)
+    axis = AXIS if card.kind is Kind.SPECTRA else None
+    file = SimpleNamespace(content=content)
+    return SimpleNamespace(card=card, sha256=hashlib.sha256(content).hexdigest(), file=file, axis=axis)
+
+
+def add_samples(session, answers, method=None, lot=LOT, simulated=False, details=None):
+    """An answer is a class, or a verdict. Sample n has its one peak at 1000.3 + n."""
+    method = method or dictated_method()
+    held = session.state.find_lot(lot)
+    samples, results = [], []
+    for number, answer in enumerate(answers, len(held.records) + 1 if held else 1):
+        name = f"seed{number:03d}"
+        if method.axis is None:
+            samples.append(Sample(name, photo=_photo(name, number)))
+            measured = {}
+        else:
+            values = np.exp(-(((AXIS - 1000.3 - number) / 60) ** 2))
+            stated = {"title": SIMULATED_MARK} if simulated else details or {}
+            spectrum = Spectrum(name, AXIS, values, Unit.ABSORBANCE, stated)
+            samples.append(Sample(name, (Scan(name, SourceFile.holding(name, values.tobytes()), 0, spectrum),)))
+            measured = {"spectrum": values, "peaks": (Peak(1000.3 + number, 1.0, 1.0, "C-O stretch"),)}
+        results.append(_result(name, answer, method.card.classes, measured))
+    session.add_results(lot, method, samples, results)
+
+
+def session_with(path, answers, **how):
+    session = Session(path, create=True)
+    add_samples(session, answers, **how)
+    return session
+
+
+def _result(name, answer, classes, measured):
+    if answer == Verdict.REJECTED:
+        return Result.rejected(name, [Finding("saturation", Severity.FAILURE, "The pellet is too thick.")])
+    if answer in classes:
+        return Result(name, Verdict.CLASSIFIED, "", (answer,), answer, 0.987, **measured)
+    candidates = classes[:2] if answer == Verdict.AMBIGUOUS else ()
+    reason = "More than one class fits." if candidates else "It is unlike the method's references."
+    probabilities = {classes[0]: WITHHELD_CONFIDENCE}
+    return Result(name, Verdict(answer), reason, candidates, classes[0], WITHHELD_CONFIDENCE, probabilities, **measured)
+
+
+def _photo(name, number):
+    """Unlike a real thumbnail, this one says where it was taken."""
+    exif = Image.Exif()
+    exif.get_ifd(0x8825)[27] = PLACE
+    encoded = io.BytesIO()
+    size = (256, 192) if number % 3 else (192, 256)
+    Image.new("RGB", size, (number % 256, 140, number // 256)).save(encoded, "JPEG", exif=exif, comment=PLACE)
+    return Photo(SourceFile.holding(f"{name}.jpg", encoded.getvalue()), name, encoded.getvalue())
