@@ -8,10 +8,10 @@ import numpy as np
 from seedstation.arrays import Floats, Integers
 from seedstation.findings import Finding, Severity
 from seedstation.methods.decision import fit_sharpness, groups_needed_for, log_softmax
-from seedstation.methods.kernels import quick_held_out_scores
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.projection import squared_distances
 from seedstation.methods.references import References
+from seedstation.methods.ridge import quick_held_out_scores
 
 TWIN_SHARE = 0.03  # of the usual distance to the nearest other reference
 OUTLIER_MULTIPLE = 3.0  # of the usual distance to the nearest reference of another group
@@ -43,9 +43,8 @@ def twins(features: Floats) -> list[tuple[int, int]]:
     nearest, distances = _nearest(centred, np.arange(len(features)))
     # The second term catches copies even when most references are copies.
     close = distances <= max(TWIN_SHARE * np.median(distances), 1e-4 * np.sqrt(centred.var(axis=0).sum()))
-    return sorted(
-        {(min(row, int(nearest[row])), max(row, int(nearest[row]))) for row in np.flatnonzero(close).tolist()}
-    )
+    pairs = np.sort(np.column_stack([np.flatnonzero(close), nearest[close]]), axis=1)
+    return sorted(set(map(tuple, pairs.tolist())))
 
 
 def _nearest(features: Floats, groups: Integers) -> tuple[Integers, Floats]:

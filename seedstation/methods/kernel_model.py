@@ -15,22 +15,23 @@ class Member:
 
     view: int
     projection: Projection
+    emphasis: Floats  # a factor for each projected feature
     linear: Floats  # features × classes
     support: Floats  # projected references; empty without an RBF kernel
     gammas: Floats
     duals: Floats  # kernels × references × classes
 
     def scores(self, features: Floats) -> Floats:
-        projected = self.projection(features)
+        projected = self.projection(features) * self.emphasis
         return projected @ self.linear + (self._kernels(projected) @ self.duals).sum(axis=0)
 
     def gradients(self, features: Floats, contrast: Floats) -> Floats:
         """Of each row's scores weighted by its row of `contrast`, with respect to its features."""
-        projected = self.projection(features)
+        projected = self.projection(features) * self.emphasis
         weights = self._kernels(projected) * (contrast @ self.duals.transpose(0, 2, 1))
         pull = np.tensordot(2 * self.gammas, weights, 1)
         towards = pull @ self.support - pull.sum(axis=1, keepdims=True) * projected
-        return self.projection.back(contrast @ self.linear.T + towards)
+        return self.projection.back((contrast @ self.linear.T + towards) * self.emphasis)
 
     def _kernels(self, projected: Floats) -> Floats:
         return np.exp(-self.gammas[:, None, None] * squared_distances(projected, self.support))
@@ -48,8 +49,8 @@ class KernelModel:
         members = []
         for number, view in enumerate(arrays["views"].tolist()):
             own = {name: array.astype(np.float64) for name, array in unnest(str(number), arrays).items()}
-            projection = Projection(**unnest("projection", own))
-            members.append(Member(view, projection, own["linear"], own["support"], own["gammas"], own["duals"]))
+            plain = {name: array for name, array in own.items() if "/" not in name}
+            members.append(Member(view, Projection(**unnest("projection", own)), **plain))
         return cls(tuple(members), arrays["bias"])
 
     @property
@@ -73,7 +74,7 @@ class KernelModel:
     def arrays(self) -> Arrays:
         arrays: Arrays = {"views": np.array([member.view for member in self.members]), "bias": self.bias}
         for number, member in enumerate(self.members):
-            own = {"linear": member.linear, "gammas": member.gammas, "duals": member.duals}
+            own = {"emphasis": member.emphasis, "linear": member.linear, "gammas": member.gammas, "duals": member.duals}
             own |= {"support": member.support.astype(np.float32)} | nest("projection", member.projection.arrays())
             arrays |= nest(str(number), own)
         return arrays

@@ -9,8 +9,8 @@ from seedstation.arrays import Arrays, Floats
 MAX_COMPONENTS = 150
 # Each feature standardised or not, and the share of the variance above which components are damped.
 SCALINGS = {
-    "as it is": (False, None),
     "leading components damped": (False, 0.003),
+    "whitened": (False, 0.0002),
     "standardised": (True, None),
     "standardised, leading components damped": (True, 0.003),
 }
@@ -39,18 +39,25 @@ class Projection:
         return scaled - (scaled @ self.directions.T * self.removed) @ self.directions
 
 
-def fit_projection(features: Floats, scaling: str) -> Projection:
-    """Scaled so that the references' mean squared length is 1, which makes gammas and penalties comparable."""
+def fit_projection(features: Floats, scaling: str, nuisances: Floats | None = None) -> Projection:
+    """Scaled so that the references' mean squared length is 1, and blind to each row of `nuisances`."""
     standardised, floor = SCALINGS[scaling]
     centre, deviation = features.mean(axis=0), features.std(axis=0)
     # A feature that hardly varies in the references must not be blown up when it does vary in use.
     scale = deviation + 0.1 * np.median(deviation) + 1e-12 if standardised else np.ones(len(centre))
-    directions, removed = np.zeros((0, len(centre))), np.zeros(0)
+    directions = features[:0] if nuisances is None else np.linalg.qr((nuisances / scale).T)[0].T
+    removed = np.ones(len(directions))
     if floor:
-        directions, variances = principal_components((features - centre) / scale)
-        removed = damping(variances, floor * variances.sum())
-    length = np.sqrt((Projection(centre, scale, directions, removed)(features) ** 2).sum(axis=1).mean())
-    return Projection(centre, scale * (length or 1), directions, removed)
+        leading, variances = principal_components(Projection(centre, scale, directions, removed)(features))
+        directions = np.vstack([directions, leading])
+        removed = np.append(removed, damping(variances, floor * variances.sum()))
+    length = root_mean_length(Projection(centre, scale, directions, removed)(features))
+    return Projection(centre, scale * length, directions, removed)
+
+
+def root_mean_length(rows: Floats) -> float:
+    """Never zero, so that it can divide."""
+    return float(np.linalg.norm(rows) / np.sqrt(len(rows))) or 1.0
 
 
 def principal_components(centred: Floats, count: int = MAX_COMPONENTS) -> tuple[Floats, Floats]:

@@ -3,9 +3,9 @@
 from functools import cache
 
 import numpy as np
-from seedstation.instruments.formats.perkinelmer_sp import write_sp
 
 from seedstation.example import tea_seeds
+from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
 from seedstation.samples import Sample, Scan

@@ -9,7 +9,7 @@ from seedstation.arrays import Floats, Integers
 from seedstation.methods.card import Trial
 from seedstation.methods.kernel_model import KernelModel, Member
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.projection import Projection, squared_distances
+from seedstation.methods.projection import Projection, root_mean_length, squared_distances
 from seedstation.methods.spectral.model import Fit, TrainingSet
 from seedstation.methods.spectral.view_model import ViewModel
 from seedstation.methods.spectral.views import Viewer, plain_view
@@ -68,7 +68,7 @@ def _tune(
 
 
 def _centring(features: Floats) -> Projection:
-    length = np.sqrt(features.var(axis=0).sum()) or 1.0
+    length = root_mean_length(features - features.mean(axis=0))
     return Projection(features.mean(axis=0), np.full(features.shape[1], length), features[:0], np.zeros(0))
 
 
@@ -77,7 +77,7 @@ def _pls_models(features: Floats, targets: Floats) -> list[KernelModel]:
     projection = _centring(features)
     centred, bias = projection(features), targets.mean(axis=0)
     covariance = centred.T @ (targets - bias)
-    empty = Member(0, projection, np.zeros_like(covariance), features[:0], np.zeros(0), np.zeros((0, 0, len(bias))))
+    empty = Member(0, projection, np.ones(1), 0 * covariance, features[:0], np.zeros(0), np.zeros((0, 0, len(bias))))
     members, loadings = [empty], features[:0]
     for _ in range(MOST_COMPONENTS):
         direction = np.linalg.svd(covariance, full_matrices=False)[0][:, 0]
@@ -113,5 +113,7 @@ def _svm_models(
         for label in np.unique(labels) if len(np.unique(labels)) > 1 else ():
             machine = SVC(C=cost, kernel="precomputed").fit(kernel, labels == label)
             duals[0, machine.support_, label], bias[label] = machine.dual_coef_[0], machine.intercept_[0]
-        models.append(KernelModel((Member(0, projection, linear, support, np.array([gamma]), duals),), bias))
+        models.append(
+            KernelModel((Member(0, projection, np.ones(1), linear, support, np.array([gamma]), duals),), bias)
+        )
     return models

@@ -34,7 +34,7 @@ class ViewModel:
 
 def restore(arrays: Arrays) -> ViewModel:
     viewers = [
-        Viewer(View(int(derivative), width, low, high, bool(normalised)), arrays["axis"])
-        for derivative, width, low, high, normalised in arrays["views"].tolist()
+        Viewer(View(int(derivative), width, low, high), arrays["axis"])
+        for derivative, width, low, high in arrays["views"].tolist()
     ]
     return ViewModel(viewers, KernelModel.restore(unnest("kernels", arrays)))

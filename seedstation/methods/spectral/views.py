@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 
 from seedstation.arrays import Floats
+from seedstation.spectra.air import water_lines
 from seedstation.spectra.filters import point_spacing
 from seedstation.spectra.preprocessing import segments
+from seedstation.spectra.resampling import interpolate
 
 MOST_FEATURES = 1000
+SHAPES = ((0, 0.5), (1, 0.8), (1, 3.5), (2, 1.2), (2, 3.5))  # derivative, and smoothing against the finest useful
+VAPOUR_RESOLUTIONS = (4.0, 8.0)  # cm⁻¹
 
 
 @dataclass(frozen=True)
@@ -21,12 +25,10 @@ class View:
     width: float  # of the Gaussian, in cm⁻¹
     low: float
     high: float
-    normalised: bool = True
 
     def describe(self) -> str:
         shape = ("the spectrum", "the first derivative", "the second derivative")[self.derivative]
-        scale = "normalised" if self.normalised else "not normalised"
-        return f"{shape} ({self.high:.0f}-{self.low:.0f} cm⁻¹, smoothed over {self.width:.2g} cm⁻¹, {scale})"
+        return f"{shape} (smoothed over {self.width:.2g} cm⁻¹, normalised)"
 
 
 class Viewer:
@@ -38,12 +40,20 @@ class Viewer:
 
     def __call__(self, spectra: Floats) -> Floats:
         features = np.ascontiguousarray((self._filter @ spectra.T).T)
-        if not self.view.normalised:
-            return features
         if not self.view.derivative:
             features = features - features @ self._line @ self._line.T
         features -= features.mean(axis=1, keepdims=True)
         return features / np.maximum(features.std(axis=1, keepdims=True), 1e-12)
+
+    def nuisances(self, spectra: Floats) -> Floats:
+        """The directions in which a wavenumber shift and water vapour move this view of spectra like these."""
+        mean = spectra.mean(axis=0)
+        changes = [interpolate(self.axis + 0.1, self.axis, mean) - mean]
+        for resolution in VAPOUR_RESOLUTIONS:
+            vapour = water_lines(self.axis, resolution).sum(axis=0)
+            if vapour.max() > 0.1:
+                changes.append(1e-4 * np.ptp(mean) * vapour)
+        return self(mean + np.array(changes)) - self(mean[None])
 
     def spread(self, contributions: Floats) -> Floats:
         """Each feature's contribution, shared among the points that it was made from."""
@@ -90,9 +100,7 @@ def _ends(parts: list[slice]) -> tuple[list[int], list[int]]:
 def standard_views(axis: Floats) -> list[View]:
     fine = max(point_spacing(axis), 2.0)
     low, high = float(axis[0]), float(axis[-1])
-    views = [View(0, fine, low, high)]
-    views += [View(derivative, fine * factor, low, high) for derivative in (1, 2) for factor in (1, 2.5)]
-    return views
+    return [View(derivative, fine * factor, low, high) for derivative, factor in SHAPES]
 
 
 def novelty_view(axis: Floats) -> View:
