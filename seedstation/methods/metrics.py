@@ -33,6 +33,10 @@ class Metrics:
 def measure(labels: Integers, answers: Integers, groups: Integers, class_count: int) -> Metrics:
     confusion = np.zeros((class_count, class_count), dtype=np.int64)
     np.add.at(confusion, (labels, answers), 1)
+    return from_confusion(confusion, _accuracy_interval(labels == answers, groups))
+
+
+def from_confusion(confusion: np.ndarray, accuracy_interval: tuple[float, float] = (0.0, 1.0)) -> Metrics:
     right, actual, answered = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
     total = float(confusion.sum())
     rates = np.stack([_ratio(right, answered), _ratio(right, actual), _ratio(2 * right, actual + answered)], axis=1)
@@ -41,7 +45,7 @@ def measure(labels: Integers, answers: Integers, groups: Integers, class_count: 
     return Metrics(
         confusion=tuple(map(tuple, confusion.tolist())),
         accuracy=float(right.sum() / total),
-        accuracy_interval=_accuracy_interval(labels == answers, groups),
+        accuracy_interval=accuracy_interval,
         kappa=float(_ratio(beyond_chance, total**2 - actual @ answered)),
         mcc=float(_ratio(beyond_chance, spread)),
         per_class=tuple(Rates(*row) for row in rates.tolist()),
