@@ -63,6 +63,13 @@ class LotAdded(LotEvent, frozen=True):
         return lot, "Lot added."
 
 
+class LotRenamed(LotEvent, frozen=True):
+    new_id: str
+
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+        return replace(lot, id=self.new_id), _changed("Lot ID", lot.id, self.new_id)
+
+
 class DetailsSet(LotEvent, frozen=True):
     details: LotDetails
 
@@ -210,6 +217,7 @@ Event = (
     MethodStored
     | Noted
     | LotAdded
+    | LotRenamed
     | DetailsSet
     | SpecificationSet
     | Measured

@@ -29,6 +29,12 @@ CREATE TABLE certificates (
     session TEXT NOT NULL, sha256 TEXT, key_fingerprint TEXT, approved_by TEXT, amends TEXT, reason TEXT,
     superseded_by TEXT, pdf BLOB
 )"""
+_SUPERSEDE = "UPDATE certificates SET superseded_by = ? WHERE number = ? AND superseded_by IS NULL"
+
+
+class DamagedRegister(SeedStationError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"The register {path} is damaged.", "Restore the station from a backup.")
 
 
 @dataclass(frozen=True)
@@ -87,10 +93,7 @@ class Register:
                             *(each.amends, each.reason, each.pdf(), each.number),
                         ),
                     )
-                database.execute(
-                    "UPDATE certificates SET superseded_by = ? WHERE number = ? AND superseded_by IS NULL",
-                    (each.number, each.amends),
-                )
+                database.execute(_SUPERSEDE, (each.number, each.amends))
 
     def find(self, number: str) -> RegisterEntry | None:
         return next(iter(self._entries("number = ?", number.strip().upper())), None)
@@ -122,13 +125,26 @@ class Register:
             raise SeedStationError(f"The register's copy of {number} is damaged.", f"Reprint it from {entry.session}.")
         return bytes(pdf)
 
+    def absorb(self, other: "Register") -> None:
+        """Add what another copy of the register knows, and keep all that this one does."""
+        with other._transaction() as theirs, self._transaction() as ours:
+            for row in theirs.execute("SELECT * FROM certificates"):
+                ours.execute("DELETE FROM certificates WHERE number = ? AND sha256 IS NULL", (row["number"],))
+                ours.execute(f"INSERT OR IGNORE INTO certificates VALUES ({', '.join('?' * len(row))})", tuple(row))
+                ours.execute(_SUPERSEDE, (row["superseded_by"], row["number"]))
+
+    def check(self) -> None:
+        with self._transaction() as database:
+            if database.execute("PRAGMA integrity_check").fetchone()[0] != "ok":
+                raise DamagedRegister(self.path)
+
     def _entries(self, condition: str, *values: str) -> list[RegisterEntry]:
         if not self.path.exists():
             return []
         columns = ", ".join(field.name for field in fields(RegisterEntry))
-        query = f"SELECT {columns} FROM certificates WHERE sha256 NOT NULL AND {condition} ORDER BY serial DESC"
+        query = f"SELECT {columns} FROM certificates WHERE sha256 NOT NULL AND {condition}"
         with self._transaction() as database:
-            rows = database.execute(query, values).fetchall()
+            rows = database.execute(f"{query} ORDER BY issued DESC, serial DESC", values).fetchall()
         return [msgspec.convert(dict(row), RegisterEntry, strict=False) for row in rows]
 
     @contextmanager
@@ -146,8 +162,10 @@ class Register:
                     database.execute(_SCHEMA)
                     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 yield database
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.OperationalError, OSError) as error:
             raise SeedStationError(
                 f"The register {self.path} could not be used: {error}.",
-                "Check that the disk has room. If the register is damaged, restore the station from a backup.",
+                "Check that the station's folder can be written to and has room.",
             ) from error
+        except sqlite3.DatabaseError as error:
+            raise DamagedRegister(self.path) from error

@@ -42,9 +42,9 @@ class Issue:
     reason: str
 
 
-def read_session(path: Path) -> SessionState:
+def read_session(path: Path, *, check_all: bool = False) -> SessionState:
     """The last saved state. Needs no lock and no right to write, so it works beside an open window."""
-    file, links = SessionFile.read(path)
+    file, links = SessionFile.read(path, check_all=check_all)
     return replay(SessionState(), links, file.contents)
 
 
@@ -65,7 +65,7 @@ class Session:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         """With `create`, a session that does not exist yet is made. An existing file is never replaced."""
         self.path = path.resolve()
-        self.operator = _login_name()  # named in the audit trail where a change takes no name
+        self.operator = login_name()  # named in the audit trail where a change takes no name
         self._changing = threading.RLock()
         self._lock = WriterLock(self.path, create=create)
         try:
@@ -96,6 +96,14 @@ class Session:
             if new != lot.details:
                 changes.append(events.DetailsSet(lot.id, new))
         self._save(changes)
+
+    @_one_at_a_time
+    def rename_lot(self, lot_id: str, new_id: str) -> None:
+        lot, new_id = self.state.lot(lot_id), _required(new_id, "lot ID")
+        if self.state.find_lot(new_id) not in (None, lot):
+            raise SeedStationError(f"The session already has a lot {new_id}.")
+        if new_id != lot.id:
+            self._save([events.LotRenamed(lot.id, new_id)])
 
     @_one_at_a_time
     def set_specification(self, lot_id: str, specification: Specification | None) -> None:
@@ -263,7 +271,7 @@ def _required(text: str, what: str) -> str:
     return text.strip()
 
 
-def _login_name() -> str:
+def login_name() -> str:
     try:
         return getpass.getuser()
     except (OSError, KeyError, ImportError):

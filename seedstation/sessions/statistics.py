@@ -127,6 +127,16 @@ def seeds_needed(card: MethodCard, specification: Specification, allowed: int = 
     return sizes[position] if position < len(sizes) else None
 
 
+def seeds_advice(card: MethodCard, specification: Specification) -> str:
+    none, one, two = (seeds_needed(card, specification, allowed) for allowed in range(3))
+    if two is None:
+        return f"No practical number of seeds shows {specification} with this method."
+    return (
+        f"To show {specification}, measure at least {none} seeds if none is found or undecided, "
+        f"{one} if one is, or {two} if two are. Fix the number before measuring."
+    )
+
+
 def upper_limit(count: float, total: float, confidence: float = CONFIDENCE) -> float:
     """One-sided and exact (Clopper-Pearson)."""
     from scipy.special import betaincinv

@@ -39,6 +39,10 @@ def entry_text(event: Event, by: str) -> bytes:
         raise SeedStationError(f"The text {error.object!a} is not valid Unicode.", "Rename or retype it.") from error
 
 
+def event_in(link: Link) -> Event:
+    return _DECODER.decode(link.text).event
+
+
 def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> SessionState:
     """Saving goes through here too, so what is on screen is what reopening gives."""
     lots, methods, trail = dict(state.lots), dict(state.methods), list(state.trail)
@@ -58,5 +62,7 @@ def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> Se
                 description += f" The approval by {lot.approval.by} is void." if lot.approval else ""
                 lot = replace(lot, approval=None, revision=link.sha256)
             lots[lot_id] = lot
+            if lot.id != lot_id:
+                lots = {each.id: each for each in lots.values()}
         trail.append(AuditEntry(len(trail) + 1, entry.when, entry.by, lot_id, description, link.sha256))
     return SessionState(lots, methods, tuple(trail))

@@ -57,6 +57,10 @@ def read_links(hdf5: h5py.File, rows: slice = slice(None)) -> list[Link]:
     return [Link(text, sha256.decode()) for text, sha256 in zip(entries, hashes, strict=True)]
 
 
+def entry_count(hdf5: h5py.File) -> int:
+    return len(hdf5["trail/hashes"])
+
+
 def last_hash(hdf5: h5py.File) -> str:
     hashes = hdf5["trail/hashes"]
     return hashes[-1].decode() if len(hashes) else ""
@@ -73,7 +77,7 @@ def read_places(hdf5: h5py.File) -> Places:
 
 def look_up_places(hdf5: h5py.File) -> Places:
     """Slow, but right even after another program has moved the datasets."""
-    return {f"{group}/{name}": _place(dataset.id) for group in GROUPS for name, dataset in hdf5[group].items()}
+    return {f"{group}/{name}": place_of(dataset.id) for group in GROUPS for name, dataset in hdf5[group].items()}
 
 
 def append_places(hdf5: h5py.File, places: Places) -> None:
@@ -90,10 +94,10 @@ def store(hdf5: h5py.File, name: str, values: NDArray[np.generic]) -> tuple[int,
     space = h5py.h5s.create_simple(values.shape)
     dataset = h5py.h5d.create(hdf5.id, name.encode(), h5py.h5t.py_create(values.dtype), space)
     dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, values)
-    return _place(dataset)
+    return place_of(dataset)
 
 
-def _place(dataset: h5py.h5d.DatasetID) -> tuple[int, int]:
+def place_of(dataset: h5py.h5d.DatasetID) -> tuple[int, int]:
     return dataset.get_offset() or 0, dataset.get_storage_size()
 
 

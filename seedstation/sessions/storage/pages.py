@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
+LARGEST = 2**40
 END_ADDRESS = slice(28, 36)  # in a superblock of version 2 or 3
 
 
@@ -32,11 +33,11 @@ class SavedPages(io.RawIOBase):
 
     @property
     def recognised(self) -> bool:
-        return self.seal is not None or self._unchecked(0, len(SIGNATURE)) == SIGNATURE
+        return self.seal is not None or self.unchecked(0, len(SIGNATURE)) == SIGNATURE
 
     @property
     def declared_size(self) -> int:
-        return int.from_bytes(self._unchecked(0, SUPERBLOCK)[END_ADDRESS], "little")
+        return int.from_bytes(self.unchecked(0, SUPERBLOCK)[END_ADDRESS], "little")
 
     def page(self, number: int) -> bytes:
         page = self._unchecked_page(number)
@@ -45,8 +46,9 @@ class SavedPages(io.RawIOBase):
         return page
 
     def repair(self) -> int:
-        """Rebuild the damaged pages that parity can, in memory, and stop checking. Returns how many."""
+        """Rebuild the damaged pages that parity can, in memory. Returns how many."""
         if self.seal is None:
+            self.size = max(self.size, min(self.declared_size, LARGEST))  # what was cut off reads as zeros
             return 0
         rest, damaged = self.seal.grown(self.size), []
         for number in range(page_count(self.size)):
@@ -59,7 +61,6 @@ class SavedPages(io.RawIOBase):
         }
         rebuilt = {number: page for number, page in candidates.items() if rest.matches(number, page)}
         self._replaced |= rebuilt
-        self.seal = None
         return len(rebuilt)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
@@ -83,11 +84,11 @@ class SavedPages(io.RawIOBase):
         # A killed save may leave bytes after the seal, and damage may hit the superblock: so there are two ways in.
         sizes = [self.declared_size]
         if self.length >= FOOTER.size:
-            mark, size, _ = FOOTER.unpack(self._unchecked(self.length - FOOTER.size, FOOTER.size))
+            mark, size, _ = FOOTER.unpack(self.unchecked(self.length - FOOTER.size, FOOTER.size))
             sizes += [size] if mark == MARK else []
         for size in sizes:
             if size + seal_size(size) <= self.length and (
-                seal := Seal.parse(self._unchecked(size, seal_size(size)), size)
+                seal := Seal.parse(self.unchecked(size, seal_size(size)), size)
             ):
                 return seal
         return None
@@ -95,7 +96,7 @@ class SavedPages(io.RawIOBase):
     def _unchecked_page(self, number: int) -> bytes:
         return self._whole_page(number)[: max(0, self.size - number * PAGE)]
 
-    def _unchecked(self, offset: int, count: int) -> bytes:
+    def unchecked(self, offset: int, count: int) -> bytes:
         return b"".join(
             self._whole_page(number).ljust(PAGE, b"\0")[within] for number, within, _ in pieces(offset, count)
         )

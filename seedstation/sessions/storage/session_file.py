@@ -56,6 +56,7 @@ class SessionFile:
 
     @classmethod
     def _read_once(cls, path: Path, check_all: bool) -> tuple["SessionFile", list[Link]]:
+        before = _stamp(path)
         with saved_pages(path) as pages:
             if check_all or pages.size <= CHECKED_ON_OPENING:
                 for number in range(page_count(pages.size)):
@@ -66,6 +67,8 @@ class SessionFile:
             if pages.seal is None:
                 for name in contents.places:
                     contents.read(name)
+                if _stamp(path) != before:
+                    raise DamagedSession(path, "it kept changing while it was read")
         for number, (link, expected) in enumerate(zip(links, chained("", (text for text, _ in links)), strict=True)):
             if link != expected:
                 raise DamagedSession(path, f"its audit trail has been altered at entry {number + 1}")

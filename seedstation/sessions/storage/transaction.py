@@ -28,6 +28,9 @@ class Transaction(SavedPages):
         self.failure: OSError | DamagedSession | None = None
         self._changed: dict[int, bytearray] = {}
         self._old_pages = page_count(self.length)
+        self._superblock = read_at(file, 0, SUPERBLOCK)
+        for number in range(self.size // PAGE, self._old_pages):  # the old seal gives way to data
+            self._changed[number] = bytearray(self._current(number))
 
     def write(self, buffer: "ReadableBuffer") -> int:
         content = memoryview(buffer).cast("B")
@@ -49,7 +52,7 @@ class Transaction(SavedPages):
         self._write(size, memoryview(bytes(self._sealed(size))))
         self.raise_any_failure()
         old = {number: read_at(self.file, number * PAGE, PAGE) for number in self._changed}
-        superblocks = read_at(self.file, 0, SUPERBLOCK), bytes(self._current(0)[:SUPERBLOCK])
+        superblocks = self._superblock, bytes(self._current(0)[:SUPERBLOCK])
         length = size + seal_size(size)
         with protecting(self.path, self.file, Journal(self.length, old, superblocks)):
             for number, page in self._changed.items():
@@ -59,13 +62,13 @@ class Transaction(SavedPages):
     def abandon(self) -> None:
         """Give the room back. Should that fail too, the next save does it."""
         with suppress(OSError):
-            self.file.truncate(self.length)
+            if read_at(self.file, 0, SUPERBLOCK) == self._superblock:  # else the save was through
+                self.file.truncate(self.length)
 
     def _sealed(self, size: int) -> Seal:
         seal = (self.seal or Seal()).grown(size)
         sealed_pages = len(self.seal.checksums) if self.seal else 0
-        # The last old page counts as changed, since it grows.
-        for number in {*self._changed, *range(max(sealed_pages - 1, 0), page_count(size))}:
+        for number in {*self._changed, *range(sealed_pages, page_count(size))}:
             if number < sealed_pages:
                 seal.toggle(number, self.page(number))
             if number < page_count(size):

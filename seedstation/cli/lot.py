@@ -1,0 +1,131 @@
+"""`seedstation lot`: a lot's details, specification, blanks and result."""
+
+import argparse
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from seedstation.cli.console import add_unit_option, print_json, say, wrong_call
+from seedstation.instruments.formats.numbers import number
+from seedstation.sessions.dates import parse_date
+from seedstation.sessions.details import LotDetails, Specification
+from seedstation.sessions.importing import read_check_scan
+from seedstation.sessions.records import CheckKind, Lot
+from seedstation.sessions.sample_sheet import DATES, read_sample_sheet
+from seedstation.sessions.session import Session, read_session
+from seedstation.sessions.statistics import Outcome, lot_result, seeds_advice
+
+DETAILS = [field.name for field in fields(LotDetails)]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Without a change, show the lot, or every lot."
+    parser.add_argument("session", type=Path, metavar="SESSION")
+    parser.add_argument("--lot", metavar="ID")
+    parser.add_argument("--sheet", type=Path, metavar="FILE", help="take lots' details from a sample sheet")
+    for name in DETAILS:
+        parser.add_argument(f"--{name.replace('_', '-')}", metavar="DATE" if name in DATES else "TEXT")
+    add_specification_options(parser, required=False)
+    parser.add_argument("--no-specification", action="store_true", help="remove the specification")
+    parser.add_argument("--blank", type=Path, metavar="FILE", help="record today's blank pellet")
+    parser.add_argument("--polystyrene", type=Path, metavar="FILE", help="record today's check of the scale")
+    add_unit_option(parser)
+    parser.add_argument("--rename", metavar="ID", help="correct the lot's ID")
+    parser.add_argument("--json", action="store_true", help="print one object for each lot")
+
+
+def add_specification_options(parser: argparse.ArgumentParser, *, required: bool) -> None:
+    parser.add_argument("--at-most", type=_percent, required=required, metavar="PERCENT", help="the specified limit")
+    parser.add_argument("--of", nargs="+", required=required, metavar="CLASS", help="the classes that it counts")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if (arguments.at_most is None) != (arguments.of is None):
+        raise wrong_call("--at-most and --of go together")
+    typed = {name: getattr(arguments, name) for name in DETAILS if getattr(arguments, name) is not None}
+    others = (arguments.of, arguments.no_specification, arguments.blank, arguments.polystyrene, arguments.rename)
+    changes_lot = bool(typed) or any(others)
+    if changes_lot and not arguments.lot:
+        raise wrong_call("say which lot to change with --lot")
+    passed = True
+    if changes_lot or arguments.sheet:
+        with Session(arguments.session, create=True) as session:
+            if arguments.sheet:
+                session.describe_lots(read_sample_sheet(arguments.sheet, session.state))
+            if changes_lot:
+                passed = _change(session, arguments, typed)
+            state = session.state
+    else:
+        state = read_session(arguments.session)
+    for lot in [state.lot(arguments.rename or arguments.lot)] if arguments.lot else state.lots.values():
+        (_print_record if arguments.json else _show)(lot)
+    return int(not passed)
+
+
+def _change(session: Session, arguments: argparse.Namespace, typed: dict[str, str]) -> bool:
+    """All input is read before the first change. Returns whether the checks passed."""
+    held = session.state.find_lot(arguments.lot)
+    values: dict[str, Any] = {name: parse_date(text) if name in DATES else text.strip() for name, text in typed.items()}
+    details = replace(held.details if held else LotDetails(), **values)
+    specification = Specification(tuple(arguments.of), arguments.at_most) if arguments.of else None
+    if specification and held and held.method:
+        specification.within(held.method.card)
+    files = {CheckKind.BLANK: arguments.blank, CheckKind.SCALE: arguments.polystyrene}
+    scans = {kind: read_check_scan(path, arguments.unit) for kind, path in files.items() if path}
+    if arguments.rename:
+        session.rename_lot(arguments.lot, arguments.rename)
+    lot_id = arguments.rename or arguments.lot
+    session.describe_lots({lot_id: details})
+    if specification or arguments.no_specification:
+        session.set_specification(lot_id, specification)
+    passed = True
+    for kind, scan in scans.items():
+        session.add_check(lot_id, kind, scan)
+        check = session.state.lot(lot_id).checks[-1]
+        passed &= not check.failed
+        for finding in check.findings:
+            say(finding)
+    return passed
+
+
+def _show(lot: Lot) -> None:
+    result = lot_result(lot)
+    lines = [f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in vars(lot.details).items() if value]
+    lines += [f"{check.kind.capitalize()}: {check.name}{', failed' * check.failed}" for check in lot.checks]
+    lines.append(f"Samples: {result.total} counted, {result.excluded} excluded, {result.overridden} overridden")
+    lines += [
+        f"  {each.name}: {each.count}, {each.share:.1%} (95 % limits {each.low:.1%} to {each.high:.1%})"
+        for each in (*result.classes, *result.undecided)
+        if result.total
+    ]
+    lines += [f"Refused: {refusal.name}. {refusal.reason}" for refusal in lot.refusals]
+    if lot.specification:
+        lines.append(f"Specification: {lot.specification}")
+    if conformity := result.conformity:
+        lines.append(f"Result: {conformity.outcome} (between {conformity.low:.1%} and {conformity.high:.1%})")
+        if conformity.outcome is Outcome.INCONCLUSIVE and lot.method:
+            lines.append(seeds_advice(lot.method.card, conformity.specification))
+    lines.append(f"Approved by {lot.approval.by}" if lot.approval else "Not approved")
+    lines += [f"Certificate {each.number}, issued {each.issued:%Y-%m-%d}" for each in lot.certificates]
+    print(f"Lot {lot.id}{' [simulated example]' * lot.simulated}", *lines, sep="\n  ")
+
+
+def _print_record(lot: Lot) -> None:
+    print_json(
+        {
+            "lot": lot.id,
+            "details": lot.details,
+            "specification": lot.specification,
+            "result": lot_result(lot),
+            "refusals": lot.refusals,
+            "approval": lot.approval,
+            "certificates": [certificate.number for certificate in lot.certificates],
+            "simulated": lot.simulated,
+        }
+    )
+
+
+def _percent(text: str) -> float:
+    if not 0 < (value := number(text.strip().removesuffix("%"))) < 100:
+        raise argparse.ArgumentTypeError(f"{text} is not a percentage above 0 and below 100")
+    return value / 100

@@ -1,0 +1,110 @@
+"""Results and spectra for other programs."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from seedstation.arrays import Floats
+from seedstation.errors import SeedStationError
+from seedstation.files import write_atomically
+from seedstation.methods.results import Verdict
+from seedstation.sessions.jcamp_writer import NamedSpectrum, jcamp_bytes
+from seedstation.sessions.records import CheckKind, Lot, SampleRecord
+from seedstation.sessions.spreadsheets import Cell, csv_bytes, xlsx_bytes
+from seedstation.spectra.spectrum import SIMULATED_MARK
+
+RESULT_SUFFIXES = (".csv", ".xlsx")
+SPECTRUM_SUFFIXES = (".csv", ".jdx", ".dx")
+
+
+def export_results(lots: Sequence[Lot], path: Path) -> None:
+    """A row for each sample."""
+    suffix = _suffix(path, RESULT_SUFFIXES)
+    rows = [_result_row(lot, record) for lot in lots for record in lot.records.values()]
+    if not rows:
+        raise SeedStationError("There are no results to export.")
+    table = [list(rows[0]), *(list(row.values()) for row in rows)]
+    write_atomically(path, xlsx_bytes(table, "Results") if suffix == ".xlsx" else csv_bytes(table))
+
+
+def export_spectra(lots: Sequence[Lot], path: Path) -> list[str]:
+    """Each sample's mean absorbance on the method's axis. Returns the samples that have none, being rejected."""
+    suffix = _suffix(path, SPECTRUM_SUFFIXES)
+    spectra, without = [], []
+    for lot in lots:
+        for record in lot.records.values():
+            axis, absorbance = record.method.axis, record.result.spectrum
+            if axis is None or absorbance is None:
+                without.append(record.name)
+            else:
+                spectra.append(NamedSpectrum(lot.id, record.name, _origin(lot), axis, absorbance))
+    if not spectra:
+        raise SeedStationError("There are no spectra to export.")
+    write_atomically(path, _spectra_table(spectra) if suffix == ".csv" else jcamp_bytes(spectra))
+    return without
+
+
+def export_record(lot: Lot, record: SampleRecord) -> dict[str, object]:
+    """The line that `export --json` prints."""
+    return record.summary.as_record() | {
+        "lot": lot.id,
+        "override": record.override,
+        "exclusion": record.exclusion,
+        "method": record.method.card.name,
+        "method_sha256": record.method.sha256,
+        "simulated": lot.simulated,
+    }
+
+
+def _result_row(lot: Lot, record: SampleRecord) -> dict[str, Cell]:
+    result, decision = record.summary, record.override or record.exclusion
+    classified = result.verdict is Verdict.CLASSIFIED
+    blank = record.checks.get(CheckKind.BLANK)
+    return {
+        "lot": lot.id,
+        "sample": record.name,
+        "verdict": result.verdict.value,
+        "class": result.candidates[0] if classified else "",
+        "confidence": round(result.confidence, 6) if classified and result.confidence is not None else "",
+        "candidates": "; ".join(result.candidates) if result.verdict is Verdict.AMBIGUOUS else "",
+        "reason": result.reason,
+        "overridden to": record.override.class_name if record.override else "",
+        "excluded": "yes" if record.exclusion else "",
+        "decided by": decision.by if decision else "",
+        "reason for decision": decision.reason if decision else "",
+        "peaks (cm-1)": "; ".join(f"{peak.wavenumber:.1f} {peak.assignment}".strip() for peak in result.peaks),
+        "earlier results": "; ".join(old.class_name or old.summary.verdict for old in record.earlier),
+        "blank": blank.name if blank else "",
+        "classified at": record.when.isoformat(),
+        "method": record.method.card.name,
+        "method SHA-256": record.method.sha256,
+        "customer": lot.details.customer,
+        "approved by": lot.approval.by if lot.approval else "",
+        "certificate": lot.current_certificate.number if lot.current_certificate else "",
+        "origin": _origin(lot),
+    }
+
+
+def _spectra_table(spectra: Sequence[NamedSpectrum]) -> bytes:
+    axis = spectra[0].wavenumbers
+    if not all(np.array_equal(each.wavenumbers, axis) for each in spectra):
+        raise SeedStationError("The lots have different wavenumber axes.", "Export one lot at a time, or as JCAMP-DX.")
+    header: list[Cell] = ["sample", "lot", "origin", "unit", *_rounded(axis)]
+    rows = ([each.sample, each.lot, each.origin, "absorbance", *_rounded(each.absorbance)] for each in spectra)
+    return csv_bytes(chain([header], rows))
+
+
+def _rounded(values: Floats) -> list[Cell]:
+    return values.astype(np.float64).round(7).tolist()
+
+
+def _origin(lot: Lot) -> str:
+    return SIMULATED_MARK if lot.simulated else "measured"
+
+
+def _suffix(path: Path, allowed: tuple[str, ...]) -> str:
+    if path.suffix.lower() not in allowed:
+        raise SeedStationError(f"{path.name} has to end in {' or '.join(allowed)}.")
+    return path.suffix.lower()

@@ -1,0 +1,128 @@
+"""Copying all that is good in a damaged session into a new one. The damaged file is left as it is."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, is_dataclass
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import h5py
+import msgspec
+import numpy as np
+
+from seedstation.errors import SeedStationError
+from seedstation.progress import SILENT, Progress
+from seedstation.sessions.events import Issued, MethodStored, Noted
+from seedstation.sessions.session import login_name
+from seedstation.sessions.storage import layout
+from seedstation.sessions.storage.chain import Link, chained
+from seedstation.sessions.storage.contents import Attachments, Places, is_named_by
+from seedstation.sessions.storage.pages import SavedPages
+from seedstation.sessions.storage.problems import DamagedSession
+from seedstation.sessions.storage.session_file import HDF5_ERRORS, SessionFile, readable_hdf5, saved_pages
+from seedstation.sessions.stored import StoredArray, StoredFile, StoredPhoto
+from seedstation.sessions.trail import entry_text, event_in
+from seedstation.sources import SourceFile
+
+
+@dataclass(frozen=True)
+class Recovery:
+    path: Path
+    kept: int  # entries of the audit trail
+    lost: int
+
+    @property
+    def outcome(self) -> str:
+        if not self.lost:
+            return "Nothing was lost."
+        return f"The first {self.kept} of {self.kept + self.lost} changes were kept. Repeat the work that came later."
+
+    def __str__(self) -> str:
+        return f"Recovered into {self.path}. {self.outcome}"
+
+
+def recover(path: Path, out: Path | None = None, progress: Progress = SILENT) -> Recovery:
+    """Damaged pages are rebuilt from parity. Past what parity can do, the copy ends at the last good change."""
+    out = out or _free_name(path)
+    if out.exists():
+        raise SeedStationError(f"{out} already exists.", "Choose another name for the recovered session.")
+    with saved_pages(path) as pages:
+        pages.repair()
+        links, attachments, total = _salvage(pages, progress.part(0, 0.5))
+        recovery = Recovery(out, len(links), total - len(links))
+        note = Noted(f"Recovered from {path.name}. {recovery.outcome}")
+        links += chained(links[-1].sha256 if links else "", [entry_text(note, login_name())])
+        SessionFile.create(out)
+        try:
+            SessionFile.read(out)[0].append(links, attachments, progress.part(0.5, 1))
+        except BaseException:
+            out.unlink()
+            raise
+    return recovery
+
+
+def _salvage(pages: SavedPages, progress: Progress) -> tuple[list[Link], Attachments, int]:
+    links: list[Link] = []
+    attachments, total = Attachments(), None
+    with suppress(DamagedSession), readable_hdf5(pages) as hdf5:
+        total, places = layout.entry_count(hdf5), _listed_places(hdf5)
+        for row in range(total):
+            progress.report(row / total, "Checking")
+            (link,) = layout.read_links(hdf5, slice(row, row + 1))
+            if [link] != chained(links[-1].sha256 if links else "", [link.text]):
+                break
+            for item in _named_in(event_in(link)):
+                _attach(item, attachments, hdf5, pages, places)
+            links.append(link)
+    if total is None or (total and not links):
+        raise SeedStationError(f"Too little of {pages.path} is left to recover.", "Use a copy of it, if there is one.")
+    return links, attachments, total
+
+
+def _listed_places(hdf5: h5py.File) -> Places:
+    try:
+        return layout.read_places(hdf5)
+    except (DamagedSession, *HDF5_ERRORS):
+        return {}
+
+
+def _attach(
+    item: StoredArray | str, attachments: Attachments, hdf5: h5py.File, pages: SavedPages, places: Places
+) -> None:
+    if isinstance(item, StoredArray):
+        if item.sha256 not in attachments.arrays:
+            content = _source(f"arrays/{item.sha256}", hdf5, pages, places).fetch()
+            attachments.arrays[item.sha256] = np.frombuffer(content, item.dtype).reshape(item.shape)
+    elif item not in attachments.files:
+        attachments.files[item] = _source(f"files/{item}", hdf5, pages, places)
+
+
+def _source(name: str, hdf5: h5py.File, pages: SavedPages, places: Places) -> SourceFile:
+    """Found by the table of places or, failing that, by HDF5's own index."""
+    if name not in places or not is_named_by(pages.unchecked(*places[name]), name):
+        places[name] = layout.place_of(hdf5[name].id)
+        if not is_named_by(pages.unchecked(*places[name]), name):
+            raise DamagedSession(pages.path, f"{name} is beyond repair")
+    return SourceFile(name, name.partition("/")[2], partial(pages.unchecked, *places[name]))
+
+
+def _named_in(value: object) -> Iterator[StoredArray | str]:
+    """The arrays, and the hashes of the files, that an event needs."""
+    match value:
+        case StoredArray():
+            yield value
+        case StoredFile(sha256=name) | MethodStored(sha256=name) | StoredPhoto(thumbnail=name) | Issued(pdf=name):
+            yield name
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.structs.astuple(value)
+    elif is_dataclass(value):
+        value = tuple(vars(value).values())
+    if isinstance(value, tuple):
+        for part in value:
+            yield from _named_in(part)
+
+
+def _free_name(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem} recovered{f' {number}' if number > 1 else ''}") for number in count(1))
+    return next(name for name in names if not name.exists())
