@@ -39,7 +39,7 @@ class SpectralMethod(Method):
         self.steps = settings.steps
         self.limits = settings.limits
         self.atlas = Atlas(**unnest("atlas", file.arrays))
-        model = learners.restore(file.card.model, unnest("model", file.arrays))
+        model = learners.restore(unnest("model", file.arrays))
         novelty = Novelty.restore(unnest("novelty", file.arrays))
         self._pipeline = Pipeline(self.axis, self.steps, model, Outline(self.axis), novelty)
         self.device = model.device

@@ -63,7 +63,7 @@ def _design(data: TrainingSet, options: TrainingOptions) -> tuple[str, list[Mask
     if options.preset == "paper":
         held = grouped_split(data.labels, data.groups, [0.7, 0.3], options.seed) == 1
         return "One stratified 70/30 split of whole groups.", [held]
-    count = NETWORK_FOLDS if options.model == learners.NETWORK else FOLDS
+    count = NETWORK_FOLDS if learners.trains_network(options) else FOLDS
     folds = grouped_folds(data.labels, data.groups, options.seed, count)
     return (
         f"{folds.max() + 1}-fold cross-validation of whole groups, with every choice made again inside each fold.",
