@@ -24,7 +24,7 @@ class ColumnTitles:
         return self._rows[-1].cells[column] if self._rows else ""
 
     def names_axis(self, column: int) -> bool:
-        return names_wavenumbers(self.of(column))
+        return any(names_wavenumbers(row.cells[column]) for row in self._rows)
 
     def refuse_foreign(self, axis_column: int) -> None:
         # Spaces or a second separator may have cut the titles apart, so the whole line counts for the plainest words.
@@ -50,9 +50,10 @@ class ColumnTitles:
         if not self._rows:
             return ""
         upper, lower = self._rows[0], self._rows[-1]
-        if lower.cells.count(lower.cells[column]) > 1 and is_unit(lower.cells[column]):
+        title = lower.cells[column]
+        if lower.cells.count(title) > 1 and (is_unit(title) or heading(title) in ("", "a u", "au")):
             return "" if upper is lower else legible(upper.cells[column] or upper.cells[axis_column], upper)
-        return legible(lower.cells[column], lower)
+        return legible(title, lower)
 
     def sample_details(self, column: int) -> dict[str, str]:
         return details.stated({key: legible(row.cells[column], row) for key, row in self._keyed.items()})

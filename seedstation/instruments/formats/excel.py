@@ -1,6 +1,9 @@
 """An Excel workbook with spectra on one sheet or on several."""
 
+from dataclasses import replace
+
 from seedstation.errors import SeedStationError
+from seedstation.instruments.formats import details
 from seedstation.instruments.formats.headings import with_warnings
 from seedstation.instruments.formats.limits import MAX_VALUES, require_within
 from seedstation.instruments.formats.refusals import EXPORT_SPECTRUM
@@ -29,4 +32,6 @@ def read(content: bytes, name: str) -> list[Spectrum]:
         require_within(sum(len(each.values) for each in spectra), MAX_VALUES, "values")
     if not spectra:
         raise SeedStationError("No sheet holds a table of wavenumbers and values.", EXPORT_SPECTRUM)
+    if len(spectra) == 1 and details.SAMPLE not in spectra[0].details:
+        spectra = [replace(spectra[0], name=name)]
     return with_warnings(spectra, passed_over)

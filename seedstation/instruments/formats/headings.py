@@ -1,6 +1,7 @@
 """The words in a table: its headings and its names."""
 
 import re
+import unicodedata
 from dataclasses import replace
 
 from seedstation.errors import SeedStationError
@@ -9,7 +10,6 @@ from seedstation.instruments.formats.other_files import AS_TABLE
 from seedstation.instruments.formats.text_rows import Row
 from seedstation.spectra.spectrum import Spectrum
 
-CORRECT_THE_CELL = "Correct the cell, or export the file again."
 SAMPLE_KEYS = (details.SAMPLE, details.CLASS, details.GROUP)
 
 
@@ -25,7 +25,13 @@ def legible(cell: str, row: Row) -> str:
             f'Row {row.line} has letters that cannot be read ("{cell.strip()[:40]}").',
             AS_TABLE,
         )
-    return cell.strip()
+    return unicodedata.normalize("NFC", cell.strip())
+
+
+def no_number(line: int, column: int) -> SeedStationError:
+    return SeedStationError(
+        f"Row {line} has no usable number in column {column + 1}.", "Correct the cell, or export the file again."
+    )
 
 
 def with_warnings(spectra: list[Spectrum], warnings: list[str]) -> list[Spectrum]:

@@ -17,7 +17,7 @@ FOOTER_LABELS = {
     details.RESOLUTION: "Resolution|分解",
 }
 
-_DATA = re.compile(r'^"?XYDATA[",;\t ]*$', re.I | re.M)
+_DATA = re.compile(r'^"?XYDATA\b', re.I | re.M)
 
 
 def recognises(content: bytes) -> bool:

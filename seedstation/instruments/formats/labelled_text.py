@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from seedstation.instruments.formats import details, refusals
-from seedstation.instruments.formats.numbers import number
 from seedstation.instruments.formats.text_rows import PADDING
 from seedstation.instruments.formats.units import require_wavenumbers, unit_named
 from seedstation.spectra.spectrum import Spectrum, Unit
@@ -22,8 +21,8 @@ def infrared_labels(header: str) -> dict[str, str]:
 
 
 def described(table: Spectrum, labels: dict[str, str], more: dict[str, object]) -> Spectrum:
-    if labels.get("NPOINTS"):
-        refusals.require_count(len(table.values), number(labels["NPOINTS"]))
+    if declared := details.figure(labels.get("NPOINTS")):
+        refusals.require_count(len(table.values), float(declared))
     unit = unit_named(labels.get("YUNITS", ""), table.values)
     found = {
         details.TITLE: labels.get("TITLE"),

@@ -2,25 +2,31 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
 from seedstation.arrays import Floats
 
-_GROUPED = re.compile(r"[-+]?\d{1,3}(?:([ ,.'’\xa0\u202f])\d{3})+(?:(?!\1)[.,]\d+)?")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([ ,.'’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
 def number(cell: str) -> float:
     """The cell's value, with either decimal mark, or NaN."""
-    text = cell.strip().replace("−", "-")
-    if "_" in text:  # Python would read the name 12_1 as 121
+    if "_" in cell:  # Python would read the name 12_1 as 121
         return math.nan
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        pass
+    text = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
     try:
         return float(text.replace(",", "."))
     except ValueError:
-        grouped = _GROUPED.fullmatch(text)
-        return float(text.replace(grouped[1], "").replace(",", ".")) if grouped else math.nan
+        return math.nan
 
 
 def is_number(cell: str) -> bool:

@@ -124,9 +124,8 @@ def _time(extra: dict[str, Any]) -> str:
 
 
 def _processing(history: str) -> str:
-    """OMNIC's history starts each step at the margin, the measurement first."""
-    steps = [line.strip() for line in history.splitlines() if line[:1].strip()]
-    return details.listed(steps[1:])
+    """OMNIC's history has a paragraph for each step, the measurement first."""
+    return details.listed(step.strip().splitlines()[0] for step in history.split("\r\n\r\n")[1:] if step.strip())
 
 
 def _reason(message: str) -> str:

@@ -21,7 +21,7 @@ COMMON_LINES = {details.TITLE: 3, details.ANALYST: 8, details.DESCRIPTION: 9}
 INSTRUMENT_LINES = {details.INSTRUMENT: 21, details.SERIAL: 25, details.ACCESSORY: 33}
 DATE, CLOCK, SCANS, RESOLUTION, BEAM_TYPE = 4, 5, 11, 28, 30
 
-_FIRST_LINE = re.compile(rb"PE[ \t]+([A-Z]{2,3})[ \t][^\r\n]{0,80}PEDS")
+_FIRST_LINE = re.compile(rb"PE[ \t]+([A-Z]{2,3})[ \t][^\r\n]{0,60}(?:ASCII|BINARY)")
 _DATA = re.compile(rb"[\r\n]#DATA[ \t]*(\r\n|\r|\n)")
 
 

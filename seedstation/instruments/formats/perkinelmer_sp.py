@@ -29,7 +29,7 @@ def recognises(content: bytes) -> bool:
 def read(content: bytes, name: str) -> list[Spectrum]:
     data = _data_set(content)
     steps, origin = _history(data)
-    instrument = chunks.members(origin.get(Step.SETTINGS))
+    instrument = origin | chunks.members(origin.get(Step.SETTINGS))  # the settings lie under the link or beside it
     if Block.FLUORESCENCE in instrument:
         raise refusals.refusal(refusals.FLUORESCENCE)
     settings = chunks.members(instrument.get(Block.INFRARED))

@@ -9,14 +9,16 @@ import numpy as np
 
 from seedstation.errors import SeedStationError
 from seedstation.instruments.formats import details
-from seedstation.instruments.formats.headings import CORRECT_THE_CELL, SAMPLE_KEYS, heading, legible, with_warnings
+from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, legible, no_number, with_warnings
 from seedstation.instruments.formats.limits import MAX_SPECTRA, MAX_VALUES, MIN_POINTS, require_within
 from seedstation.instruments.formats.numbers import is_number, number, numbers
 from seedstation.instruments.formats.refusals import refuse_foreign
 from seedstation.instruments.formats.text_rows import Row
+from seedstation.instruments.formats.units import names_wavenumbers
 from seedstation.instruments.formats.unlabelled_axis import in_order, require_plausible
 from seedstation.spectra.spectrum import Spectrum, Unit
 
+SUMMARIES = ("total", "totals", "sum", "mean", "average")
 # R writes the heading 4000 as X4000, and people add the unit.
 _DRESSED = re.compile(r"(?:x|wn|cm-?1?)?[ _]?(\d[\d.,]*) ?(?:cm-1|cm⁻¹|1/cm|(nm))?", re.I)
 
@@ -33,7 +35,8 @@ def read(header: Row, rows: Iterable[Row], name: str) -> list[Spectrum]:
     columns = np.flatnonzero(np.isfinite(places))
     columns = columns[in_order(places[columns])]
     axis = places[columns]
-    require_plausible(axis)
+    if not names_wavenumbers(header.cells[columns[0]]):
+        require_plausible(axis)
     pick = itemgetter(*columns.tolist())
     named = _named_columns(header, int(columns.min()))
     width = max(index for index, cell in enumerate(header.cells) if cell.strip()) + 1
@@ -45,22 +48,23 @@ def read(header: Row, rows: Iterable[Row], name: str) -> list[Spectrum]:
         cells = row.cells + [""] * (width - len(row.cells))
         known = {key: legible(cells[column], row) for key, column in named.items() if cells[column].strip()}
         picked = pick(cells)
-        if not any(map(str.strip, picked)):
+        summary = heading(_first_words(row)) in SUMMARIES and details.CLASS not in known
+        if summary or not any(map(str.strip, picked)):
             empty.append(row)
             continue
         _require_named_and_aligned(row, width, details.SAMPLE in known or details.SAMPLE not in named)
         values = numbers(picked)
         if not np.isfinite(values).all():
-            at = int(np.isfinite(values).argmin())
-            found = f'"{picked[at].strip()[:40]}"' if picked[at].strip() else "nothing"
-            raise SeedStationError(f"Row {row.line} has {found} at {axis[at]:g} cm⁻¹, not a number.", CORRECT_THE_CELL)
+            raise no_number(row.line, int(columns[np.isfinite(values).argmin()]))
         sample = known.get(details.SAMPLE, f"{name} row {row.line}")
         spectra.append(Spectrum(sample, axis, values, Unit.UNSTATED, known))
         require_within(len(spectra), MAX_SPECTRA, "spectra")
         require_within(len(spectra) * len(axis), MAX_VALUES, "values")
     if not spectra:
         raise SeedStationError("The table has a heading but no spectra under it.", "Add a row for each spectrum.")
-    return with_warnings(spectra, [f"Row {row.line} ({_first_words(row)}) holds no spectrum." for row in empty[:20]])
+    return with_warnings(
+        spectra, [f"Row {row.line} ({_first_words(row)}) holds no measured spectrum." for row in empty[:20]]
+    )
 
 
 def is_header(row: Row) -> bool:

@@ -38,7 +38,8 @@ def _require_axis(axis: Floats) -> None:
     low, high = axis.min(), axis.max()
     if not (low > -INFRARED[0] and INFRARED[0] <= high <= INFRARED[1]):
         raise SeedStationError(
-            f"Its axis runs from {low:g} to {high:g}, which are not infrared wavenumbers.", refusals.EXPORT_SPECTRUM
+            f"Its axis runs from {low:g} to {high:g}, which are not infrared wavenumbers.",
+            f"{refusals.EXPORT_SPECTRUM} Write wavenumbers without a mark for thousands.",
         )
     steps = np.diff(axis) if axis[0] < axis[-1] else -np.diff(axis)
     if steps.min() <= 0:

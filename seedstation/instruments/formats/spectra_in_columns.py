@@ -7,15 +7,22 @@ from itertools import islice
 import numpy as np
 
 from seedstation.arrays import Floats, Integers
-from seedstation.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.column_titles import ColumnTitles
-from seedstation.instruments.formats.headings import CORRECT_THE_CELL, with_warnings
+from seedstation.instruments.formats.headings import no_number, with_warnings
 from seedstation.instruments.formats.limits import MAX_POINTS, MAX_SPECTRA, MAX_VALUES, MIN_POINTS, require_within
 from seedstation.instruments.formats.numbers import numbers
+from seedstation.instruments.formats.split_decimals import not_joinable
 from seedstation.instruments.formats.text_rows import Row
-from seedstation.instruments.formats.units import unit_named
-from seedstation.instruments.formats.unlabelled_axis import counts_points, in_order, require_plausible
+from seedstation.instruments.formats.units import is_unit, unit_named
+from seedstation.instruments.formats.unlabelled_axis import (
+    LOWEST_USUAL,
+    counts_points,
+    doubts_about,
+    in_order,
+    require_plausible,
+    runs_evenly,
+)
 from seedstation.spectra.spectrum import Spectrum
 
 CELLS_AT_ONCE = 100_000
@@ -26,11 +33,7 @@ def read(above: list[Row], rows: Iterable[Row], width: int, name: str) -> list[S
     require_within(width, MAX_SPECTRA, "spectra")
     lines, table = _numbers_in(iter(rows), width)
     filled = np.isfinite(table).sum(axis=0)
-    columns = [int(column) for column in np.flatnonzero(filled >= MIN_POINTS)]
-    if len(columns) < 2:
-        raise refusals.refusal(refusals.PEAK_LIST)
-    if len(columns) > 2 and counts_points(table[np.isfinite(table[:, columns[0]]), columns[0]]):
-        del columns[0]  # row numbers
+    columns = _axis_first(table, [int(column) for column in np.flatnonzero(filled >= MIN_POINTS)])
     titles = ColumnTitles(above, width, columns)
     pairs = _pairs(table, columns, titles)
     axes = {x: _axis(table, x, titles) for x in dict.fromkeys(x for x, _ in pairs)}
@@ -42,10 +45,25 @@ def read(above: list[Row], rows: Iterable[Row], width: int, name: str) -> list[S
         values, known = table[kept, y], titles.sample_details(y)
         own_name = name if len(pairs) == 1 else titles.name_of(x, y) or f"{name} column {y + 1}"
         spectra.append(Spectrum(known.get(details.SAMPLE, own_name), axis, values, unit_named(label, values), known))
-    if len(spectra) == 1:
-        return spectra if titles.names_axis(columns[0]) else [_without_padding(spectra[0])]
-    lost = [titles.of(column) for column in range(columns[0], width) if not filled[column]]
-    return with_warnings(spectra, [f'The column "{title[:40]}" holds no spectrum.' for title in lost if title][:20])
+    lost = [title for column in range(width) if not filled[column] and (title := titles.of(column))][:20]
+    warnings = [f'The column "{title[:40]}" holds no spectrum.' for title in lost] if len(pairs) > 1 else []
+    if not titles.names_axis(pairs[0][0]):
+        warnings += doubts_about(spectra[0].wavenumbers)
+        if len(spectra) == 1:
+            spectra = [_without_padding(spectra[0])]
+    return with_warnings(spectra, warnings)
+
+
+def _axis_first(table: Floats, columns: list[int]) -> list[int]:
+    """The columns of data, without a column of row numbers."""
+    if len(columns) < 2:
+        raise refusals.refusal(refusals.PEAK_LIST)
+    if len(columns) > 2 and counts_points(table[np.isfinite(table[:, columns[0]]), columns[0]]):
+        columns = columns[1:]
+    if np.nanmax(table[:, columns[0]]) < LOWEST_USUAL:
+        first = next((column for column in columns if runs_evenly(table[:, column])), columns[0])
+        return sorted(columns, key=lambda column: column != first)
+    return columns
 
 
 def _numbers_in(rows: Iterator[Row], width: int) -> tuple[list[int], Floats]:
@@ -65,13 +83,12 @@ def _pairs(table: Floats, columns: list[int], titles: ColumnTitles) -> list[tupl
     """Each column of values with its axis: spectra pasted side by side each bring their own."""
     x, pairs = columns[0], []
     for column in columns[1:]:
-        head = table[:MIN_POINTS, column]
-        steps = np.diff(head)
-        even = head.min() > 200 and steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.1)
-        if pairs and (even or titles.names_axis(column)):
+        if pairs and (titles.names_axis(column) or runs_evenly(table[:, column])):
             x = column
         else:
             pairs.append((x, column))
+    if len(pairs) == 3 and is_unit(titles.of(pairs[0][1])) and np.nanmax(np.abs(table[:, pairs[0][1]])) == 0:
+        raise not_joinable()
     return pairs
 
 
@@ -90,9 +107,7 @@ def _require_complete(table: Floats, lines: list[int], kept: Integers, x: int, y
     has_x, has_y = np.isfinite(table[: kept.max() + 1, [x, y]]).T
     if (has_x != has_y).any():
         at = int((has_x != has_y).argmax())
-        raise SeedStationError(
-            f"Row {lines[at]} has no usable number in column {(y if has_x[at] else x) + 1}.", CORRECT_THE_CELL
-        )
+        raise no_number(lines[at], y if has_x[at] else x)
 
 
 def _without_padding(spectrum: Spectrum) -> Spectrum:

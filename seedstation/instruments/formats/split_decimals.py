@@ -21,11 +21,15 @@ def has_split_decimals(above: list[Row], first_rows: list[Row]) -> bool:
     # A spreadsheet that opened the file made 99,05 into 99 and 5, which cannot be told from 99,5.
     zeros_lost = len(set(map(len, fractions))) > 1 and not any(re.match(r"0\d", each) for each in fractions)
     if zeros_lost or len({len(cells) for cells in split}) > 1 or not _marks_are_clear(split):
-        raise SeedStationError(
-            "Its numbers are split at their decimal commas, and cannot be joined again with certainty.",
-            "Import the file as the instrument saved it, or export it with semicolons between the columns.",
-        )
+        raise not_joinable()
     return True
+
+
+def not_joinable() -> SeedStationError:
+    return SeedStationError(
+        "Its numbers are split at their decimal commas, and cannot be joined again with certainty.",
+        "Import the file as the instrument saved it, or export it with semicolons between the columns.",
+    )
 
 
 def rejoined(rows: Iterable[Row]) -> Iterator[Row]:
@@ -33,7 +37,7 @@ def rejoined(rows: Iterable[Row]) -> Iterator[Row]:
     width = 0
     for row in rows:
         cells = _filled(row)
-        if not is_number(cells[0]):
+        if not any(map(is_number, cells)):
             continue
         width = width or len(cells)
         if len(cells) != width or width < 3:
@@ -43,7 +47,9 @@ def rejoined(rows: Iterable[Row]) -> Iterator[Row]:
 
 def _marks_are_clear(split: list[list[str]]) -> bool:
     """With three parts, the comma is the value's only if the first part alone is the axis."""
-    return len(split[0]) == 4 or (len({cells[0] for cells in split}) == len(split) and number(split[0][1]) < 200)
+    if len(split[0]) == 4:
+        return True
+    return len({cells[0] for cells in split}) == len(split) and number(split[0][1]) < 200 and split[0][1] != "00"
 
 
 def _filled(row: Row) -> list[str]:

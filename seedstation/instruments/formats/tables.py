@@ -1,5 +1,6 @@
 """Finding the spectra among a table's rows: past titles and notes, lying in rows or in columns."""
 
+import math
 from collections.abc import Iterator
 from itertools import chain
 
@@ -7,9 +8,9 @@ import numpy as np
 
 from seedstation.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals, samples_in_rows, spectra_in_columns
-from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading
+from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, no_number
 from seedstation.instruments.formats.limits import MIN_POINTS
-from seedstation.instruments.formats.numbers import is_number, numbers
+from seedstation.instruments.formats.numbers import is_number, number, numbers
 from seedstation.instruments.formats.split_decimals import has_split_decimals, rejoined
 from seedstation.instruments.formats.text_rows import Row, require_whole_last_number, text_rows
 from seedstation.instruments.formats.units import names_wavenumbers
@@ -47,6 +48,8 @@ def spectra_in(rows: Iterator[Row], name: str) -> list[Spectrum]:
             return samples_in_rows.read(row, chain(head[at + 1 :], rows), name)
         if _starts_columns(head[at : at + RUN]):
             above, data = head[:at], chain(head[at:], rows)
+            if above:
+                _require_not_data(above[-1], row)
             if has_split_decimals(above, head[at:]):
                 return spectra_in_columns.read(above, rejoined(data), 2, name)
             width = max(len(each.cells) for each in head[max(at - 1, 0) : at + RUN])
@@ -82,6 +85,17 @@ def _starts_columns(run: list[Row]) -> bool:
     alike = [columns for columns in map(_numeric_columns, run[1:]) if len(columns) > 1 and columns[0] == first[0]]
     # One may differ, so that a damaged row near the top is reported and not taken for the end of a preamble.
     return len(alike) >= RUN - 2
+
+
+def _require_not_data(before: Row, first: Row) -> None:
+    """A first row that lost its wavenumber must not pass for a heading."""
+    x, y, *_ = [*_numeric_columns(first), len(first.cells)]
+    if y >= min(len(before.cells), len(first.cells)) or names_wavenumbers(before.cells[x]):
+        return
+    if heading(before.cells[x]) in SAMPLE_KEYS:
+        return
+    if math.isclose(number(before.cells[y]), number(first.cells[y]), rel_tol=0.05, abs_tol=0.005):
+        raise no_number(before.line, x)
 
 
 def _heads_columns(row: Row, below: list[Row]) -> bool:

@@ -40,7 +40,12 @@ def require_whole_last_number(content: bytes) -> None:
     """A file that stops mid-line, with fewer decimals than all the lines before, was cut inside a number."""
     *earlier, last = content[-2048:].replace(b"\r", b"").split(b"\n")
     shapes = [re.sub(rb"[-+\d]", b"0", re.split(rb"[.,;\t ]", line)[-1]) for line in (*earlier[-20:], last)]
-    if last and len(earlier) > 20 and len(set(shapes[:-1])) == 1 and len(shapes[-1]) < len(shapes[0]):
+    if (
+        re.search(rb"[-+\d.,eE]$", last)
+        and len(earlier) > 20
+        and len(set(shapes[:-1])) == 1
+        and len(shapes[-1]) < len(shapes[0])
+    ):
         raise damaged("it ends in the middle of a number")
 
 

@@ -3,10 +3,13 @@
 import numpy as np
 
 from seedstation.arrays import Floats, Integers
+from seedstation.errors import SeedStationError
 from seedstation.instruments.formats import refusals
+from seedstation.instruments.formats.limits import MIN_POINTS
 
-MID_INFRARED_START = 340.0  # cm⁻¹; where KBr optics end
-UV_VIS_RANGE = (170.0, 1100.0)  # nm
+UV_VIS_STARTS = (170.0, 400.0)  # nm
+UV_VIS_END = 1100.0
+LOWEST_USUAL = 200.0  # cm⁻¹; mid-infrared optics end above this, and %T stays below it
 
 
 def counts_points(axis: Floats) -> bool:
@@ -16,14 +19,30 @@ def counts_points(axis: Floats) -> bool:
 def require_plausible(axis: Floats) -> None:
     if counts_points(axis):
         raise refusals.refusal(refusals.INTERFEROGRAM)
-    if UV_VIS_RANGE[0] <= axis.min() <= MID_INFRARED_START + 60 and axis.max() <= UV_VIS_RANGE[1]:
-        raise refusals.refusal(refusals.UV_VIS)
+    if UV_VIS_STARTS[0] <= axis.min() <= UV_VIS_STARTS[1] and axis.max() <= UV_VIS_END:
+        raise SeedStationError(
+            f"Its axis runs from {axis.min():g} to {axis.max():g}, like a UV-Vis spectrum's in nm.",
+            f'{refusals.EXPORT_SPECTRUM} If these are wavenumbers, write "cm-1" in their heading.',
+        )
+
+
+def doubts_about(axis: Floats) -> list[str]:
+    if axis.min() >= LOWEST_USUAL:
+        return []
+    return [f"The axis has no unit and starts at {axis.min():g}, as a Raman shift would. It is read as cm⁻¹."]
+
+
+def runs_evenly(column: Floats) -> bool:
+    """Whether a column starts as wavenumbers do, which measured values never imitate."""
+    head = column[np.isfinite(column)][:MIN_POINTS]
+    steps = np.diff(head)
+    return bool(head.min() > LOWEST_USUAL and steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.1))
 
 
 def in_order(axis: Floats) -> Integers:
     """The stored order, unless a spreadsheet's sorting has mixed it up."""
     steps = np.diff(axis)
     # 1,000 with a thousands mark reads as 1; sorting would hide that, so it is left to be refused.
-    if (steps >= 0).all() or (steps <= 0).all() or axis.min() < 50:
+    if (steps >= 0).all() or (steps <= 0).all() or axis.min() < LOWEST_USUAL:
         return np.arange(len(axis))
     return np.argsort(axis, kind="stable")
