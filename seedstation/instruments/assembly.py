@@ -1,7 +1,7 @@
 """Building samples from scans that arrive one at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -36,21 +36,22 @@ class Slot(NamedTuple):
 class Assembly:
     """Keeps only unfinished samples; finished ones are asked of the lot by name."""
 
-    def __init__(self, size: int, known: Sequence[Sample], lookup: Callable[[str], Held | None]) -> None:
+    def __init__(self, size: int, known: Mapping[str, Sequence[str]], lookup: Callable[[str], Held | None]) -> None:
+        """`known` has the names of each sample's files, for the samples that the lot holds."""
         self._size = size
         self._lookup = lookup
-        self._names = Names([sample.name for sample in known])
+        self._names = Names(known)
         self._firsts: dict[tuple[str, str], int] = {}
         self._waiting: dict[Slot, dict[str, Scan]] = {}  # by stem
         self._homes: dict[Slot, str] = {}
         self._owners: dict[str, str] = {}  # the sample that has each file
         self._formats: dict[str, set[str]] = {}  # in which each stem's spectrum was saved
-        self._latest = {sample.name for sample in known[-1:]}
+        self._latest = set(list(known)[-1:])
         self._changed: dict[str, Held] = {}
-        for sample in sorted(known, key=lambda each: len(each.scans) < size):  # whole samples show where blocks start
-            self._learn_numbering([scan.source.name for scan in sample.scans[:size]])
-        for sample in known:
-            self._recall(sample)
+        for files in sorted(known.values(), key=lambda each: len(each) < size):  # whole samples show where blocks start
+            self._learn_numbering(files[:size])
+        for name, files in known.items():
+            self._recall(name, files)
 
     @property
     def waiting(self) -> list[Sample]:
@@ -164,12 +165,12 @@ class Assembly:
             just_begun = len(seen) <= self._size < min(seen)
             self._firsts.setdefault(series, min(seen) if just_begun else first_number(seen, self._size))
 
-    def _recall(self, sample: Sample) -> None:
-        for at, file in enumerate(scan.source.name for scan in sample.scans):
+    def _recall(self, name: str, files: Sequence[str]) -> None:
+        for at, file in enumerate(files):
             slot = self._claim(file)
-            self._owners[_stem(file) + slot.parallel] = sample.name
+            self._owners[_stem(file) + slot.parallel] = name
             if at == 0:
-                self._homes[slot] = sample.name
+                self._homes[slot] = name
 
 
 def _replaced(scan: Scan) -> Scan:

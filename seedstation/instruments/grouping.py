@@ -10,7 +10,7 @@ from seedstation.findings import Finding, Severity
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.inputs import Entry
 from seedstation.instruments.numbering import Numbered, block_of, first_number, name_key
-from seedstation.instruments.replicates import size_from_names, size_from_values
+from seedstation.instruments.replicates import size_from_values, sizes_from_names
 from seedstation.samples import Kind, Sample
 
 GROUPING = "grouping"
@@ -30,7 +30,7 @@ class Grouping:
         if len({entry.sample.group for entry in entries} - {None}) > 1:
             cause = f"Its scans are in different groups; it was put in {group}."
             findings += (Finding("groups", Severity.WARNING, cause, "Give one sample one group.", name),)
-        if len({entry.sample.label for entry in entries}) > 1:
+        if len({name_key(entry.sample.label) for entry in entries if entry.sample.label}) > 1:
             cause = "Its rows give different classes."
             findings += (Finding("classes", Severity.FAILURE, cause, "Give each sample a name of its own.", name),)
         first = entries[0].sample
@@ -80,11 +80,12 @@ def count_findings(name: str, count: int, size: int, missing: Sequence[int] = ()
 
 
 def _group_unasked(grouping: Grouping, place: Path, all_series: list[Series], usual: int) -> None:
-    by_name = size_from_names([[name for name, _ in series] for series in all_series], usual)
+    by_name = sizes_from_names([[name for name, _ in series] for series in all_series], usual)
+    if len(all_series) == 1 and all_series[0][0][1].sample.label:  # day0/day0_1 ...: a class is never just one seed
+        by_name = [1]
     sizes: Counter[int] = Counter()
-    for series in all_series:
-        size = by_name
-        if by_name == 1 or not series[0][0].names_a_seed:
+    for series, size in zip(all_series, by_name, strict=True):
+        if size == 1:
             size = size_from_values({name.number: entry.sample.scans[0].spectrum for name, entry in series}, usual)
         sizes[size] += len(series) > 1
         _group_series(grouping, series, size)

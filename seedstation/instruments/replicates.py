@@ -15,17 +15,18 @@ CLEAR_SHARE = 0.8
 ENOUGH_STEPS = 4  # to believe a number of scans other than the method's
 
 
-def size_from_names(series: Sequence[Sequence[Numbered]], usual: int) -> int:
-    """How many scans the seeds of one folder have, if their names are like seed07_1; else 1."""
-    counts = Counter(
-        len({name.number for name in names})
-        for names in series
-        if names[0].names_a_seed and max(name.number for name in names) <= max(usual, MOST_REPLICATES)
-    )
-    del counts[1]
-    if not counts or counts[usual]:
-        return usual if counts else 1
-    return max(counts, key=lambda count: (counts[count], count))
+def sizes_from_names(all_series: Sequence[Sequence[Numbered]], usual: int) -> list[int]:
+    """For each series of one folder: how many scans its seeds have, if it is named like one seed's scans; else 1."""
+    counts = []
+    for names in all_series:
+        numbers = {name.number for name in names}
+        like_siblings = len(all_series) > 1 and len(numbers) == usual  # wheat_1 to _3, barley_1 to _3
+        one_seed = max(numbers) <= max(usual, MOST_REPLICATES) and (names[0].names_a_seed or like_siblings)
+        counts.append(len(numbers) if one_seed else 0)
+    votes = Counter(count for count in counts if count > 1)
+    size = usual if usual in votes else max(votes, key=lambda count: (votes[count], count), default=1)
+    # Two samples' worth of scans under one seed's name are still that seed's.
+    return [1 if not count or size == 1 else count if count >= 2 * size else size for count in counts]
 
 
 def size_from_values(spectra: Mapping[int, Spectrum], usual: int) -> int:

@@ -48,7 +48,7 @@ class Signature:
             (float(axis[0]), float(axis[-1])),
             len(values),
             (spectrum.unit, rounding),
-            hashlib.sha256(values.astype(np.float32) + 0.0).digest() if rounding else None,
+            hashlib.sha256((values.astype(np.float32) + 0.0).tobytes()).digest() if rounding else None,
             float(absorbance.mean()),
             float(slack.mean()),
             absorbance[chosen].astype(np.float32),

@@ -1,9 +1,9 @@
 """The watched folder: from files as the instrument saves them to samples that are ready to classify."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from seedstation.arrays import Floats
 from seedstation.errors import SeedStationError
@@ -15,7 +15,6 @@ from seedstation.instruments.grouping import group_entries
 from seedstation.instruments.inputs import UNREACHABLE, Entry, Inputs, read_files
 from seedstation.instruments.intake import screen, settled, unit_problems
 from seedstation.samples import Kind, Sample, Scan
-from seedstation.sources import SourceFile
 from seedstation.spectra.resampling import absorbance_on
 from seedstation.spectra.spectrum import Unit
 
@@ -47,23 +46,28 @@ class FolderWatcher:
         *,
         kind: Kind = Kind.SPECTRA,
         axis: Floats | None = None,
-        known: Sequence[Sample] = (),
-        elsewhere: Iterable[Sample] = (),
+        known: Iterable[Sample] = (),
+        taken: Iterable[tuple[str, str]] = (),
         lookup: Callable[[str], Held | None],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """`known` is what the lot holds now, and `lookup` finds a sample in it later on.
+        """`known` is what the lot holds now (unnamed, what it once held), and `lookup` finds a sample later on.
 
-        The files of samples `elsewhere`, in other lots, are passed over. A scan short of `axis` may be half written.
+        Files `taken` by any lot, as path and SHA-256, are passed over. A scan short of `axis` may be half written.
         """
         self._settings = settings
         self._kind = kind
         self._axis = axis
         self._clock = clock
         self._folder = ExportFolder(settings.folder, settings.since, clock)
-        self._assembly = Assembly(settings.scans_per_sample, known, lookup)
-        self._originals = Originals(known)
-        self._taken = {_identity(source) for sample in (*known, *elsewhere) for source in _sources(sample)}
+        self._originals = Originals()
+        files = {}
+        for sample in known:  # one at a time, since a long lot does not fit in memory
+            self._originals.admit(sample)
+            files[sample.name] = [scan.source.name for scan in sample.scans]
+        files.pop("", None)
+        self._assembly = Assembly(settings.scans_per_sample, files, lookup)
+        self._taken = {(PureWindowsPath(path).name, sha256) for path, sha256 in taken}
         self._doubted: dict[Path, float] = {}
         self._in_reach = True
 
@@ -97,10 +101,10 @@ class FolderWatcher:
         return files
 
     def _read(self, files: list[Path], problems: list[Finding]) -> list[Entry]:
-        entries = []
+        entries: list[Entry] = []
         for path in files:
             read = read_files([path], kind=self._kind).with_unit(self._settings.unit)
-            if read.entries and _identity(_sources(read.entries[0].sample)[0]) in self._taken:
+            if read.entries and (path.name, _sha256(read.entries[0].sample)) in self._taken:
                 continue
             whole = bool(read.entries) and all(map(self._covers_axis, read.entries[-1].sample.scans))
             if not whole and self._clock() - self._doubted.setdefault(path, self._clock()) < PATIENCE:
@@ -136,9 +140,5 @@ class FolderWatcher:
         return [scan for scan in scans if scan not in twins]
 
 
-def _sources(sample: Sample) -> list[SourceFile]:
-    return [sample.photo.source] if sample.photo else [scan.source for scan in sample.scans]
-
-
-def _identity(source: SourceFile) -> tuple[str, str]:
-    return source.name, source.sha256
+def _sha256(sample: Sample) -> str:
+    return (sample.photo or sample.scans[0]).source.sha256

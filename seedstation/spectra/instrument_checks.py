@@ -24,7 +24,7 @@ POLYSTYRENE_BANDS = (2849.5, 1601.2, 1028.3)
 OTHER_POLYSTYRENE_BANDS = (3026.0, 1493.0, 1452.0)  # only to recognise the film
 SCALE_TOLERANCE = 1.0  # cm⁻¹
 SEARCH = 14.0  # cm⁻¹ each way; the next band is 18 from 1601.2
-DISTINCT = 0.02  # a band's height over its surroundings, as a share of the spectrum's range
+DISTINCT = 0.006  # a band's height over its surroundings, as a share of the spectrum's range
 
 
 def check_blank(spectrum: Spectrum) -> list[Finding]:
@@ -78,8 +78,8 @@ def _scale(name: str, band: float, position: float) -> Finding:
     severity, remedy = Severity.NOTE, ""
     if error > SCALE_TOLERANCE:
         severity, remedy = Severity.FAILURE, "Scan at 2 cm⁻¹ resolution; if it is still out, have the scale calibrated."
-    cause = f"The band of {band} cm⁻¹ lies at {position:.1f}."
-    return Finding("wavenumber scale", severity, cause, remedy, name, error, SCALE_TOLERANCE, "cm⁻¹ off")
+    cause = f"The band of {band} cm⁻¹ lies at {position:.1f}, {error:.1f} away."
+    return Finding("wavenumber scale", severity, cause, remedy, name, error, SCALE_TOLERANCE, "cm⁻¹")
 
 
 def _position(axis: Floats, absorbance: Floats, band: float) -> float:
@@ -87,9 +87,11 @@ def _position(axis: Floats, absorbance: Floats, band: float) -> float:
     first, last = axis.searchsorted((band - SEARCH, band + SEARCH))
     if last - first < 3:
         raise SeedStationError("The scan's points are too far apart.", "Measure the film at 2 cm⁻¹ resolution.")
-    top = int(first + absorbance[first:last].argmax())
-    around = max(absorbance[first : top + 1].min(), absorbance[top:last].min())
+    near = absorbance[first:last]
+    # Height over the lowest point on each side, since a band may sit on the flank of a stronger one.
+    heights = near - np.maximum(np.minimum.accumulate(near), np.minimum.accumulate(near[::-1])[::-1])
+    heights[1:-1][(near[1:-1] < near[:-2]) | (near[1:-1] < near[2:])] = 0
     # Clipped, so that an opaque band elsewhere does not dwarf this one.
-    if absorbance[top] - around <= DISTINCT * min(np.ptp(absorbance), 2.0):
+    if heights.max() <= DISTINCT * min(float(np.ptp(absorbance)), 2.0):
         return np.nan
-    return float(refine_position(axis, absorbance, top))
+    return float(refine_position(axis, absorbance, int(first + heights.argmax())))

@@ -96,6 +96,13 @@ def test_replicates_are_recognised_when_no_number_is_given(tmp_path, save_files,
     assert "taken 3 to a sample" in told(intake)
 
 
+def test_several_short_series_of_the_methods_number_are_seeds(tmp_path):
+    for seed, name in enumerate(["wheat", "barley"]):
+        for scan in (1, 2, 3):
+            save(tmp_path / f"{name}_{scan}.sp", seed, scan)
+    assert sizes(gather(tmp_path, None, usual_scans=3)) == {"barley": 3, "wheat": 3}
+
+
 def test_the_methods_number_does_not_merge_different_seeds(tmp_path):
     for seed in range(1, 13):
         save(tmp_path / f"seed{seed:02}.sp", seed)

@@ -27,6 +27,12 @@ def test_subfolders_are_classes_whatever_their_case_and_spaces(tmp_path):
     assert not intake.failed
 
 
+def test_a_class_numbered_after_itself_is_not_one_seed(tmp_path):
+    for seed in range(1, 5):
+        save(tmp_path / f"day3/day3_{seed}.sp", seed)
+    assert len(gather_references(tmp_path).samples) == 4
+
+
 def test_equal_names_in_two_classes_stay_apart(tmp_path):
     for seed, label in enumerate("ab"):
         save(tmp_path / label / "seed.sp", seed)

@@ -22,11 +22,13 @@ class Bench:
         folder.mkdir()
         self.start()
 
-    def start(self, size=3, unit=None, since=None, **how):
+    def start(self, size=3, unit=None, since=None, elsewhere=(), **how):
+        sources = [scan.source for sample in (*self.lot.values(), *elsewhere) for scan in sample.scans]
         self.watcher = FolderWatcher(
             WatchSettings(self.folder, size, unit, since),
             axis=AXIS[::-1],
             known=list(self.lot.values()),
+            taken=[(source.path, source.sha256) for source in sources],
             lookup=self.held,
             clock=lambda: self.now,
             **how,

@@ -45,6 +45,11 @@ def test_the_scale_error_is_measured_to_a_fraction_of_a_point(shift):
     assert [finding.failed for finding in findings] == [abs(shift) > 1] * 3
 
 
+def test_a_weak_band_is_found_on_the_flank_of_a_strong_one():
+    findings = check_polystyrene(spectrum(film(0).values + 2 * band(AXIS, 1005, 8)))
+    assert [finding.failed for finding in findings] == [False] * 3
+
+
 def test_something_else_is_not_taken_for_the_film():
     [finding] = check_polystyrene(spectrum(absorbance(1, axis=AXIS)))
     assert finding.failed
