@@ -1,6 +1,7 @@
 """DenseNet's blocks. The names inside them are those of the published weights."""
 
 from collections import OrderedDict
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -71,3 +72,26 @@ class Transition(nn.Sequential):
             )
         )
         self.outputs = inputs // 2
+
+
+def dense_stages(
+    parts: Parts,
+    inputs: int,
+    blocks: Sequence[int],
+    growth: int,
+    *,
+    in_layers: ForChannels = nn.Identity,
+    in_transitions: ForChannels = nn.Identity,
+    pooled: bool = True,
+) -> tuple[nn.Sequential, int]:
+    """All that follows the stem, and how many channels it gives. `blocks` has the number of layers in each."""
+    stages, width = nn.Sequential(), inputs
+    for number, layers in enumerate(blocks, 1):
+        stages.add_module(f"denseblock{number}", block := DenseBlock(parts, width, layers, growth, in_layers))
+        width = block.outputs
+        if number < len(blocks):
+            stages.add_module(f"transition{number}", join := Transition(parts, width, in_transitions, pooled=pooled))
+            width = join.outputs
+    stages.add_module("norm5", parts.norm(width))
+    stages.add_module("act5", parts.activation())
+    return stages, width

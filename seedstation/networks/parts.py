@@ -24,4 +24,12 @@ class Parts:
         return (nn.MaxPool1d, nn.MaxPool2d)[self.dimensions - 1](3, stride, padding=1)
 
     def halve(self) -> nn.Module:
-        return (nn.AvgPool1d, nn.AvgPool2d)[self.dimensions - 1](2, 2)
+        # A spectrum keeps its odd last point, so that a short one never pools down to nothing.
+        return nn.AvgPool1d(2, ceil_mode=True) if self.dimensions == 1 else nn.AvgPool2d(2)
+
+    def unit(
+        self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, *, linear: bool = False
+    ) -> nn.Module:
+        """Convolution, normalisation and, unless linear, activation."""
+        activation = nn.Identity() if linear else self.activation()
+        return nn.Sequential(self.conv(inputs, outputs, kernel, stride, groups), self.norm(outputs), activation)

@@ -25,6 +25,7 @@ def export_onnx(network: nn.Module, example: Tensor, outputs: Sequence[str]) -> 
     with warnings.catch_warnings():
         # The tracing exporter is deprecated, but its successor needs onnxscript and takes many times as long.
         warnings.simplefilter("ignore", DeprecationWarning)
+        warnings.filterwarnings("ignore", category=torch.jit.TracerWarning, module="torch")  # its own size checks
         torch.onnx.export(
             network.cpu().eval(),
             (example.cpu(),),

@@ -1,0 +1,1 @@
+"""Measuring models side by side, on the same splits of the same references."""

@@ -1,0 +1,68 @@
+"""ECA-DenseNet as a model for spectra. Once trained, it runs without torch."""
+
+import numpy as np
+
+from seedstation.arrays import Arrays, Floats, Integers, nest, unnest
+from seedstation.methods.neural.runtime import Runner
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.spectral.model import Fit, TrainingSet
+from seedstation.methods.spectral.network_input import restore_input
+from seedstation.progress import Progress
+
+BATCH = 32  # attention's memory grows with the batch
+STORED_CASES = 3
+MOST_FOR_USUAL_MAP = 256
+
+
+class NetworkModel:
+    def __init__(self, arrays: Arrays) -> None:
+        self._arrays = arrays
+        self._input = restore_input(unnest("input", arrays))
+        self._runner = Runner(arrays["graph"].tobytes(), arrays["cases"])
+        self.device = self._runner.device
+
+    def scores(self, spectra: Floats) -> Floats:
+        return np.concatenate([self._run(spectra[rows])[0] for rows in _batches(len(spectra))])
+
+    def evidence(self, spectra: Floats, classes: Integers, rivals: Integers) -> Floats:
+        """The network's score is a sum over points. What each usually adds is no evidence, and is taken off."""
+        margins = []
+        for rows in _batches(len(spectra)):
+            maps = self._run(spectra[rows])[1] - self._arrays["usual_map"]
+            each = np.arange(len(maps))
+            margins.append(maps[each, classes[rows]] - maps[each, rivals[rows]])
+        return self._input.spread(np.concatenate(margins))
+
+    def mean_map(self, spectra: Floats) -> Floats:
+        sums = [self._run(spectra[rows])[1].sum(axis=0) for rows in _batches(len(spectra))]
+        return np.asarray(np.sum(sums, axis=0) / len(spectra))
+
+    def arrays(self) -> Arrays:
+        return self._arrays
+
+    def _run(self, spectra: Floats) -> list[Floats]:
+        return self._runner(self._input(spectra))
+
+
+def learn(data: TrainingSet, options: TrainingOptions, progress: Progress) -> Fit:
+    from seedstation.methods.spectral.network_training import train_on_spectra
+
+    trained = train_on_spectra(data, options, progress)
+    arrays = nest("input", trained.input.arrays()) | {
+        "graph": np.frombuffer(trained.graph(), dtype=np.uint8),
+        "cases": trained.input(_spaced(data.spectra, STORED_CASES)),
+    }
+    usual_map = NetworkModel(arrays).mean_map(_spaced(data.spectra, MOST_FOR_USUAL_MAP))
+    return Fit(NetworkModel(arrays | {"usual_map": usual_map}), trained.description)
+
+
+def restore(arrays: Arrays) -> NetworkModel:
+    return NetworkModel(arrays)
+
+
+def _batches(count: int) -> list[slice]:
+    return [slice(start, start + BATCH) for start in range(0, count, BATCH)]
+
+
+def _spaced(spectra: Floats, most: int) -> Floats:
+    return spectra[np.linspace(0, len(spectra) - 1, min(most, len(spectra))).astype(int)]

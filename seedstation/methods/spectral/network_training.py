@@ -1,0 +1,105 @@
+"""Training a network on spectra: ECA-DenseNet, or for a comparison one of the stock networks."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from seedstation.arrays import Floats, Integers
+from seedstation.methods.comparison.field import HELD_OUT_ACCURACY
+from seedstation.methods.comparison.options import PART_TITLES
+from seedstation.methods.neural.checkpoints import Checkpoint
+from seedstation.methods.neural.costs import count_parameters
+from seedstation.methods.neural.device import device_name, gpu_memory_explained, training_device
+from seedstation.methods.neural.loop import Lessons, train_network
+from seedstation.methods.neural.recipe import Recipe
+from seedstation.methods.neural.weights import export_onnx
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.spectral.model import TrainingSet
+from seedstation.methods.spectral.network_input import DerivativeInput, NetworkInput, PlainInput
+from seedstation.networks.eca_densenet import LIGHT, PAPER, EcaDenseNet, WithMap
+from seedstation.networks.stock import STOCK, stock_network
+from seedstation.progress import CurvePoint, Progress
+
+PAPER_RECIPE = Recipe("adam", 1e-5, weight_decay=0.1, epochs=200, batch_size=32)
+RECIPE = Recipe("adamw", 5e-3, weight_decay=0.05, epochs=30, batch_size=32, schedule="cosine", averaged_share=0.3)
+SMALLEST_EPOCH = 320  # fewer references are shown more than once an epoch
+MIXUP = 0.4
+NOISE = 0.3  # against channels of about unit variance
+LABEL_SMOOTHING = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedNetwork:
+    network: nn.Module
+    input: NetworkInput
+    example: Tensor
+    description: str
+    curve: list[CurvePoint]
+
+    def graph(self) -> bytes:
+        """ONNX that gives the scores and, for ECA-DenseNet, what each point adds to them."""
+        if isinstance(self.network, EcaDenseNet):
+            return export_onnx(WithMap(self.network), self.example, ["scores", "map"])
+        return export_onnx(self.network, self.example, ["scores"])
+
+
+@gpu_memory_explained()
+def train_on_spectra(
+    data: TrainingSet, options: TrainingOptions, progress: Progress, watched: TrainingSet | None = None
+) -> TrainedNetwork:
+    """`watched` samples only add their accuracy to the curve."""
+    progress.report(0, "Preparing the network")
+    published, device = options.preset == "paper", training_device()
+    reader = PlainInput(data.axis) if published else DerivativeInput.fit(data.axis, data.spectra)
+
+    def tensors(spectra: Floats, labels: Integers) -> tuple[Tensor, Tensor]:
+        return torch.tensor(reader(spectra), device=device), torch.tensor(labels, dtype=torch.long, device=device)
+
+    inputs, labels = tensors(data.spectra, data.labels)
+    recipe, lessons = PAPER_RECIPE, Lessons(len(inputs), lambda rows, _: (inputs[rows], labels[rows]))
+    if not published:
+        recipe, lessons = RECIPE, _augmented(inputs, labels, data.class_count)
+    if watched is not None:
+        watched_inputs, watched_labels = tensors(watched.spectra, watched.labels)
+        lessons = replace(lessons, validate=lambda network: _accuracy(network, watched_inputs, watched_labels))
+
+    torch.manual_seed(options.seed)
+    title, network = _network(options, inputs, data.class_count)
+    identity = (data.axis, data.spectra, data.labels, data.class_count, title, recipe, options.seed)
+    checkpoint = Checkpoint.of(options.checkpoints, *identity)
+    curve = train_network(network, lessons, recipe, progress, run=title, seed=options.seed, checkpoint=checkpoint)
+    read = "the normalised spectrum, with the paper's recipe" if published else "the spectrum and two derivatives"
+    description = f"{title} ({count_parameters(network):,} parameters) on {read}, trained on {device_name(device)}"
+    return TrainedNetwork(network, reader, inputs[:1], description, curve)
+
+
+def _network(options: TrainingOptions, inputs: Tensor, classes: int) -> tuple[str, nn.Module]:
+    _, channels, points = inputs.shape
+    if options.model in STOCK:
+        return f"1-D {options.model}", stock_network(options.model, channels, classes)
+    size = PAPER if options.preset == "paper" else LIGHT
+    left_out = ", ".join(title for part, title in PART_TITLES.items() if part in options.without)
+    title = f"ECA-DenseNet without {left_out}" if left_out else "ECA-DenseNet"
+    return title, EcaDenseNet(channels, points, classes, size, options.without)
+
+
+def _augmented(inputs: Tensor, labels: Tensor, classes: int) -> Lessons:
+    count = len(inputs)
+    targets = nn.functional.one_hot(labels, classes) * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / classes
+
+    def batch(rows: Integers, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        own, other = rows % count, rng.integers(count, size=len(rows))
+        shares = rng.beta(MIXUP, MIXUP, (len(rows), 1))
+        share = inputs.new_tensor(np.minimum(shares, 1 - shares))
+        mixed = inputs[own].lerp(inputs[other], share[:, None])
+        return mixed + NOISE * torch.randn_like(mixed), targets[own].lerp(targets[other], share)
+
+    return Lessons(count * math.ceil(SMALLEST_EPOCH / count), batch)
+
+
+def _accuracy(network: nn.Module, inputs: Tensor, labels: Tensor) -> dict[str, float]:
+    answers = torch.cat([network(batch).argmax(dim=1) for batch in inputs.split(RECIPE.batch_size)])
+    return {HELD_OUT_ACCURACY: float((answers == labels).float().mean())}
