@@ -30,7 +30,7 @@ SWITCH_INTERVAL = 0.0002
 
 
 class Job(QObject):
-    progressed = Signal(object)  # an Update; of those without a curve point, only the latest
+    progressed = Signal(object)  # an Update; of those that only say how far it is, the latest
     finished = Signal()  # however it ended, after `done` or `failed`
 
     def __init__(self, work: Callable[[Progress], Any], done: Callable[[Any], object] | None, failed: Failed) -> None:
@@ -74,7 +74,7 @@ class Job(QObject):
         while self._updates:
             update = self._updates.popleft()
             self.fraction = update.fraction
-            if update.point or not self._updates:
+            if update.point or update.findings or not self._updates:
                 self.progressed.emit(update)
 
     def _end(self, value: Any, error: Exception | None) -> None:

@@ -7,10 +7,12 @@ from functools import cache
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QFontDatabase, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from seedstation import RESOURCES
+
+FONTS = ("Segoe UI", "Open Sans")
 
 
 class Theme(StrEnum):
@@ -36,6 +38,7 @@ class Colours:
     caution: str
     bad: str
     unknown: str
+    highlight: str  # as of a marker pen
     good_wash: str
     caution_wash: str
     bad_wash: str
@@ -58,6 +61,7 @@ LIGHT = Colours(
     caution="#8f5a00",
     bad="#b3261e",
     unknown="#6a4bb0",
+    highlight="#f2c230",
     good_wash="#dff1e5",
     caution_wash="#fbeecd",
     bad_wash="#fbe3e0",
@@ -79,6 +83,7 @@ DARK = Colours(
     caution="#eeb94f",
     bad="#ff8f86",
     unknown="#b9a2f2",
+    highlight="#b8963a",
     good_wash="#1d3628",
     caution_wash="#3d3217",
     bad_wash="#462321",
@@ -109,6 +114,12 @@ def _current() -> _Current:
 
 def colours() -> Colours:
     return _current().colours
+
+
+def translucent(colour: str, opacity: float) -> QColor:
+    made = QColor(colour)
+    made.setAlphaF(opacity)
+    return made
 
 
 def class_style(position: int) -> ClassStyle:
@@ -147,7 +158,7 @@ def apply_theme(theme: Theme) -> None:
     if not application.styleSheet():
         application.setStyle("Fusion")
         font = application.font()
-        font.setFamilies(["Segoe UI", "Open Sans", font.family()])
+        font.setFamily(next(filter(QFontDatabase.hasFamily, FONTS), font.family()))
         font.setPointSize(10)
         application.setFont(font)
     _current().colours = chosen

@@ -1,0 +1,141 @@
+"""Thumbnails with their verdicts. Only those in view are decoded, so the number of photos does not matter."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import (
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    QStringListModel,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPixmapCache
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from seedstation.gui.marks import verdict_mark
+from seedstation.gui.theme import colours
+from seedstation.methods.results import Result
+from seedstation.photos.photo import Photo
+from seedstation.samples import Sample
+
+THUMBNAIL = QSize(128, 96)
+MARGIN = 6
+MARK = 16
+Index = QModelIndex | QPersistentModelIndex
+
+
+def _caption(sample: Sample, result: Result | None) -> str:
+    if result is None:
+        return sample.label or ""
+    return " / ".join(result.candidates) or verdict_mark(result.verdict).word
+
+
+def _thumbnail(photo: Photo, ratio: float) -> QPixmap:
+    key, pixmap = f"{photo.fingerprint} {ratio}", QPixmap()
+    if not QPixmapCache.find(key, pixmap) and pixmap.loadFromData(photo.thumbnail):
+        pixmap = pixmap.scaled(
+            THUMBNAIL * ratio, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+        )
+        pixmap.setDevicePixelRatio(ratio)
+        QPixmapCache.insert(key, pixmap)
+    return pixmap
+
+
+class _Tiles(QStyledItemDelegate):
+    entries: Sequence[tuple[Sample, Result | None]] = ()
+
+    def sizeHint(self, option: QStyleOptionViewItem, _index: Index) -> QSize:
+        return THUMBNAIL + QSize(2 * MARGIN, 2 * MARGIN + 2 * option.fontMetrics.height() + 4)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        sample, result = self.entries[index.row()]
+        painter.save()
+        if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_HasFocus):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(colours().accent), 2))
+            painter.setBrush(QColor(colours().selection))
+            painter.drawRoundedRect(option.rect.adjusted(1, 1, -1, -1), 6, 6)
+        frame = QRect(option.rect.topLeft(), THUMBNAIL).translated(MARGIN, MARGIN)
+        painter.fillRect(frame, QColor(colours().hover))
+        if sample.photo:
+            pixmap = _thumbnail(sample.photo, painter.device().devicePixelRatioF())
+            place = QRect(frame.topLeft(), pixmap.deviceIndependentSize().toSize())
+            place.moveCenter(frame.center())
+            painter.drawPixmap(place.topLeft(), pixmap)
+        line = QRect(frame.left(), frame.bottom() + 4, frame.width(), option.fontMetrics.height())
+        _write(painter, line, sample.name, colours().muted)
+        line.translate(0, line.height())
+        if result:
+            verdict_mark(result.verdict).icon.paint(painter, QRect(line.left(), line.top(), MARK, line.height()))
+            line.setLeft(line.left() + MARK + 4)
+        _write(painter, line, _caption(sample, result), colours().text)
+        painter.restore()
+
+
+def _write(painter: QPainter, line: QRect, text: str, colour: str) -> None:
+    painter.setPen(QColor(colour))
+    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, line.width())
+    painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class Gallery(QListView):
+    picked = Signal(str)  # a sample's name
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName(self.tr("Photos"))
+        # A model written in Python would be called for every row at each layout.
+        self._names, self._tiles = QStringListModel(self), _Tiles(self)
+        self._rows: dict[str, int] = {}
+        self._selected: Sequence[str] = ()
+        self._following = False
+        self.setModel(self._names)
+        self.setItemDelegate(self._tiles)
+        self.setFlow(QListView.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setUniformItemSizes(True)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.verticalScrollBar().setSingleStep(30)
+        self.selectionModel().selectionChanged.connect(self._announce)
+
+    def show_samples(self, samples: Sequence[Sample], results: Sequence[Result | None] = ()) -> None:
+        """Without results, references show their known class."""
+        place = self.verticalScrollBar().value()
+        self._tiles.entries = list(zip(samples, results or [None] * len(samples), strict=True))
+        self._rows = {sample.name: row for row, sample in enumerate(samples)}
+        self._names.setStringList(
+            [f"{sample.name} {_caption(sample, result)}" for sample, result in self._tiles.entries]
+        )
+        self._mark_selected()
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(place)
+
+    def select(self, names: Sequence[str]) -> None:
+        self._selected = list(names)
+        if (first := self._mark_selected()).isValid():
+            self.scrollTo(first)
+
+    def _mark_selected(self) -> QModelIndex:
+        rows = sorted(self._rows[name] for name in self._selected if name in self._rows)
+        selection, start = QItemSelection(), 0
+        for end, row in enumerate(rows):
+            if rows[end + 1 : end + 2] != [row + 1]:
+                selection.select(self._names.index(rows[start]), self._names.index(row))
+                start = end + 1
+        first = self._names.index(rows[0]) if rows else QModelIndex()
+        self._following = True
+        self.selectionModel().setCurrentIndex(first, QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._following = False
+        return first
+
+    def _announce(self) -> None:
+        if not self._following and (chosen := self.selectedIndexes()):
+            self._selected = [self._tiles.entries[chosen[0].row()][0].name]
+            self.picked.emit(self._selected[0])
