@@ -7,6 +7,7 @@ from seedstation.certificates import method_sections
 from seedstation.certificates.conditions import conditions
 from seedstation.certificates.content import Content, Stamp, lot_content, method_of
 from seedstation.certificates.front_page import front_page, title
+from seedstation.certificates.lot_outcome import stated_limits
 from seedstation.certificates.sample_sections import photos, sample_table
 from seedstation.certificates.spectrum_sections import spectra
 from seedstation.certificates.typesetting.blocks import end_mark, facts, heading, text
@@ -42,7 +43,7 @@ class Certificate:
             author=content.laboratory,
             data=content.as_json(),
         )
-        first_page = document.one_page(front_page(content, self._card, self._laboratory))
+        first_page = document.one_page(lambda: front_page(content, self._card, self._laboratory))
         return document.pdf([*first_page, PageBreak(), *self._later_pages], progress)
 
 
@@ -74,7 +75,7 @@ def _decision_rule(content: Content) -> list[Flowable]:
         return []
     figures = [
         ("Specification", str(conformity.specification)),
-        ("Lower and upper limit", f"{percent(conformity.low)} and {percent(conformity.high)}"),
+        ("Lower and upper limit", " and ".join(stated_limits(conformity))),
         ("Allowed for misses", percent(conformity.errors.miss)),
         ("Allowed for false alarms", percent(conformity.errors.false_alarm)),
     ]

@@ -38,22 +38,28 @@ _NOTE = ParagraphStyle("note", CELL, spaceAfter=3)
 _LOT = ParagraphStyle("lot", STRONG, fontSize=13, leading=17, spaceAfter=3)
 
 
-def front_page(content: Content, card: MethodCard, laboratory: Laboratory) -> list[Flowable]:
-    return [
+def front_page(content: Content, card: MethodCard, laboratory: Laboratory) -> tuple[list[Flowable], list[Flowable]]:
+    """The top of the page, and its foot."""
+    top = [
         _letterhead(content, laboratory),
-        HRFlowable("100%", thickness=1.4, color=ACCENT, spaceBefore=7, spaceAfter=8),
+        HRFlowable("100%", thickness=1.4, color=ACCENT, spaceBefore=8, spaceAfter=12),
         *_amendment(content),
         text(f"Lot {content.lot}", _LOT),
         _particulars(content, card),
+        Spacer(0, 3 * mm),
         outcome_box(content),
+        Spacer(0, 2 * mm),
         *class_table(content),
         text("How sure is the method?", HEADING),
-        text(f"{accuracy_sentence(card)} {card.rule.guarantee}", _NOTE),
+        text(f"{accuracy_sentence(card)} {card.rule.guarantee}"),
+    ]
+    foot = [
         grid([[_approval(content), "", _how_to_check(content)]], [1, 0.1, 2.1], spaceBefore=8),
         Spacer(0, 2 * mm),
         HRFlowable("100%", thickness=0.4, color=ACCENT),
         text(_scope(card), SMALL),
     ]
+    return top, foot
 
 
 def title(content: Content) -> str:
@@ -113,7 +119,7 @@ def _particulars(content: Content, card: MethodCard) -> Flowable:
         ("Method", card.name),
     ]
     rows = [[*_particular(*one), "", *_particular(*other)] for one, other in zip(left, right, strict=True)]
-    return grid(rows, [22, 66, 4, 23, 59], padding(0, 1.2), spaceAfter=3)
+    return grid(rows, [22, 66, 4, 23, 59], padding(0, 1.8), spaceAfter=3)
 
 
 def _particular(label: str, value: str | date | None) -> list[Cell]:
@@ -139,7 +145,7 @@ def _how_to_check(content: Content) -> list[Flowable]:
     advice = (
         "The PDF file is the original, and is digitally signed. Open it in a PDF reader that checks signatures, or run "
         '"seedstation verify". Ask the laboratory, by a route you already know, whether this number is current and '
-        "whether the key that your reader shows has its SHA-256 fingerprint:"
+        "whether the key that your reader shows is its own. That key's SHA-256 fingerprint should be:"
     )
     return [heading, text(advice, _NOTE), text(f"{fingerprint[:middle]}\n{fingerprint[middle:].strip()}", CELL)]
 

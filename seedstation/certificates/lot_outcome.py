@@ -1,5 +1,7 @@
 """The lot's result in a box, and its classes in a table."""
 
+import math
+
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Flowable
 
@@ -39,7 +41,8 @@ def outcome_box(content: Content) -> Flowable:
         headline = result.conformity.outcome.capitalize()
         lines = [
             lead_in("Specification:", f"{result.conformity.specification}."),
-            text(f"{_finding(result.conformity, result.total)} {_meaning(result.conformity)}", _LAST),
+            lead_in("Found:", _finding(result.conformity, result.total)),
+            text(_meaning(result.conformity), _LAST),
         ]
     else:
         decided = sum(share.count for share in result.classes)
@@ -64,23 +67,24 @@ def class_table(content: Content) -> list[Flowable]:
     return [table(header, rows, [54, 16, 17, 33, 34, 20], figures=(1, 2, 3, 5)), text(_footnote(result), SMALL)]
 
 
+def stated_limits(conformity: Conformity) -> tuple[str, str]:
+    """Rounded outwards, so that 5.04 % does not seem to meet a limit of 5 %."""
+    return percent(math.floor(1000 * conformity.low) / 1000), percent(math.ceil(1000 * conformity.high) / 1000)
+
+
 def _finding(conformity: Conformity, total: int) -> str:
     undecided = f", with {conformity.undecided:,} more undecided" if conformity.undecided else ""
-    return (
-        f"Found: {conformity.found:,} of {counted(total, 'sample')} ({percent(conformity.found / total)}){undecided}."
-    )
+    return f"{conformity.found:,} of {counted(total, 'sample')} ({percent(conformity.found / total)}){undecided}."
 
 
 def _meaning(conformity: Conformity) -> str:
+    low, high = stated_limits(conformity)
     allowing = "Allowing for sampling and for the method's errors, the lot's share"
     if conformity.outcome is Outcome.CONFORMS:
-        return f"{allowing} is at most {percent(conformity.high)}."
+        return f"{allowing} is at most {high}."
     if conformity.outcome is Outcome.DOES_NOT_CONFORM:
-        return f"{allowing} is at least {percent(conformity.low)}."
-    return (
-        f"{allowing} could be anywhere from {percent(conformity.low)} to {percent(conformity.high)}, "
-        "so this test neither passes nor fails it."
-    )
+        return f"{allowing} is at least {low}."
+    return f"{allowing} could be anywhere from {low} to {high}, so this test neither passes nor fails it."
 
 
 def _summary(content: Content) -> str:

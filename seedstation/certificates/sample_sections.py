@@ -36,13 +36,13 @@ def sample_table(content: Content) -> list[Flowable]:
     )
     return [
         *heading("Results by sample", 40 * mm),
-        table(header, rows, [12, 36, 44, 20, 62], figures=(0, 3)),
+        table(header, rows, [12, 38, 46, 20, 58], figures=(0, 3)),
         text(note, SMALL),
     ]
 
 
 def photos(lot: Lot, content: Content) -> list[Flowable]:
-    across, height = (3, 42 * mm) if len(lot.records) <= FEW_PHOTOS else (6, 21 * mm)
+    across, height = (4, 32 * mm) if len(lot.records) <= FEW_PHOTOS else (6, 20 * mm)
     cells: list[Cell] = [
         [Photo(partial(_thumbnail, record), height), text(f"{number}. {record.name}\n{_counted_as(record)}", CAPTION)]
         for number, record in enumerate(lot.records.values(), 1)
@@ -52,7 +52,7 @@ def photos(lot: Lot, content: Content) -> list[Flowable]:
         return []
     cells += [""] * (-len(cells) % across)
     rows = [
-        grid([cells[start : start + across]], [1] * across, padding(2, 3)) for start in range(0, len(cells), across)
+        grid([cells[start : start + across]], [1] * across, padding(3, 3)) for start in range(0, len(cells), across)
     ]
     return [*heading("Photos", 80 * mm), text(f"Photographed: {content.method.subject or NOT_STATED}"), *rows]
 

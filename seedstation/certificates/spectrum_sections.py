@@ -9,7 +9,7 @@ from seedstation.certificates.typesetting.blocks import SMALL, heading, lead_in,
 from seedstation.certificates.typesetting.charts import SpectrumChart
 from seedstation.methods.results import Verdict
 from seedstation.sessions.records import Lot, MethodRecord, SampleRecord
-from seedstation.wording import counted, percent
+from seedstation.wording import percent
 
 MOST_SHOWN_SINGLY = 4
 
@@ -53,7 +53,7 @@ def _figure(axis: Floats, name: str, records: list[SampleRecord]) -> Flowable:
     spread = None
     if len(records) > 1:
         spread = values.min(axis=0), values.max(axis=0)
-        caption += f". It is the nearest to the median of {counted(len(records), 'sample')}, whose range is shaded"
+        caption += f". The most typical of {len(records):,}; their range is shaded"
     chart = SpectrumChart(axis, values[typical], [peak.wavenumber for peak in result.peaks], spread)
     return KeepTogether([Spacer(0, 2 * mm), lead_in(f"{name}.", f"{caption}."), chart, _peak_table(record)])
 

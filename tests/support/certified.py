@@ -2,10 +2,15 @@
 
 import hashlib
 import io
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import BestAvailableEncryption, pkcs12
 from PIL import Image
 
 from seedstation.findings import Finding, Severity
@@ -79,3 +84,20 @@ def _photo(name, number):
     size = (256, 192) if number % 3 else (192, 256)
     Image.new("RGB", size, (number % 256, 140, number // 256)).save(encoded, "JPEG", exif=exif, comment=PLACE)
     return Photo(SourceFile.holding(f"{name}.jpg", encoded.getvalue()), name, encoded.getvalue())
+
+
+def write_lab_key(path, password="open sesame", days=365):
+    """An RSA key in a PKCS#12 file, as a certificate authority would supply it. Returns its fingerprint."""
+    private = _rsa_key()
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Valley Seeds")])
+    end = datetime.now(UTC) + timedelta(days=days)
+    builder = x509.CertificateBuilder(name, name, private.public_key(), x509.random_serial_number())
+    certificate = builder.not_valid_before(end - timedelta(days=400)).not_valid_after(end).sign(private, SHA256())
+    locked = BestAvailableEncryption(password.encode())
+    path.write_bytes(pkcs12.serialize_key_and_certificates(b"lab", private, certificate, None, locked))
+    return certificate.fingerprint(SHA256()).hex(" ", 2).upper()
+
+
+@cache
+def _rsa_key():
+    return rsa.generate_private_key(65537, 2048)

@@ -30,7 +30,7 @@ TITLE = ParagraphStyle("title", STRONG, fontSize=18, leading=23, textColor=ACCEN
 HEADING = ParagraphStyle("heading", TITLE, fontSize=11, leading=15, spaceBefore=11, spaceAfter=3)
 CELL = ParagraphStyle("cell", BODY, fontSize=8.2, leading=11, spaceAfter=0)
 LABEL = ParagraphStyle("label", CELL, textColor=MUTED)
-CAPTION = ParagraphStyle("caption", CELL, fontSize=7, leading=9, alignment=TA_CENTER)
+CAPTION = ParagraphStyle("caption", CELL, fontSize=7, leading=9, alignment=TA_CENTER, spaceBefore=2)
 _FIGURE = ParagraphStyle("figure", CELL, alignment=TA_RIGHT)
 STRONG_FIGURE = ParagraphStyle("strong figure", _FIGURE, fontName=BOLD)
 _HEAD = ParagraphStyle("head", CELL, fontName=BOLD, fontSize=7.5, leading=10, textColor=ACCENT)

@@ -1,7 +1,7 @@
 """Pages: every one carries the document's name, "page x of y" and any warning that applies to it."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from threading import Lock
 
@@ -10,7 +10,7 @@ from reportlab.lib.colors import Color
 from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import BaseDocTemplate, Flowable, Frame, KeepInFrame, PageTemplate
+from reportlab.platypus import BaseDocTemplate, Flowable, Frame, PageTemplate, Spacer
 
 from seedstation import __version__
 from seedstation.certificates.typesetting import fonts
@@ -22,7 +22,8 @@ from seedstation.progress import SILENT, Progress
 PAPERS = {"A4": A4, "Letter": LETTER}
 DRAFT_NOTICE = "DRAFT: not issued, and not a certificate."
 SIMULATED_NOTICE = "This is a simulated example and describes no real material."
-MOST_SHRINKING = 1.25
+SCALES = (1.0, 0.95, 0.9, 0.85, 0.8)
+_NO_PADDING = (0, 0, 0, 0)
 _FOOTER_HEIGHT = 10.5 * mm
 
 rl_config.useA85 = 0  # ASCII streams are a quarter larger and slow to write
@@ -45,25 +46,29 @@ class Document:
         width, height = PAPERS[self.paper]
         return width - 2 * MARGIN, height - 2 * MARGIN
 
-    def one_page(self, story: Sequence[Flowable]) -> list[Flowable]:
-        """Shrunk a little if that keeps it on one page. What would become hard to read runs on instead."""
-        width, height = self.text_size
-        needed = sum(
-            part.wrap(width, height * 100)[1] + max(part.getSpaceBefore(), part.getSpaceAfter()) for part in story
-        )
-        if needed > MOST_SHRINKING * height:
-            return list(story)
-        return [KeepInFrame(width, height, list(story), mode="shrink")]
+    def one_page(self, make: Callable[[], tuple[list[Flowable], list[Flowable]]]) -> list[Flowable]:
+        """A page from its top and foot, shrunk a little if need be. What would become hard to read runs on."""
+        for scale in SCALES:
+            width, height = (side / scale for side in self.text_size)
+            top, foot = make()  # afresh, since a table keeps the first width that it is given
+            needed = sum(
+                part.wrap(width, height)[1] + part.getSpaceBefore() + part.getSpaceAfter() for part in (*top, *foot)
+            )
+            if needed <= height:
+                return [_ScaledPage([*top, Spacer(0, height - needed), *foot], self.text_size, scale)]
+        top, foot = make()
+        return [*top, *foot]
 
     def pdf(self, story: Sequence[Flowable], progress: Progress = SILENT) -> bytes:
         """The story as PDF/A-2b."""
         fonts.load(REGULAR)
         written = io.BytesIO()
-        frame = Frame(MARGIN, MARGIN, *self.text_size, leftPadding=0, bottomPadding=0, rightPadding=0, topPadding=0)
         template = BaseDocTemplate(
             written,
             pagesize=PAPERS[self.paper],
-            pageTemplates=[PageTemplate(frames=[frame], onPageEnd=self._mark_page)],
+            pageTemplates=[
+                PageTemplate(frames=[Frame(MARGIN, MARGIN, *self.text_size, *_NO_PADDING)], onPageEnd=self._mark_page)
+            ],
             initialFontName=REGULAR,
             title=_one_line(self.title),
             author=_one_line(self.author),
@@ -121,6 +126,18 @@ def shortened(content: str, room: float, size: float) -> str:
 
 def _one_line(content: str) -> str:
     return " ".join(content.split())
+
+
+class _ScaledPage(Flowable):
+    def __init__(self, parts: list[Flowable], size: tuple[float, float], scale: float) -> None:
+        super().__init__()
+        self.parts, self.scale = parts, scale
+        self.width, self.height = size
+
+    def draw(self) -> None:
+        self.canv.scale(self.scale, self.scale)
+        Frame(0, 0, self.width / self.scale, self.height / self.scale, *_NO_PADDING).addFromList(self.parts, self.canv)
+        assert not self.parts, "what does not fit a frame would be left out silently"
 
 
 class _CountingCanvas(Canvas):

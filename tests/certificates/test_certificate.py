@@ -1,0 +1,195 @@
+import io
+import json
+import shutil
+import subprocess
+from dataclasses import replace
+from datetime import date
+
+import pytest
+from PIL import Image
+
+from seedstation.certificates import keys, preview
+from seedstation.certificates.certificate import draft_pdf
+from seedstation.certificates.issuing import issue
+from seedstation.certificates.lot_outcome import stated_limits
+from seedstation.certificates.method_report import method_report
+from seedstation.certificates.readiness import gaps
+from seedstation.certificates.typesetting.archival import embedded_data
+from seedstation.errors import SeedStationError
+from seedstation.samples import Kind
+from seedstation.sessions.details import LotDetails, Specification
+from seedstation.sessions.laboratory import Laboratory, Paper, save_laboratory
+from seedstation.sessions.statistics import DECISION_RULE, lot_result
+from tests.support.cards import CLASSES
+from tests.support.certified import LOT, PLACE, dictated_method, session_with, write_lab_key
+from tests.support.pdfs import all_text, images, page_texts, squeezed
+
+MOULDY = Specification(("dry mouldy", "soaked mouldy"), 0.05)
+DETAILS = LotDetails(
+    "A & B <Seeds> Ltd", "b@example.com", "Camellia", "福建", "Zoë", date(2020, 5, 1), date(2020, 5, 4), "Dry", "Urgent"
+)
+
+
+@pytest.fixture
+def lot_of(tmp_path):
+    def make(answers, specification=None, details=DETAILS, **how):
+        with session_with(tmp_path / "lot.h5", answers, **how) as session:
+            session.describe_lots({LOT: details})
+            session.set_specification(LOT, specification)
+            return session.state.lot(LOT)
+
+    return make
+
+
+def logo():
+    encoded = io.BytesIO()
+    Image.new("RGB", (300, 40), "green").save(encoded, "PNG")
+    return encoded.getvalue()
+
+
+def test_page_one_answers_a_buyers_questions(tmp_path, station_home):
+    save_laboratory(station_home, Laboratory("Valley Seeds", "1 Mill Road\nTown", "lab@example.org", logo=logo()))
+    with session_with(tmp_path / "lot.h5", ["dry healthy"] * 99 + ["dry mouldy"]) as session:
+        session.describe_lots({LOT: DETAILS})
+        session.set_specification(LOT, MOULDY)
+        certificate = issue(session, LOT, approved_by="Ünal")
+        pdf = certificate.pdf()
+    pages = page_texts(pdf)
+    for expected in (
+        *("Certificate of analysis", "Valley Seeds 1 Mill Road Town", f"Lot {LOT}", "100, one seed each"),
+        *("A & B <Seeds> Ltd", "b@example.com", "Species * Camellia", "福建", "Zoë", "2020-05-01", "2020-05-04"),
+        *("Conforms", "at most 5 % dry mouldy or soaked mouldy", "Found: 1 of 100 samples (1.0 %)"),
+        *("dry mouldy 1 1.0 % <0.1 to 5.4 % 98.7 %", "soaked mouldy 0 0.0 % 0.0 to 3.6 %"),
+        *(dictated_method().card.rule.guarantee, "Approved by Ünal", keys.current_key().fingerprint),
+        *("relate only to the samples tested", "no accreditation is claimed"),
+    ):
+        assert squeezed(expected) in squeezed(pages[0])
+    for number, page in enumerate(pages, 1):
+        assert certificate.number in page
+        assert f"Page {number} of {len(pages)}" in page
+    whole = " ".join(pages)
+    assert squeezed(DECISION_RULE) in squeezed(whole)
+    assert "Notes Urgent" in whole
+    assert "End of document" in pages[-1]
+    assert not any(word in whole for word in ("DRAFT", "simulated", "ISTA"))
+    assert len(images(pdf)) == 1  # the logo: charts are drawn, not pasted
+
+
+@pytest.mark.parametrize(
+    ("answers", "words"),
+    [(["dry mouldy"] * 8 + ["dry healthy"] * 8, "Does not conform"), (["dry healthy"] * 16, "Inconclusive")],
+)
+def test_the_outcome_heads_the_result(lot_of, answers, words):
+    assert f"Result {words}" in page_texts(draft_pdf(lot_of(answers, MOULDY)))[0]
+
+
+def test_limits_are_rounded_away_from_the_claim(lot_of):
+    conformity = lot_result(lot_of(["dry healthy"], MOULDY)).conformity
+    assert stated_limits(replace(conformity, low=0.0496, high=0.0504)) == ("4.9 %", "5.1 %")
+
+
+def test_a_sample_without_a_class_gets_no_class_and_no_confidence(lot_of):
+    pdf = draft_pdf(lot_of(["unknown", "rejected", "ambiguous"]))
+    pages, data = page_texts(pdf), embedded_data(pdf)
+    assert "No sample could be given a class" in pages[0]
+    assert not any(name in pages[0] for name in CLASSES)
+    whole = " ".join(pages)
+    assert "1 seed001 Unknown It is unlike" in whole
+    assert "2 seed002 Rejected The pellet is too thick." in whole
+    assert "3 seed003 Ambiguous: dry healthy or dry mouldy" in whole
+    assert "43.2" not in whole
+    assert "0.4321" not in data
+    lines = [(line["class"], line["confidence"], line["candidates"]) for line in json.loads(data)["samples"]]
+    assert lines == [(None, None, []), (None, None, []), (None, None, list(CLASSES[:2]))]
+
+
+def test_a_reviewers_decision_stands_beside_the_methods_answer(session):
+    session.override(LOT, "seed001", "soaked mouldy", by="Ana", reason="Visible mould")
+    session.exclude(LOT, "seed002", by="Ben", reason="Wrong bag")
+    first, *rest = page_texts(draft_pdf(session.state.lot(LOT)))
+    assert "soaked mouldy 1 100.0 %" in first
+    assert "98.7" not in first
+    assert "A reviewer set the class of 1 sample. A reviewer excluded 1 further sample" in first
+    for expected in ("seed001 dry healthy 98.7 % Counted as soaked mouldy by Ana", "Visible mould", "Wrong bag"):
+        assert expected in " ".join(rest)
+
+
+def test_printed_peaks_are_those_measured_in_the_sample_named(lot_of):
+    whole = all_text(draft_pdf(lot_of(["dry healthy"] * 5)))
+    assert "Sample seed003, confidence 98.7 %. The most typical of 5" in whole
+    assert "1003.3 1.000 C-O stretch" in whole
+
+
+def test_a_thousand_samples_are_all_listed(lot_of):
+    pdf = draft_pdf(lot_of(["dry healthy"] * 1000))
+    whole = all_text(pdf)
+    assert all(f"{number} seed{number:03d} dry healthy 98.7 %" in whole for number in range(1, 1001))
+    assert len(json.loads(embedded_data(pdf))["samples"]) == 1000
+
+
+def test_a_draft_says_so_on_every_page_and_missing_details_are_not_stated(lot_of, station_home):
+    save_laboratory(station_home, Laboratory(paper=Paper.LETTER))
+    pdf = draft_pdf(lot_of(["dry healthy"], details=LotDetails()))
+    pages = page_texts(pdf)
+    assert all("DRAFT: not issued" in page for page in pages)
+    assert all(words in pages[0] for words in ("No number", "Customer not stated", "Laboratory not stated"))
+    assert preview.page_image(pdf, 0, 85).size == (85, 110)
+    assert not (station_home / "keys").exists()
+
+
+@pytest.mark.parametrize("length", [40, 180, 4000])
+def test_long_names_and_many_classes_lose_nothing(lot_of, station_home, length):
+    name = ("茶叶研究所 Société <b>& " * length)[:length].strip()
+    save_laboratory(station_home, Laboratory(name, name, logo=logo()))
+    classes = tuple(f"class {number}" for number in range(12))
+    lot = lot_of(classes, method=dictated_method(classes=classes), details=LotDetails(customer=name, notes=name))
+    pages = page_texts(draft_pdf(lot))
+    assert " ".join(pages).count("茶") == 4 * name.count("茶")
+    assert ("only in full" in pages[0]) == (length < 1000)
+
+
+def test_photos_take_the_place_of_peaks_and_bring_no_metadata(lot_of):
+    method = dictated_method(kind=Kind.PHOTOS, subject="Standing wheat")
+    lot = lot_of(["dry healthy", "unknown", "dry mouldy"], method=method)
+    assert PLACE in lot.record("seed001").sample.photo.thumbnail
+    pdf = draft_pdf(lot)
+    first, *rest = page_texts(pdf)
+    assert "Photographed Standing wheat" in first
+    assert "photos of a standing crop are not a test of seed" in first
+    assert "2. seed002 Unknown" in rest[0]
+    assert "peak" not in " ".join(rest)
+    assert len(images(pdf)) == 3
+    assert not any(PLACE in picture or b"Exif" in picture for picture in images(pdf))
+
+
+def test_what_an_instrument_wrote_never_stops_a_certificate(tmp_path):
+    stated = {"instrument": "Spectrum\x01 400", "resolution": "4", "time": "2020-05-06T10:00:00"}
+    with session_with(tmp_path / "lot.h5", ["dry healthy"], details=stated) as session:
+        assert "Instrument 1 not shown Resolution 4 cm⁻¹ Scanned 2020-05-06" in all_text(
+            draft_pdf(session.state.lot(LOT))
+        )
+
+
+def test_gaps_say_what_stops_the_issue_and_what_is_only_missing(session):
+    session.describe_lots({LOT: replace(DETAILS, notes="🌱", species=""), "empty": LotDetails()})
+    found = gaps(session.state.lot(LOT))
+    assert [gap.label[:21] for gap in found if gap.blocks] == ["The character U+1F331", "Approval"]
+    assert [gap.label for gap in found if not gap.blocks] == ["Laboratory's name", "Laboratory's address", "Species"]
+    with pytest.raises(SeedStationError, match="no results"):
+        draft_pdf(session.state.lot("empty"))
+
+
+@pytest.mark.skipif(not shutil.which("verapdf"), reason="veraPDF is not on the PATH")
+def test_verapdf_passes_every_kind_of_document(tmp_path, station_home):
+    save_laboratory(station_home, Laboratory("茶叶研究所 & <Co>", logo=logo()))
+    (tmp_path / "report.pdf").write_bytes(method_report(dictated_method().card))
+    kinds = {"spectra": {}, "example": {"simulated": True}, "photos": {"method": dictated_method(kind=Kind.PHOTOS)}}
+    for name, how in kinds.items():
+        with session_with(tmp_path / f"{name}.h5", ["dry healthy"] * 5 + ["unknown"], **how) as session:
+            (tmp_path / f"{name}-draft.pdf").write_bytes(draft_pdf(session.state.lot(LOT)))
+            issue(session, LOT, out=tmp_path / f"{name}.pdf", approved_by="Ana", password="open sesame")
+        write_lab_key(tmp_path / "lab.p12")
+        keys.use_lab_key(tmp_path / "lab.p12", "open sesame")
+    command = [shutil.which("verapdf"), "--flavour", "2b", "--format", "text", *tmp_path.glob("*.pdf")]
+    verdicts = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
+    assert [line.split()[0] for line in verdicts] == ["PASS"] * 7
