@@ -9,7 +9,7 @@ from seedstation.methods.comparison.results import Entry
 AXES = ("Accuracy", "Kappa", "MCC", "Quick training", "Few parameters")
 NOTE = (
     "Further out is better. Accuracy, kappa and MCC run from 0 at the centre to 1 at the rim. Training time and "
-    "parameters are on a logarithmic scale, from the largest of the models (near the centre) to the smallest (at the rim)."
+    "parameters are on a logarithmic scale, from the models' largest near the centre to their smallest at the rim."
 )
 INNERMOST = 0.1
 

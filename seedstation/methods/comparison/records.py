@@ -4,7 +4,7 @@ from dataclasses import asdict, astuple, fields
 
 from seedstation.methods.comparison.results import Comparison, Entry, SmoothingRow
 
-Rows = list[list[object]]
+Rows = list[list[str | float]]
 
 
 def sheets(comparison: Comparison) -> dict[str, Rows]:
@@ -32,17 +32,17 @@ def sheets(comparison: Comparison) -> dict[str, Rows]:
     }
 
 
-def _model_record(entry: Entry) -> dict[str, object]:
+def _model_record(entry: Entry) -> dict[str, str | float]:
     metrics = entry.metrics
-    record: dict[str, object] = {"model": entry.contender.title, "accuracy": metrics.accuracy}
+    record: dict[str, str | float] = {"model": entry.contender.title, "accuracy": metrics.accuracy}
     record |= {"kappa": metrics.kappa, "mcc": metrics.mcc}
     for name, mean in (("macro", metrics.macro), ("weighted", metrics.weighted)):
         record |= {f"{name}_{rate}": value for rate, value in asdict(mean).items()}
     for name, (low, high) in ({"accuracy": metrics.accuracy_interval} | asdict(entry.intervals)).items():
         record |= {f"{name}_low": low, f"{name}_high": high}
     return record | {
-        "parameters": entry.parameters,
-        "flops": entry.flops,
+        "parameters": entry.parameters or "",
+        "flops": entry.flops or "",
         "training_seconds": entry.training_seconds,
         "samples_per_second": entry.samples_per_second,
         "description": entry.description,

@@ -4,8 +4,8 @@ import numpy as np
 
 from seedstation.arrays import Floats
 from seedstation.methods.comparison.results import SmoothingRow
-from seedstation.spectra.filters import point_spacing
-from seedstation.spectra.peaks import characteristic_peaks, refine_position
+from seedstation.spectra.filters import gaussian_smooth, point_spacing
+from seedstation.spectra.peaks import SMOOTHING, characteristic_peaks, refine_position
 from seedstation.spectra.preprocessing import Smooth
 
 # Window and order: the paper's five, and then the wider ones that are usual.
@@ -19,21 +19,19 @@ FEWEST_QUIET_POINTS = 12
 def smoothing_table(axis: Floats, spectra: Floats) -> tuple[SmoothingRow, ...]:
     """`spectra` are unprocessed absorbance."""
     spectra = spectra[:: -(-len(spectra) // MOST_SPECTRA)].astype(np.float64)
-    peaks = [
-        (row, int(np.abs(axis - peak.wavenumber).argmin()), peak.prominence)
-        for row, spectrum in enumerate(spectra)
-        for peak in characteristic_peaks(axis, spectrum)
-    ]
-    if not peaks:
+    found = [(row, peak) for row, spectrum in enumerate(spectra) for peak in characteristic_peaks(axis, spectrum)]
+    if not found:
         return ()
-    prominences = np.array([prominence for _, _, prominence in peaks])
+    peaks = [(row, int(np.abs(axis - peak.wavenumber).argmin())) for row, peak in found]
     heights, positions = _tops(axis, spectra, peaks)
+    # A peak's prominence is that of the smoothed spectrum in which it was found.
+    feet = gaussian_smooth(axis, spectra, SMOOTHING)[*np.transpose(peaks)] - [peak.prominence for _, peak in found]
     quiet = _quiet_stretch(axis, spectra)
     rows = []
     for window, order in FILTERS:
         smooth = spectra if window == 1 else Smooth(window, order).apply(axis, spectra)
         new_heights, new_positions = _tops(axis, smooth, peaks)
-        retention = 1 - (heights - new_heights) / prominences
+        retention = (new_heights - feet) / (heights - feet)
         wobble = _about_a_cubic(smooth[:, quiet])
         rows.append(
             SmoothingRow(
@@ -49,11 +47,11 @@ def smoothing_table(axis: Floats, spectra: Floats) -> tuple[SmoothingRow, ...]:
     return tuple(rows)
 
 
-def _tops(axis: Floats, spectra: Floats, peaks: list[tuple[int, int, float]]) -> tuple[Floats, Floats]:
+def _tops(axis: Floats, spectra: Floats, peaks: list[tuple[int, int]]) -> tuple[Floats, Floats]:
     """Each peak's height and position in these spectra."""
     reach = max(1, round(PEAK_REACH / point_spacing(axis)))
     heights, positions = [], []
-    for row, index, _ in peaks:
+    for row, index in peaks:
         near = slice(max(index - reach, 0), index + reach + 1)
         top = int(spectra[row, near].argmax())
         heights.append(spectra[row, near][top])

@@ -29,7 +29,8 @@ def spectral_field(samples: Sequence[Sample], options: ComparisonOptions, progre
     measured = measure_references(samples, progress)
     data = measured.data
     train = partial(_train, data, options)
-    return Field(measured.references, train, measured.findings, smoothing_table(data.axis, data.spectra))
+    findings = measured.all_findings(TrainingOptions.error_rate)
+    return Field(measured.references, train, findings, smoothing_table(data.axis, data.spectra))
 
 
 def _train(

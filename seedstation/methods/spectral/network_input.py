@@ -42,8 +42,11 @@ class DerivativeInput:
     @classmethod
     def fit(cls, axis: Floats, spectra: Floats) -> "DerivativeInput":
         viewers = _viewers(axis, point_spacing(axis) * max(1, round(len(axis) / USUAL_POINTS)))
-        views = [viewer(spectra).astype(np.float64) for viewer in viewers]
-        return cls(viewers, [[fit_projection(view, scaling) for scaling in SCALINGS] for view in views])
+        projections = []
+        for viewer in viewers:
+            view, nuisances = viewer(spectra).astype(np.float64), viewer.nuisances(spectra)
+            projections.append([fit_projection(view, scaling, nuisances) for scaling in SCALINGS])
+        return cls(viewers, projections)
 
     def __call__(self, spectra: Floats) -> Floats:
         views = [viewer(spectra) for viewer in self.viewers]

@@ -1,0 +1,117 @@
+"""A comparison's report and figures, as files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from reportlab.lib.units import mm
+from reportlab.platypus import Flowable, KeepTogether, Spacer
+
+from seedstation.certificates.comparison_charts import CurveChart, RadarChart
+from seedstation.certificates.method_sections import confusion_matrix
+from seedstation.certificates.typesetting.blocks import (
+    CAPTION,
+    SMALL,
+    TITLE,
+    end_mark,
+    facts,
+    grid,
+    heading,
+    lead_in,
+    padding,
+    table,
+    text,
+)
+from seedstation.certificates.typesetting.document import Document
+from seedstation.files import write_atomically
+from seedstation.methods.comparison import radar
+from seedstation.methods.comparison.records import sheets
+from seedstation.methods.comparison.results import Comparison, Entry
+from seedstation.methods.comparison.tables import Table, tables, whole_models
+from seedstation.sessions.spreadsheets import csv_bytes
+from seedstation.wording import counted
+
+CHARTS_IN_A_ROW = 3
+MOST_FINDINGS = 200
+
+
+def save_comparison(comparison: Comparison, folder: Path) -> None:
+    """The PDF comes last: a name that it cannot print must not cost the figures."""
+    report = folder / "comparison.pdf"
+    write_atomically(
+        folder / "comparison.json", msgspec.json.format(msgspec.json.encode(comparison, order="deterministic"))
+    )
+    for name, rows in sheets(comparison).items():
+        write_atomically(folder / f"{name}.csv", csv_bytes(rows))
+    write_atomically(report, comparison_report(comparison))
+
+
+def comparison_report(comparison: Comparison) -> bytes:
+    counts = zip(comparison.classes, comparison.reference_counts, strict=True)
+    about = [
+        ("References", f"{counted(sum(comparison.reference_counts), 'sample')} ({comparison.kind})"),
+        ("Classes", ", ".join(f"{name} ({count:,})" for name, count in counts)),
+        ("Validation", comparison.design),
+        ("Compared", f"{comparison.created.astimezone():%Y-%m-%d} with {comparison.software}, seed {comparison.seed}"),
+    ]
+    story = [
+        text("Model comparison", TITLE),
+        facts(about),
+        *(part for each in tables(comparison) for part in _table(each)),
+        *_radar(whole_models(comparison)),
+        *_curves(comparison.entries),
+        *_confusions(comparison),
+        *_findings(comparison),
+        end_mark("End of report"),
+    ]
+    return Document("Model comparison", footer="Model comparison", simulated=comparison.simulated).pdf(story)
+
+
+def _table(source: Table) -> list[Flowable]:
+    columns = zip(source.header, *source.rows, strict=True)
+    widths = [3 + max(map(len, [*title.split(), *cells])) for title, *cells in columns]
+    return [
+        *heading(source.title),
+        table(source.header, source.rows, widths, figures=range(1, len(widths))),
+        text(source.note, SMALL),
+    ]
+
+
+def _radar(entries: Sequence[Entry]) -> list[Flowable]:
+    if not entries:
+        return []
+    axes, values = radar.radar(entries)
+    return _gallery("Radar charts", radar.NOTE, entries, [RadarChart(axes, each) for each in values])
+
+
+def _curves(entries: Sequence[Entry]) -> list[Flowable]:
+    networks = [entry for entry in entries if entry.curve]
+    note = "Solid: held-out samples. Dashed: the training batches, after any augmentation. Means over the splits."
+    charts = [CurveChart(entry.curve) for entry in networks]
+    return _gallery("Accuracy during training", note, networks, charts) if networks else []
+
+
+def _gallery(title: str, note: str, entries: Sequence[Entry], charts: Sequence[Flowable]) -> list[Flowable]:
+    cells = [[chart, text(entry.contender.title, CAPTION)] for entry, chart in zip(entries, charts, strict=True)]
+    cells += [[]] * (-len(cells) % CHARTS_IN_A_ROW)
+    rows = [
+        KeepTogether(grid([cells[start : start + CHARTS_IN_A_ROW]], [1] * CHARTS_IN_A_ROW, padding(2, 4)))
+        for start in range(0, len(cells), CHARTS_IN_A_ROW)
+    ]
+    return [*heading(title, 65 * mm), text(note, SMALL), *rows]
+
+
+def _confusions(comparison: Comparison) -> list[Flowable]:
+    story = heading("Confusion matrices", 60 * mm)
+    for entry in comparison.entries:
+        about = lead_in(f"{entry.contender.title}.", f"{entry.description}.")
+        story.append(KeepTogether([about, *confusion_matrix(comparison.classes, entry.metrics), Spacer(0, 6)]))
+    return story
+
+
+def _findings(comparison: Comparison) -> list[Flowable]:
+    findings = sorted(comparison.findings, key=lambda finding: not finding.failed)
+    if not findings:
+        return []
+    rest = [text("comparison.json lists the rest.", SMALL)] if len(findings) > MOST_FINDINGS else []
+    return [*heading("Findings"), *(text(str(finding)) for finding in findings[:MOST_FINDINGS]), *rest]
