@@ -24,7 +24,7 @@ def method_from_bytes(content: bytes) -> Method:
     try:
         method = _method_class(file.card.kind)(file)
         reproduced = method.reproduces_stored_cases()
-    except (KeyError, IndexError, ValueError) as error:
+    except (KeyError, IndexError, TypeError, ValueError) as error:
         raise method_file.damaged() from error
     if not reproduced:
         raise SeedStationError(

@@ -24,6 +24,7 @@ Settings = TypeVar("Settings")
 @dataclass(frozen=True)
 class _Header:
     format_version: int
+    arrays: tuple[str, ...] = ()  # listed here since a zip's own directory has no checksum
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ def pack(card: MethodCard, settings: object, arrays: Arrays) -> MethodFile:
     """`settings` is any dataclass of plain values; it and `arrays` belong to the kind of method."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, value in (("format", _Header(FORMAT_VERSION)), ("card", card), ("settings", settings)):
+        for name, value in (("format", _Header(FORMAT_VERSION, tuple(arrays))), ("card", card), ("settings", settings)):
             archive.writestr(f"{name}.json", msgspec.json.encode(value))
         for name, array in arrays.items():
             with archive.open(f"arrays/{name}.npy", "w") as member:
@@ -54,11 +55,8 @@ def unpack(content: bytes) -> MethodFile:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             card = _read_card(archive)
-            arrays = {
-                name.removeprefix("arrays/").removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)))
-                for name in archive.namelist()
-                if name.startswith("arrays/")
-            }
+            names = _header(archive).arrays
+            arrays = {name: np.load(io.BytesIO(archive.read(f"arrays/{name}.npy"))) for name in names}
             return MethodFile(content, hashlib.sha256(content).hexdigest(), card, archive.read("settings.json"), arrays)
     except _DAMAGE as error:
         raise damaged() from error
@@ -80,9 +78,13 @@ def damaged() -> SeedStationError:
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, MemoryError, OSError)
 
 
+def _header(archive: zipfile.ZipFile) -> _Header:
+    return msgspec.json.decode(archive.read("format.json"), type=_Header)
+
+
 def _read_card(archive: zipfile.ZipFile) -> MethodCard:
     if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
         raise SeedStationError(f"The method is larger than the limit of {MAX_BYTES // 1024**3} GB.")
-    if msgspec.json.decode(archive.read("format.json"), type=_Header).format_version > FORMAT_VERSION:
+    if _header(archive).format_version > FORMAT_VERSION:
         raise SeedStationError("The method was made by a newer SeedStation.", "Update SeedStation on this PC.")
     return msgspec.json.decode(archive.read("card.json"), type=MethodCard)

@@ -10,6 +10,7 @@ from seedstation.methods.projection import Projection, damping, principal_compon
 NEIGHBOURS = 3
 # Directions in which a class varies count for less, down to this share of all such variance.
 FLOOR = 0.01
+STRAY = 4.0  # times the usual distance from the middle of the class
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,13 +19,22 @@ class Novelty:
     references: Floats
 
     @classmethod
-    def fit(cls, features: Floats, labels: Integers, floor: float = FLOOR) -> "Novelty":
+    def fit(
+        cls, features: Floats, labels: Integers, floor: float = FLOOR, nuisances: Floats | None = None
+    ) -> "Novelty":
+        """Moving along a row of `nuisances` adds no distance."""
         within = features.astype(np.float64)
         for label in np.unique(labels):
-            within[labels == label] -= within[labels == label].mean(axis=0)
-        directions, variances = principal_components(within, count=40)
-        removed = damping(variances, floor * variances.sum())
-        projection = Projection(features.mean(axis=0), np.ones(features.shape[1]), directions, removed)
+            within[labels == label] -= np.median(within[labels == label], axis=0)
+        blind = within[:0] if nuisances is None else np.linalg.qr(nuisances.T)[0].T
+        within -= within @ blind.T @ blind
+        # A stray among the references must not make its own direction count as usual.
+        lengths = np.linalg.norm(within, axis=1)
+        directions, variances = principal_components(within[lengths <= STRAY * np.median(lengths)], count=40)
+        removed = np.append(np.ones(len(blind)), damping(variances, floor * variances.sum()))
+        projection = Projection(
+            features.mean(axis=0), np.ones(features.shape[1]), np.vstack([blind, directions]), removed
+        )
         return cls(projection, projection(features))
 
     @classmethod

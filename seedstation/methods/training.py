@@ -16,7 +16,8 @@ def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progres
     kind = samples[0].kind
     _check(kind, options)
     method = _trainer(kind)(samples, options, progress)
-    discard_checkpoints(options.checkpoints)
+    if options.checkpoints:
+        discard_checkpoints(options.checkpoints)
     return method
 
 

@@ -25,7 +25,7 @@ def learn_pls_da(data: TrainingSet, options: TrainingOptions, progress: Progress
     features, targets = viewer(data.spectra), np.eye(data.class_count)[data.labels]
 
     def models(rows: Integers) -> list[KernelModel]:
-        return _pls_models(features[rows], targets[rows])
+        return pls_models(features[rows], targets[rows])
 
     names = [f"PLS-DA with {count} components" for count in range(1, MOST_COMPONENTS + 1)]
     best, trials = _tune(models, names, features, data, options, progress)
@@ -72,7 +72,7 @@ def _centring(features: Floats) -> Projection:
     return Projection(features.mean(axis=0), np.full(features.shape[1], length), features[:0], np.zeros(0))
 
 
-def _pls_models(features: Floats, targets: Floats) -> list[KernelModel]:
+def pls_models(features: Floats, targets: Floats) -> list[KernelModel]:
     """SIMPLS, which passes through the model for every number of components on its way."""
     projection = _centring(features)
     centred, bias = projection(features), targets.mean(axis=0)

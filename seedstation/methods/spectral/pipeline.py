@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.arrays import Floats, Integers
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.spectral.model import Fit, Learner, Model, TrainingSet
@@ -28,6 +28,9 @@ class Outline:
 
     def __call__(self, spectra: Floats) -> Floats:
         return self._viewer(spectra[:, self._kept])
+
+    def fit_novelty(self, spectra: Floats, labels: Integers) -> Novelty:
+        return Novelty.fit(self(spectra), labels, nuisances=self._viewer.nuisances(spectra[:, self._kept]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,4 +65,4 @@ def fit_pipeline(
     fitted, axis, spectra = fit_steps(steps, data.axis, data.spectra)
     fit = learn(replace(data, axis=axis, spectra=spectra), options, progress)
     outline = Outline(data.axis)
-    return Pipeline(data.axis, fitted, fit.model, outline, Novelty.fit(outline(data.spectra), data.labels)), fit
+    return Pipeline(data.axis, fitted, fit.model, outline, outline.fit_novelty(data.spectra, data.labels)), fit

@@ -14,6 +14,7 @@ from seedstation.spectra.resampling import interpolate
 
 MOST_FEATURES = 1000
 SHAPES = ((0, 0.5), (1, 0.8), (1, 3.5), (2, 1.2), (2, 3.5))  # derivative, and smoothing against the finest useful
+SHIFTS = (-1.0, 1.0)  # cm⁻¹; the two together also span a slight broadening
 VAPOUR_RESOLUTIONS = (4.0, 8.0)  # cm⁻¹
 
 
@@ -48,7 +49,7 @@ class Viewer:
     def nuisances(self, spectra: Floats) -> Floats:
         """The directions in which a wavenumber shift and water vapour move this view of spectra like these."""
         mean = spectra.mean(axis=0)
-        changes = [interpolate(self.axis + 0.1, self.axis, mean) - mean]
+        changes = [interpolate(self.axis + shift, self.axis, mean) - mean for shift in SHIFTS]
         for resolution in VAPOUR_RESOLUTIONS:
             vapour = water_lines(self.axis, resolution).sum(axis=0)
             if vapour.max() > 0.1:

@@ -1,0 +1,123 @@
+from dataclasses import replace
+from functools import cache
+from threading import Event
+
+import numpy as np
+import pytest
+
+from seedstation.errors import Cancelled, SeedStationError
+from seedstation.methods.loading import method_from_bytes
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.results import Verdict
+from seedstation.methods.spectral import classical, learners, network
+from seedstation.methods.training import train
+from seedstation.progress import Progress
+from seedstation.spectra.air import band
+from seedstation.spectra.preprocessing import Baseline, Crop, Emsc
+from tests.support.methods import AXIS, CLASSES, lot_samples, reference_samples, sample_of, seed_sample, seed_scans
+
+MODELS = ("auto", "pls-da", "svm")
+
+
+@cache
+def trained(model):
+    return train(reference_samples(), TrainingOptions(model=model))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_new_seeds_get_their_class_and_foreign_material_none(model):
+    *seeds, plastic = method_from_bytes(trained(model).file.content).classify(lot_samples([*CLASSES * 3, "plastic"]))
+    assert [result.candidates[0] for result in seeds] == list(CLASSES * 3)
+    assert sum(result.verdict is Verdict.CLASSIFIED for result in seeds) >= 7
+    assert (plastic.verdict, plastic.candidates, plastic.evidence) == (Verdict.UNKNOWN, (), None)
+    assert any(abs(peak.wavenumber - 2918) < 2 for peak in plastic.peaks)
+
+
+def test_an_unusable_sample_is_rejected_with_its_reason_and_moves_no_other():
+    good = seed_sample("good", CLASSES[1])
+    cut = [replace(scan.spectrum, wavenumbers=AXIS[:600], values=scan.spectrum.values[:600]) for scan in good.scans]
+    short = replace(good, name="short", scans=(replace(good.scans[0], spectrum=cut[0]),))
+    mixed = replace(good, name="mixed", scans=(*short.scans, *good.scans[1:]))
+    results = trained("auto").classify([short, seed_sample("thick", CLASSES[0], thickness=12), mixed, good])
+    assert [result.verdict for result in results] == ["rejected", "rejected", "classified", "classified"]
+    assert "the method needs 4000-400" in results[0].reason
+    assert results[2].accepted_scans == (1, 2)
+    np.testing.assert_allclose(results[3].spectrum, np.mean([scan.spectrum.rising()[1] for scan in good.scans], axis=0))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_planted_band_is_what_decides(model):
+    def pellet(number, planted):
+        scans = seed_scans(CLASSES[0], number, 1) * 10 ** (-0.04 * planted * band(AXIS, 820, 24))
+        return sample_of(f"s{number}", scans, "planted" if planted else "plain")
+
+    method = train([pellet(number, number % 2) for number in range(40)], TrainingOptions(model=model))
+    for result in method.classify([pellet(number, True) for number in range(100, 104)]):
+        assert result.best_class == "planted"
+        assert abs(method.axis[result.evidence.argmax()] - 820) <= 16
+        assert abs(result.peaks[0].wavenumber - 820) <= 2
+
+
+def test_figures_stay_at_chance_when_only_the_groups_can_be_learned():
+    labels = np.random.default_rng(0).permutation(np.resize(["a", "b"], 40)).tolist()
+    samples = [
+        sample_of(f"s{group}-{repeat}", [scan], label, f"pellet {group}")
+        for group, label in enumerate(labels)
+        for repeat, scan in enumerate(seed_scans(CLASSES[0], group, 2))
+    ]
+    validation = train(samples, TrainingOptions()).card.validation
+    assert validation.metrics.sample_count == 80
+    assert validation.metrics.accuracy < 0.7
+    assert sum(answer.verdict is Verdict.CLASSIFIED for answer in validation.answers) < 20
+
+
+def test_everyday_changes_in_measuring_change_no_class():
+    disturbances = trained("auto").card.validation.disturbances
+    assert len(disturbances) == 6
+    assert all(each.changed == 0 and each.undecided < 0.15 for each in disturbances)
+
+
+def test_chosen_steps_are_stored_and_applied():
+    steps = (Crop(650, 1800), Baseline("rubberband"), Emsc(1))
+    method = method_from_bytes(train(reference_samples(), TrainingOptions(model="pls-da", steps=steps)).file.content)
+    assert method.card.preprocessing == tuple(step.describe() for step in steps)
+    (result,) = method.classify(lot_samples(CLASSES[1:2]))
+    assert result.candidates == CLASSES[1:2]
+    assert not result.evidence[method.axis > 1900].any()
+
+
+def test_the_fewest_references_possible_give_a_method_that_promises_nothing():
+    for model in MODELS:
+        card = train(reference_samples(2)[:4], TrainingOptions(model=model)).card
+        assert "No error rate is guaranteed" in card.rule.guarantee
+
+
+@pytest.mark.parametrize("cuda", [False, True])
+def test_auto_tries_the_network_when_thorough_or_on_cuda(monkeypatch, cuda):
+    monkeypatch.setattr(network, "learn", classical.learn_pls_da)  # stands in for minutes of training
+    monkeypatch.setattr(learners, "cuda_present", lambda: cuda)
+    method = method_from_bytes(train(reference_samples(6), TrainingOptions(thorough=not cuda)).file.content)
+    trials = method.card.validation.trials
+    assert {trial.model[:5] for trial in trials} == {"Ridge", "PLS-D"}
+    assert sum(trial.weight for trial in trials) == pytest.approx(1)
+    assert [result.best_class for result in method.classify(lot_samples(CLASSES))] == list(CLASSES)
+
+
+def test_training_stops_when_cancelled():
+    cancel, seen = Event(), []
+
+    def listen(update):
+        seen.append(update.fraction)
+        if update.fraction > 0.2:
+            cancel.set()
+
+    with pytest.raises(Cancelled):
+        train(reference_samples(), TrainingOptions(), Progress(listen, cancel))
+    assert seen == sorted(seen)
+    assert seen[-1] < 0.3
+
+
+@pytest.mark.parametrize("wrong", [{"model": "seca-l-densenet"}, {"preset": "paper"}, {"without": frozenset(["eca"])}])
+def test_options_that_do_not_apply_are_refused(wrong):
+    with pytest.raises(SeedStationError):
+        train(reference_samples(), TrainingOptions(**wrong))

@@ -1,0 +1,60 @@
+import io
+import zipfile
+
+import numpy as np
+import pytest
+
+from seedstation.errors import SeedStationError
+from seedstation.methods.loading import load_method, method_from_bytes
+from seedstation.methods.shelf import shelve, shelved_methods
+from tests.support.methods import CLASSES, lot_samples, tiny_method
+
+
+def with_member(name, change):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(tiny_method().file.content)) as old, zipfile.ZipFile(buffer, "w") as new:
+        for member in old.namelist():
+            new.writestr(member, change(old.read(member)) if member == name else old.read(member))
+    return buffer.getvalue()
+
+
+def saved(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+def test_a_shelved_method_gives_the_same_answers():
+    path = shelve(tiny_method())
+    (path.parent / "broken.method").write_bytes(b"PK")
+    assert [each.path for each in shelved_methods()] == [path]
+    samples = lot_samples(CLASSES)
+    answers = [[result.as_record() for result in each.classify(samples)] for each in (tiny_method(), load_method(path))]
+    assert answers[0] == answers[1]
+
+
+def test_a_flipped_bit_or_a_cut_is_refused_unless_it_changes_nothing():
+    content, random = tiny_method().file.content, np.random.default_rng(0)
+    refused = 0
+    for position in [*random.integers(len(content), size=25), *(len(content) - random.integers(1, 1500, size=25))]:
+        flipped = bytearray(content)
+        flipped[position] ^= 1 << int(random.integers(8))
+        for damaged in (bytes(flipped), content[:position]):
+            try:
+                assert method_from_bytes(damaged).card == tiny_method().card
+            except SeedStationError:
+                refused += 1
+    assert refused >= 75
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        ("format.json", lambda _: b'{"format_version": 99}', "newer SeedStation"),
+        ("arrays/axis.npy", lambda _: saved(np.array([print], dtype=object)), "damaged"),
+        ("arrays/model/kernels/0/linear.npy", lambda old: saved(-np.load(io.BytesIO(old))), "stored answers"),
+    ],
+)
+def test_a_newer_pickled_or_drifting_method_is_refused(member, change, cause):
+    with pytest.raises(SeedStationError, match=cause):
+        method_from_bytes(with_member(member, change))
