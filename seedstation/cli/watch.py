@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
                 time.sleep(STEP_SECONDS)
         except KeyboardInterrupt:
             for sample in step.waiting:
-                say(f"{sample.name} has {len(sample.scans)} of {size} scans. They stay in the folder for next time.")
+                say(f"{sample.name} has {len(sample.scans)} of {size} scans. Its files wait in the folder.")
     return int(failed)
 
 

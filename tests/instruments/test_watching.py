@@ -1,4 +1,5 @@
 import os
+import random
 import shutil
 import tracemalloc
 from pathlib import Path
@@ -177,6 +178,20 @@ def test_a_restart_takes_up_where_it_stopped(bench, first):
     assert list(files_by_sample(bench.lot.values()).values()) == [
         [f"Sample {first + start + scan:03}.sp" for scan in range(3)] for start in (0, 3, 6)
     ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_seed_ends_up_once_with_its_own_scans_whatever_the_order(bench, seed):
+    chance = random.Random(seed)
+    scans = [(number, scan) for number in range(1, 5) for scan in (1, 2, 3) if chance.random() < 0.9]
+    files = [(*scan, suffix) for scan in scans for suffix in (".sp", ".csv")[: chance.randint(1, 2)]]
+    for number, scan, suffix in chance.sample(files, len(files)):
+        save(bench.folder / f"seed{number}_{scan}{suffix}", number, scan)
+        chance.choice([bench.wait, bench.wait, bench.start, list])()
+    bench.wait()
+    bench.wait(finish=True)
+    held = [(name, Path(scan.name).stem, is_usable(scan)) for name in bench.lot for scan in bench.lot[name].scans]
+    assert sorted(held) == [(f"seed{number}", f"seed{number}_{scan}", True) for number, scan in scans]
 
 
 def test_a_share_that_drops_out_is_told_once_and_loses_nothing(bench):

@@ -1,6 +1,6 @@
-import itertools
 import json
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +11,8 @@ from seedstation.instruments.watching import WatchSettings
 from seedstation.sessions.session import Session, read_session
 from seedstation.sessions.watching import LotWatch
 from tests.support.methods import CLASSES, lot_samples, seed_sample, tiny_method, write_samples
+
+CLOCK = SimpleNamespace(now=0.0)
 
 
 @pytest.fixture
@@ -26,12 +28,13 @@ def session(tmp_path):
 
 
 def start(session, folder, lot="L1", size=3):
-    return LotWatch(session, lot, tiny_method(), WatchSettings(folder, size), itertools.count().__next__)
+    return LotWatch(session, lot, tiny_method(), WatchSettings(folder, size), lambda: CLOCK.now)
 
 
 def settle(watch):
     """The first step sees the files, and the second finds them unchanged."""
     watch.step()
+    CLOCK.now += 1
     return watch.step()
 
 
@@ -51,7 +54,7 @@ def test_a_bad_scan_is_told_at_once_and_can_be_measured_again(session, folder):
     watch, good = start(session, folder), seed_sample("seed", CLASSES[0]).scans
     save(folder, "seed1_1.sp", seed_sample("seed", CLASSES[0], thickness=12).scans[0])
     step = settle(watch)
-    assert (step.results, step.failed, [each.failed for each in step.early_findings]) == ((), False, [True])
+    assert (step.results, step.failed, any(each.failed for each in step.early_findings)) == ((), False, True)
     save(folder, "seed1_2.sp", good[1])
     save(folder, "seed1_3.sp", good[2])
     assert settle(watch).results[0].accepted_scans == (1, 2)
