@@ -12,6 +12,7 @@ from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
 from seedstation.progress import Progress
 from seedstation.samples import Sample
+from seedstation.wording import percent
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def result_line(result: Result) -> str:
     if result.verdict is Verdict.CLASSIFIED:
-        answer = f"{result.candidates[0]}, confidence {result.confidence:.3f}"
+        answer = f"{result.candidates[0]}, confidence {percent(result.confidence or 0)}"
     elif result.verdict is Verdict.AMBIGUOUS:
         answer = f"ambiguous: {' or '.join(result.candidates)}"
     else:

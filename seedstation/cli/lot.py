@@ -14,6 +14,7 @@ from seedstation.sessions.records import CheckKind, Lot
 from seedstation.sessions.sample_sheet import DATES, read_sample_sheet
 from seedstation.sessions.session import Session, read_session
 from seedstation.sessions.statistics import Outcome, lot_result, seeds_advice
+from seedstation.wording import percent
 
 DETAILS = [field.name for field in fields(LotDetails)]
 
@@ -94,7 +95,7 @@ def _show(lot: Lot) -> None:
     lines += [f"{check.kind.capitalize()}: {check.name}{', failed' * check.failed}" for check in lot.checks]
     lines.append(f"Samples: {result.total} counted, {result.excluded} excluded, {result.overridden} overridden")
     lines += [
-        f"  {each.name}: {each.count}, {each.share:.1%} (95 % limits {each.low:.1%} to {each.high:.1%})"
+        f"  {each.name}: {each.count}, {percent(each.share)} (95 % limits {percent(each.low)} to {percent(each.high)})"
         for each in (*result.classes, *result.undecided)
         if result.total
     ]
@@ -102,7 +103,7 @@ def _show(lot: Lot) -> None:
     if lot.specification:
         lines.append(f"Specification: {lot.specification}")
     if conformity := result.conformity:
-        lines.append(f"Result: {conformity.outcome} (between {conformity.low:.1%} and {conformity.high:.1%})")
+        lines.append(f"Result: {conformity.outcome} (between {percent(conformity.low)} and {percent(conformity.high)})")
         if conformity.outcome is Outcome.INCONCLUSIVE and lot.method:
             lines.append(seeds_advice(lot.method.card, conformity.specification))
     lines.append(f"Approved by {lot.approval.by}" if lot.approval else "Not approved")

@@ -25,7 +25,7 @@ def export_results(lots: Sequence[Lot], path: Path) -> None:
     rows = [_result_row(lot, record) for lot in lots for record in lot.records.values()]
     if not rows:
         raise SeedStationError("There are no results to export.")
-    table = [list(rows[0]), *(list(row.values()) for row in rows)]
+    table: list[list[Cell]] = [list(rows[0]), *(list(row.values()) for row in rows)]
     write_atomically(path, xlsx_bytes(table, "Results") if suffix == ".xlsx" else csv_bytes(table))
 
 
@@ -91,9 +91,14 @@ def _spectra_table(spectra: Sequence[NamedSpectrum]) -> bytes:
     axis = spectra[0].wavenumbers
     if not all(np.array_equal(each.wavenumbers, axis) for each in spectra):
         raise SeedStationError("The lots have different wavenumber axes.", "Export one lot at a time, or as JCAMP-DX.")
-    header: list[Cell] = ["sample", "lot", "origin", "unit", *_rounded(axis)]
-    rows = ([each.sample, each.lot, each.origin, "absorbance", *_rounded(each.absorbance)] for each in spectra)
+    header: list[Cell] = ["sample", "lot", "group", "unit", *_rounded(axis)]
+    rows = ([each.sample, each.lot, _group(each), "absorbance", *_rounded(each.absorbance)] for each in spectra)
     return csv_bytes(chain([header], rows))
+
+
+def _group(spectrum: NamedSpectrum) -> str:
+    """Import keeps a table's group, so the example's mark follows its spectra there."""
+    return SIMULATED_MARK if spectrum.origin == SIMULATED_MARK else spectrum.lot
 
 
 def _rounded(values: Floats) -> list[Cell]:

@@ -22,6 +22,7 @@ HEADINGS = {
     "condition": ("condition", "condition on receipt"),
     "notes": ("notes", "note", "comments", "comment", "remarks"),
 }
+MOST_LOTS = 2000
 DATES = ("sampled_on", "received_on")
 
 # Spaces do not tell headings apart: "LotID" is "Lot ID".
@@ -49,6 +50,10 @@ def read_sample_sheet(path: Path, state: SessionState) -> dict[str, LotDetails]:
                 )
         except SeedStationError as error:
             raise SeedStationError(f"{path.name}, row {line}: {error.cause}", error.remedy) from error
+    if len(lots) > MOST_LOTS:
+        raise SeedStationError(
+            f"{path.name} lists more than {MOST_LOTS:,} lots.", "Keep only this session's lots in it."
+        )
     if not lots:
         raise SeedStationError(f"{path.name} lists no lots.")
     return lots

@@ -1,0 +1,51 @@
+import csv
+
+import numpy as np
+import pytest
+from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
+
+from seedstation.instruments.reading import open_source, read_spectra
+from seedstation.sessions.details import LotDetails
+from seedstation.sessions.exporting import export_results, export_spectra
+from tests.support.sessions import AXIS, HEALTHY, MOULDY, add_answers, card_only_method
+
+
+def csv_rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_class_and_a_confidence_only_for_classified(session, tmp_path):
+    export_results([add_answers(session, [MOULDY, "ambiguous", "unknown", "rejected"])], tmp_path / "r.csv")
+    assert [(row["class"], row["confidence"], row["candidates"]) for row in csv_rows(tmp_path / "r.csv")] == [
+        (MOULDY, "0.99", ""),
+        ("", "", f"{HEALTHY}; {MOULDY}"),
+        ("", "", ""),
+        ("", "", ""),
+    ]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "-2", "@A1", "007", "#N/A", '种子 "a",\nb', "bell\x07 _x0041_"])
+def test_users_text_stays_text(session, tmp_path, text):
+    session.describe_lots({"L1": LotDetails(text)})
+    lot = add_answers(session, [HEALTHY])
+    export_results([lot], tmp_path / "r.csv")
+    export_results([lot], tmp_path / "r.XLSX")
+
+    assert csv_rows(tmp_path / "r.csv")[0]["customer"] == ("'" + text if text[0] in "=-@" else text)
+    cells = {title.value: cell for title, cell in zip(*load_workbook(tmp_path / "r.XLSX").active.rows, strict=True)}
+    assert (unescape(cells["customer"].value), cells["customer"].data_type) == (text, "s")
+    assert cells["confidence"].value == 0.99
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jdx"])
+@pytest.mark.parametrize(("count", "simulated"), [(1, False), (3, True)])
+def test_exported_spectra_read_back_with_their_mark(session, tmp_path, suffix, count, simulated):
+    lot = add_answers(session, ["rejected"] + [HEALTHY] * count, method=card_only_method(simulated=simulated))
+    path = tmp_path / f"spectra{suffix}"
+    assert export_spectra([lot], path) == ["s1"]
+    spectra = read_spectra(open_source(path))
+    assert [spectrum.simulated for spectrum in spectra] == [simulated] * count
+    assert np.allclose(spectra[-1].wavenumbers, AXIS)
+    assert np.allclose(spectra[-1].values, lot.record("s2").result.spectrum, atol=1e-7)

@@ -1,0 +1,159 @@
+import sqlite3
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+from PIL import Image
+
+from seedstation.errors import SeedStationError
+from seedstation.sessions import backup
+from seedstation.sessions.details import LotDetails
+from seedstation.sessions.laboratory import Laboratory, Paper, load_laboratory, read_logo, save_laboratory
+from seedstation.sessions.register import Register
+from seedstation.sessions.session import read_session
+from seedstation.sessions.trail import now
+from tests.support.sessions import HEALTHY, add_answers, card_only_method
+
+
+@pytest.fixture
+def register(station_home):
+    return Register(station_home)
+
+
+def issue(session, register, lot_id="L1", reason="", render=lambda issue: issue.number.encode()):
+    add_answers(session, [HEALTHY], lot_id)
+    session.approve(lot_id, by="Reviewer")
+    return session.issue(lot_id, register, render, key_fingerprint="AB", reason=reason)
+
+
+def fail(*_):
+    raise SeedStationError("Stopped.")
+
+
+def test_an_issued_certificate_is_in_the_session_and_the_register(session, register):
+    number = issue(session, register).number
+    assert read_session(session.path).lot("L1").current_certificate.pdf() == register.pdf(number) == number.encode()
+    assert register.find(number.lower()).approved_by == "Reviewer"
+
+
+def test_an_unapproved_lot_is_not_issued(session, register):
+    add_answers(session, [HEALTHY])
+    with pytest.raises(SeedStationError, match="not approved"):
+        session.issue("L1", register, fail, key_fingerprint="AB")
+
+
+def test_a_second_certificate_needs_a_reason_and_supersedes_the_first(session, register):
+    first = issue(session, register)
+    with pytest.raises(SeedStationError, match="Give a reason"):
+        issue(session, register)
+    assert session.state.lot("L1").current_certificate is None
+    second = issue(session, register, reason="More seeds")
+    assert (second.amends, register.find(first.number).superseded_by) == (first.number, second.number)
+
+
+def test_a_failed_issue_leaves_only_an_unused_number(session, register):
+    with pytest.raises(SeedStationError, match="Stopped"):
+        issue(session, register, render=fail)
+    assert (register.search(), session.state.lot("L1").certificates) == ([], ())
+    assert "-00002-" in issue(session, register).number
+
+
+def test_the_register_catches_up_after_a_stop_between_the_two(session, register, monkeypatch):
+    first = issue(session, register)
+    with monkeypatch.context() as patch, pytest.raises(SeedStationError):
+        patch.setattr(Register, "enter", fail)
+        issue(session, register, reason="More seeds")
+    lot = read_session(session.path).lot("L1")
+    register.enter(lot)
+    assert register.find(first.number).superseded_by == register.search()[0].number == lot.current_certificate.number
+
+
+def test_numbers_differ_between_connections_and_between_stations(session, register, tmp_path):
+    lot = add_answers(session, [HEALTHY])
+    with ThreadPoolExecutor(4) as pool:
+        numbers = list(pool.map(lambda _: register.reserve(lot, session.path, now()), range(20)))
+    assert sorted(int(number.split("-")[1]) for number in numbers) == list(range(1, 21))
+    assert Register(tmp_path / "other").reserve(lot, session.path, now()) not in numbers
+
+
+def test_search(session, register):
+    session.describe_lots({"L1": LotDetails("ÖLMÜHLE O'Neil"), "L2": LotDetails("100% Tea")})
+    today = issue(session, register).issued.date()
+    issue(session, register, "L2")
+
+    def lots(**wanted):
+        return [entry.lot for entry in register.search(**wanted)]
+
+    assert lots(customer="ölmühle o'") == lots(lot="l1") == ["L1"]
+    assert lots(customer="%") == ["L2"]
+    assert lots(method="tea seed") == lots(method=card_only_method().sha256[:8]) == lots(since=today) == ["L2", "L1"]
+    assert lots(until=today - timedelta(days=1)) == lots(method="other") == lots(blank="wet") == []
+
+
+def test_a_newer_register_is_refused(register):
+    with closing(sqlite3.connect(register.path)) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(SeedStationError, match="newer"):
+        register.search()
+
+
+def test_a_backup_brings_the_station_to_another_pc(session, register, station_home, tmp_path):
+    Image.new("RGBA", (3000, 600)).save(tmp_path / "logo.png")
+    laboratory = Laboratory("种子 lab", "Street\nTown", paper=Paper.LETTER, logo=read_logo(tmp_path / "logo.png"))
+    save_laboratory(station_home, laboratory)
+    (station_home / "keys").mkdir()
+    (station_home / "keys" / "station.json").write_text("secret")
+    number = issue(session, register).number
+
+    backup.back_up(station_home, tmp_path / "station.zip")
+    assert backup.restore(tmp_path / "station.zip", tmp_path / "new") is None
+
+    assert (load_laboratory(tmp_path / "new"), Register(tmp_path / "new").pdf(number)) == (laboratory, number.encode())
+    for private in (tmp_path / "station.zip", tmp_path / "new" / "keys" / "station.json"):
+        assert sys.platform == "win32" or private.stat().st_mode & 0o077 == 0
+
+
+def test_restoring_an_old_backup_loses_nothing(session, register, station_home, tmp_path):
+    save_laboratory(station_home, Laboratory("Old"))
+    first = issue(session, register)
+    backup.back_up(station_home, tmp_path / "station.zip")
+    save_laboratory(station_home, Laboratory("New"))
+    second = issue(session, register, reason="More seeds")
+
+    aside = backup.restore(tmp_path / "station.zip", station_home)
+
+    assert (load_laboratory(station_home).name, load_laboratory(aside).name) == ("Old", "New")
+    assert [(each.number, each.superseded_by) for each in register.search()] == [
+        (second.number, None),
+        (first.number, second.number),
+    ]
+
+
+def test_a_damaged_register_is_replaced_from_the_backup(session, register, station_home, tmp_path):
+    number = issue(session, register).number
+    backup.back_up(station_home, tmp_path / "station.zip")
+    register.path.write_bytes(b"rubbish" * 1000)
+    with pytest.raises(SeedStationError, match="damaged"):
+        register.search()
+    backup.restore(tmp_path / "station.zip", station_home)
+    assert register.find(number)
+
+
+def test_a_damaged_backup_changes_nothing(station_home, tmp_path):
+    save_laboratory(station_home, Laboratory("Old name"))
+    backup.back_up(station_home, path := tmp_path / "station.zip")
+    path.write_bytes(path.read_bytes().replace(b"Old name", b"Odd name"))
+    with pytest.raises(SeedStationError, match="damaged"):
+        backup.restore(path, tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+
+
+def test_only_the_stations_own_files_are_restored(station_home, tmp_path):
+    backup.back_up(station_home, path := tmp_path / "station.zip")
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("keys/../../stray.txt", "x")
+    backup.restore(path, tmp_path / "new")
+    assert not list(tmp_path.rglob("stray.txt"))
