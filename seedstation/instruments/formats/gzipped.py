@@ -15,12 +15,14 @@ def unpacked(content: bytes) -> bytes:
     """What a gzip file holds; any other file as it is."""
     if not content.startswith(SIGNATURE):
         return content
+    # A file that declares too much is refused either way, so it is only counted, to tell which fault it has.
+    wanted = int.from_bytes(content[-4:], "little") <= MAX_BYTES
     result = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
             while piece := file.read(PIECE):
-                result.write(piece)
-                require_within(result.tell(), MAX_BYTES, "bytes when unpacked")
+                result.write(piece if wanted else b"")
+                require_within(file.tell(), MAX_BYTES, "bytes when unpacked")
     except (OSError, EOFError, zlib.error):
         raise damaged("it cannot be unpacked") from None
     return result.getvalue()

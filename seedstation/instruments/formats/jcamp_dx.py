@@ -3,7 +3,7 @@
 import re
 
 from seedstation.instruments.formats import refusals
-from seedstation.instruments.formats.limits import MAX_POINTS, MAX_VALUES, require_within
+from seedstation.instruments.formats.limits import MAX_JCAMP_BYTES, MAX_POINTS, MAX_VALUES, require_within
 from seedstation.instruments.formats.numbers import is_number, number
 from seedstation.instruments.formats.openreadout_adapter import Trace, read_traces
 from seedstation.spectra.spectrum import Spectrum
@@ -21,6 +21,7 @@ def recognises(content: bytes) -> bool:
 
 
 def read(content: bytes, name: str) -> list[Spectrum]:
+    require_within(len(content), MAX_JCAMP_BYTES, "bytes")
     text = _standard(content.decode("utf-8-sig", "replace"))
     _require_modest_repeats(text)
     return read_traces(text.encode(), name, "jdx", _without_peak_tables)

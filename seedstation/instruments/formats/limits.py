@@ -3,6 +3,7 @@
 from seedstation.errors import SeedStationError
 
 MAX_BYTES = 512 * 2**20  # of a file, and of what a compressed file unpacks to
+MAX_JCAMP_BYTES = 64 * 2**20
 MIN_POINTS = 32
 MAX_POINTS = 500_000
 MAX_SPECTRA = 50_000

@@ -14,7 +14,7 @@ _GROUPED = re.compile(r"[-+]?\d{1,3}([ ,.'’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+
 
 def number(cell: str) -> float:
     """The cell's value, with either decimal mark, or NaN."""
-    if "_" in cell:  # Python would read the name 12_1 as 121
+    if not cell or "_" in cell:  # Python would read the name 12_1 as 121
         return math.nan
     try:
         return float(cell.replace(",", "."))

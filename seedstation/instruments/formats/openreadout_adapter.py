@@ -76,8 +76,8 @@ def _require_intact(findings: list[Any]) -> None:
 
 
 def _spectrum(file: Any, trace: Trace, sweep: int, name: str) -> Spectrum:
-    axis = file.trace_axis(trace["index"])
-    if axis is None:
+    unreadable = None in (trace["extra"]["axis"].get(key, 0) for key in ("first", "step"))  # NaN in the file
+    if unreadable or (axis := file.trace_axis(trace["index"])) is None:
         raise refusals.damaged("it does not give its wavenumbers")
     values = file.read_trace(trace["index"], sweep, channel=_value_channel(trace))
     label, extra = _label(trace), trace["extra"]

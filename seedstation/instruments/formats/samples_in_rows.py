@@ -42,7 +42,8 @@ def read(header: Row, rows: Iterable[Row], name: str) -> list[Spectrum]:
     width = max(index for index, cell in enumerate(header.cells) if cell.strip()) + 1
     spectra: list[Spectrum] = []
     empty = []
-    for row in rows:
+    for count, row in enumerate(rows, 1):
+        require_within(count * width, MAX_VALUES, "values")
         if row.cells == header.cells:  # tables pasted one under another
             continue
         cells = row.cells + [""] * (width - len(row.cells))
@@ -59,12 +60,12 @@ def read(header: Row, rows: Iterable[Row], name: str) -> list[Spectrum]:
         sample = known.get(details.SAMPLE, f"{name} row {row.line}")
         spectra.append(Spectrum(sample, axis, values, Unit.UNSTATED, known))
         require_within(len(spectra), MAX_SPECTRA, "spectra")
-        require_within(len(spectra) * len(axis), MAX_VALUES, "values")
     if not spectra:
         raise SeedStationError("The table has a heading but no spectra under it.", "Add a row for each spectrum.")
-    return with_warnings(
-        spectra, [f"Row {row.line} ({_first_words(row)}) holds no measured spectrum." for row in empty[:20]]
-    )
+    unheaded = [at for at in range(columns.min(), columns.max()) if np.isnan(places[at]) and at not in named.values()]
+    warnings = [f"Column {at + 1} lies among the wavenumbers but has none, and is left out." for at in unheaded[:20]]
+    warnings += [f"Row {row.line} ({_first_words(row)}) holds no measured spectrum." for row in empty[:20]]
+    return with_warnings(spectra, warnings)
 
 
 def is_header(row: Row) -> bool:

@@ -70,7 +70,7 @@ def _numbers_in(rows: Iterator[Row], width: int) -> tuple[list[int], Floats]:
     """The numbers with NaN for every other cell, and the line of each row."""
     lines: list[int] = []
     blocks = []
-    padding = [""] * width
+    padding = ["nan"] * width
     while batch := list(islice(rows, CELLS_AT_ONCE // width + 1)):
         lines += [row.line for row in batch]
         require_within(len(lines), MAX_POINTS, "points in a spectrum")

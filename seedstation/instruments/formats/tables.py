@@ -1,6 +1,7 @@
 """Finding the spectra among a table's rows: past titles and notes, lying in rows or in columns."""
 
 import math
+import statistics
 from collections.abc import Iterator
 from itertools import chain
 
@@ -9,7 +10,7 @@ import numpy as np
 from seedstation.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals, samples_in_rows, spectra_in_columns
 from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, no_number
-from seedstation.instruments.formats.limits import MIN_POINTS
+from seedstation.instruments.formats.limits import MAX_POINTS, MIN_POINTS, require_within
 from seedstation.instruments.formats.numbers import is_number, number, numbers
 from seedstation.instruments.formats.split_decimals import has_split_decimals, rejoined
 from seedstation.instruments.formats.text_rows import Row, require_whole_last_number, text_rows
@@ -18,6 +19,7 @@ from seedstation.spectra.spectrum import Spectrum
 
 HEAD_ROWS = 400
 HEAD_CELLS = 200_000
+SPARE_COLUMNS = 1  # so that a heading over an empty last column is seen
 RUN = 8  # rows of numbers in a row that mark the data, where a preamble has only the odd one
 
 
@@ -52,7 +54,7 @@ def spectra_in(rows: Iterator[Row], name: str) -> list[Spectrum]:
                 _require_not_data(above[-1], row)
             if has_split_decimals(above, head[at:]):
                 return spectra_in_columns.read(above, rejoined(data), 2, name)
-            width = max(len(each.cells) for each in head[max(at - 1, 0) : at + RUN])
+            width = statistics.median_high(len(each.cells) for each in head[at : at + RUN]) + SPARE_COLUMNS
             return spectra_in_columns.read(above, data, width, name)
     if sum(len(_numeric_columns(row)) > 1 for row in head) > 1:
         raise NoSpectra(
@@ -67,6 +69,7 @@ def _head(rows: Iterator[Row]) -> list[Row]:
     for row in rows:
         head.append(row)
         size += len(row.cells)
+        require_within(len(row.cells), MAX_POINTS, "columns")
         if len(head) == HEAD_ROWS or (size > HEAD_CELLS and len(head) > 3 * RUN):
             break
     return head

@@ -20,6 +20,7 @@ HEAD_LINES = 400
 HEAD_CHARACTERS = 500_000
 LINES_TRIED = 40
 CELLS_TRIED = 12
+TAIL = 32  # numbers
 
 
 class Row(NamedTuple):
@@ -37,15 +38,15 @@ def head_of(content: bytes) -> str:
 
 
 def require_whole_last_number(content: bytes) -> None:
-    """A file that stops mid-line, with fewer decimals than all the lines before, was cut inside a number."""
-    *earlier, last = content[-2048:].replace(b"\r", b"").split(b"\n")
-    shapes = [re.sub(rb"[-+\d]", b"0", re.split(rb"[.,;\t ]", line)[-1]) for line in (*earlier[-20:], last)]
-    if (
-        re.search(rb"[-+\d.,eE]$", last)
-        and len(earlier) > 20
-        and len(set(shapes[:-1])) == 1
-        and len(shapes[-1]) < len(shapes[0])
-    ):
+    """Where numbers are written to a fixed length, a shorter one at the very end of the file was cut."""
+    lines = content[-HEAD_BYTES:].replace(b"\r", b"").split(b"\n")
+    if not re.search(rb"[-+\d.,eE]$", lines[-1]):
+        return
+    cells = re.split(rb"[,;\t]" if b"." in lines[-1] else rb"[;\t]", lines[-1])
+    *earlier, last = (re.split(rb"[.,;\t ]", each)[-1] for each in (cells if len(cells) > TAIL else lines)[-TAIL:])
+    # Zeros kept at the end show that the length is fixed, and not equal by chance.
+    fixed = len(set(map(len, earlier))) == 1 and any(re.search(rb"0([eE]|$)", each) for each in earlier)
+    if fixed and len(earlier) == TAIL - 1 and len(last) < len(earlier[0]):
         raise damaged("it ends in the middle of a number")
 
 

@@ -1,0 +1,44 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from seedstation.cli.main import main
+from tests.support.instrument_files import X, Y, pairs, sp
+
+
+@pytest.fixture
+def scan(tmp_path):
+    path = tmp_path / "seed.sp"
+    path.write_bytes(sp(instrument="Spectrum 400", processing="AutoSmooth"))
+    return str(path)
+
+
+def test_a_bad_file_is_reported_and_the_rest_are_read(scan, tmp_path, capsys):
+    assert main(["inspect", str(tmp_path / "gone.sp"), scan, "--json", "--values"]) == 1
+    printed = capsys.readouterr()
+    bad, good = map(json.loads, printed.out.splitlines())
+    assert bad["spectra"] == []
+    assert bad["error"] == printed.err.strip()
+    (spectrum,) = good["spectra"]
+    assert (good["file"], good["error"], spectrum["name"], spectrum["unit"]) == (scan, None, "seed", "absorbance")
+    assert (spectrum["wavenumbers"], spectrum["values"]) == (X.tolist(), Y.tolist())
+
+
+def test_a_person_sees_details_warnings_and_a_suggested_unit(scan, tmp_path, capsys):
+    (tmp_path / "plain.csv").write_text(pairs(), encoding="utf-8")
+    assert main(["inspect", scan, str(tmp_path / "plain.csv")]) == 0
+    printed = capsys.readouterr().out
+    assert "seed: 60 points, 4000 to 460 cm⁻¹, absorbance" in printed
+    assert "instrument: Spectrum 400" in printed
+    assert "warning: The spectrum was processed" in printed
+    assert "unit unstated (perhaps absorbance)" in printed
+
+
+def test_a_scan_needs_no_slow_library(scan):
+    slow = "{'openreadout', 'openpyxl', 'scipy', 'torch'}"
+    code = (
+        f"import sys; from seedstation.cli.main import main; main(sys.argv[1:]); assert not {slow} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, "inspect", scan], check=True, capture_output=True)
