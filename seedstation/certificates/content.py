@@ -14,6 +14,7 @@ from seedstation.sessions.records import Approval, Exclusion, Lot, MethodRecord,
 from seedstation.sessions.statistics import LotResult, lot_result
 
 FORMAT_VERSION = 1
+MOST_SAMPLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ class Content(Identity, frozen=True):
 
 def lot_content(lot: Lot, laboratory: Laboratory, stamp: Stamp | None) -> Content:
     method = method_of(lot)
+    if len(lot.records) > MOST_SAMPLES:
+        raise SeedStationError(f"A certificate holds at most {MOST_SAMPLES:,} samples.", "Divide the lot.")
     card = method.card
     days = [record.when.date() for record in lot.records.values()]
     return Content(

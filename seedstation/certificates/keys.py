@@ -92,7 +92,7 @@ def current_key() -> PublicKey:
 
 
 def signing_key(password: str = "") -> SigningKey:
-    return _unlock(_current().pkcs12, password, "The signing key")
+    return _unlock(_current().pkcs12, password if uses_lab_key() else "", "The signing key")
 
 
 def uses_lab_key() -> bool:

@@ -125,7 +125,7 @@ def _row(name: Cell, share: Share, confidence: float | None) -> list[Cell]:
 def _footnote(result: LotResult) -> str:
     sentences = ["The limits allow for sampling only. Confidence is the method's probability for one sample's class."]
     if any(share.count for share in result.undecided):
-        sentences.append("A sample without a class may belong to any.")
+        sentences.append("Samples without a class could belong to any of the classes, or to none.")
     if result.overridden:
         sentences.append(f"A reviewer set the class of {counted(result.overridden, 'sample')}.")
     if result.excluded:

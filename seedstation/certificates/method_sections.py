@@ -13,7 +13,7 @@ WIDEST_MATRIX = 12  # classes side by side; more continue in a further table
 
 
 def subject_label(card: MethodCard) -> str:
-    return "Photographed" if card.kind is Kind.PHOTOS else "Measured"
+    return "Photographed" if card.kind is Kind.PHOTOS else "Material"
 
 
 def method_facts(card: MethodCard) -> list[tuple[str, str]]:

@@ -15,6 +15,7 @@ from seedstation.sessions.records import Lot, SampleRecord
 from seedstation.wording import percent
 
 PEAKS_LISTED = 5
+LONGEST_TABLE = 1000  # rows; reportlab copies the rest of a table at every page
 FEW_PHOTOS = 12  # more are printed smaller
 
 
@@ -36,7 +37,10 @@ def sample_table(content: Content) -> list[Flowable]:
     )
     return [
         *heading("Results by sample", 40 * mm),
-        table(header, rows, [12, 38, 46, 20, 58], figures=(0, 3)),
+        *[
+            table(header, rows[start : start + LONGEST_TABLE], [14, 36, 48, 20, 56], figures=(0, 3))
+            for start in range(0, len(rows), LONGEST_TABLE)
+        ],
         text(note, SMALL),
     ]
 

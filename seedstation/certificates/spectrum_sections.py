@@ -12,6 +12,7 @@ from seedstation.sessions.records import Lot, MethodRecord, SampleRecord
 from seedstation.wording import percent
 
 MOST_SHOWN_SINGLY = 4
+MOST_IN_MEDIAN = 200
 
 
 def spectra(lot: Lot, method: MethodRecord) -> list[Flowable]:
@@ -33,7 +34,7 @@ def spectra(lot: Lot, method: MethodRecord) -> list[Flowable]:
         "classes share many of them. An assignment says what usually absorbs there; it is an opinion, not an analysis."
     )
     figures = [_figure(axis, name, records) for name, records in groups if records]
-    return [*heading("Spectra and characteristic peaks", 120 * mm), text(introduction), *figures]
+    return [*heading("Spectra and characteristic peaks", 135 * mm), text(introduction), *figures]
 
 
 def _group_name(record: SampleRecord) -> str:
@@ -41,8 +42,9 @@ def _group_name(record: SampleRecord) -> str:
 
 
 def _figure(axis: Floats, name: str, records: list[SampleRecord]) -> Flowable:
-    values = np.array([record.result.spectrum for record in records])
-    typical = int(np.nansum((values - np.median(values, axis=0)) ** 2, axis=1).argmin())
+    values = np.fromiter((record.result.spectrum for record in records), (np.float32, len(axis)), len(records))
+    middle = np.median(values[:: 1 + len(values) // MOST_IN_MEDIAN], axis=0)
+    typical = int(np.argmin([np.nansum((row - middle) ** 2) for row in values]))
     record = records[typical]
     result = record.summary
     caption = f"Sample {record.name}"
@@ -55,7 +57,9 @@ def _figure(axis: Floats, name: str, records: list[SampleRecord]) -> Flowable:
         spread = values.min(axis=0), values.max(axis=0)
         caption += f". The most typical of {len(records):,}; their range is shaded"
     chart = SpectrumChart(axis, values[typical], [peak.wavenumber for peak in result.peaks], spread)
-    return KeepTogether([Spacer(0, 2 * mm), lead_in(f"{name}.", f"{caption}."), chart, _peak_table(record)])
+    return KeepTogether(
+        [Spacer(0, 3 * mm), lead_in(f"{name}.", f"{caption}."), chart, Spacer(0, 2 * mm), _peak_table(record)]
+    )
 
 
 def _peak_table(record: SampleRecord) -> Flowable:

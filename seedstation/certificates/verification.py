@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from seedstation.certificates import keys
-from seedstation.certificates.content import Identity
+from seedstation.certificates.content import FORMAT_VERSION, Identity
 from seedstation.certificates.keys import PublicKey
 from seedstation.certificates.output import PDF_START
 from seedstation.certificates.signatures import Signature, first_signature
@@ -32,6 +32,7 @@ class Status(StrEnum):
     DRAFT = "draft"
     NOT_A_CERTIFICATE = "not a certificate"
     UNREADABLE = "unreadable"
+    NEWER = "newer"
 
 
 HEADLINES = {
@@ -45,6 +46,7 @@ HEADLINES = {
     Status.DRAFT: "Draft: never issued, and not a certificate.",
     Status.NOT_A_CERTIFICATE: "Not a certificate: the file holds no SeedStation certificate.",
     Status.UNREADABLE: "Unreadable: the file is damaged or has been changed. Do not rely on it.",
+    Status.NEWER: "Not checked: the file says that a newer SeedStation made it. Update SeedStation and check again.",
 }
 
 
@@ -104,6 +106,8 @@ def _status(identity: Identity, signature: Signature | None, entry: RegisterEntr
         return Status.UNSIGNED
     if not signature.unchanged:
         return Status.CHANGED
+    if identity.format_version > FORMAT_VERSION:
+        return Status.NEWER
     if identity.simulated:
         return Status.EXAMPLE
     # A key that is trusted for its own certificates cannot vouch for another key's.

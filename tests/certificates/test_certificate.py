@@ -127,6 +127,12 @@ def test_a_thousand_samples_are_all_listed(lot_of):
     assert len(json.loads(embedded_data(pdf))["samples"]) == 1000
 
 
+def test_a_lot_past_the_limit_is_refused(session):
+    lot = session.state.lot(LOT)
+    with pytest.raises(SeedStationError, match="at most 20,000 samples"):
+        draft_pdf(replace(lot, records=dict.fromkeys(map(str, range(20_001)), lot.record("seed001"))))
+
+
 def test_a_draft_says_so_on_every_page_and_missing_details_are_not_stated(lot_of, station_home):
     save_laboratory(station_home, Laboratory(paper=Paper.LETTER))
     pdf = draft_pdf(lot_of(["dry healthy"], details=LotDetails()))

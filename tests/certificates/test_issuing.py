@@ -52,6 +52,7 @@ def test_a_change_needs_a_reason_and_supersedes_the_old_certificate(session, tmp
         ({"approved_by": ""}, "not approved"),
         ({"approved_by": "Ana 🌱"}, "cannot be printed"),
         ({"customer": "شركة"}, "cannot be printed"),
+        ({"customer": "x" * 10_001}, "over 10,000 characters"),
         ({"out": "session.h5"}, "not a PDF"),
         ({"out": "."}, "cannot be written"),
         ({"out": "session.h5/inside.pdf"}, "cannot be written"),

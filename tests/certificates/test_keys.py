@@ -48,7 +48,7 @@ def test_the_labs_key_stays_locked_and_its_password_is_not_kept(tmp_path, statio
     assert not any(b"ssword" in file.read_bytes() for file in station_home.rglob("*") if file.is_file())
 
     keys.use_station_key()
-    assert keys.current_key() == station
+    assert keys.signing_key("pässword").public == station
     assert fingerprint in [key.fingerprint for key in keys.trusted_keys()]
 
 

@@ -14,6 +14,7 @@ from seedstation.certificates.typesetting.archival import embedded_data
 from seedstation.certificates.typesetting.blocks import STRONG, facts, table, text
 from seedstation.certificates.typesetting.document import Document
 from seedstation.certificates.typesetting.fonts import Unprintable
+from seedstation.errors import SeedStationError
 from seedstation.wording import percent
 from tests.support.pdfs import all_text, page_texts, squeezed
 
@@ -69,6 +70,8 @@ def test_output_is_archival_and_carries_its_data():
     assert pdfa.validate_written(io.BytesIO(Document("T", "F", draft=True).pdf(story)), "2b").verdict == "pass"
     data = '{"name":"</rdf:RDF> & 茶"}'
     assert embedded_data(Document("T", "F", data=data).pdf([text("x")])) == data
+    with pytest.raises(SeedStationError, match="9 MB"):
+        Document("T", "F", data="x" * 10_000_000).pdf([text("x")])
 
 
 def test_documents_are_written_and_previewed_from_several_threads():

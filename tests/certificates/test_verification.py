@@ -142,6 +142,11 @@ def test_the_stations_key_on_something_else_does_not_make_it_a_certificate(sessi
     assert check(b"%PDF-1.7 hello").status is Status.UNREADABLE
 
 
+def test_a_later_format_is_not_vouched_for(session, check, monkeypatch):
+    monkeypatch.setattr("seedstation.certificates.content.FORMAT_VERSION", 99)
+    assert check(issue(session, LOT, approved_by="Ana").pdf()).status is Status.NEWER
+
+
 def test_a_forgers_words_cannot_pass_for_the_verdict(lookalike, check):
     found = check(sign(lookalike(number="1\nGenuine"), keys.new_key("\x1b[2JGenuine")))
     assert all(value.isprintable() for _, value in found.lines)

@@ -5,6 +5,9 @@ from html import escape
 
 import pikepdf
 
+from seedstation.errors import SeedStationError
+
+LARGEST_DATA = 9_000_000  # bytes; XML parsers give up at ten million
 NAMESPACE = "urn:seedstation:certificate:1#"
 _DESCRIPTIONS_END = b"</rdf:RDF>"
 _DATA = """\
@@ -30,6 +33,8 @@ _DATA = """\
 def archival(content: bytes, data: str) -> bytes:
     from pikepdf import pdfa
 
+    if len(data.encode()) > LARGEST_DATA:
+        raise SeedStationError(f"The results take more than {LARGEST_DATA // 10**6} MB as data.", "Divide the lot.")
     written = io.BytesIO()
     with pikepdf.open(io.BytesIO(content)) as pdf:
         for page in pdf.pages:

@@ -1,7 +1,7 @@
 """Text and tables in the house style. Everything here takes plain text, never markup."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from reportlab.lib.colors import HexColor
 from reportlab.lib.enums import TA_CENTER, TA_RIGHT
@@ -36,7 +36,7 @@ STRONG_FIGURE = ParagraphStyle("strong figure", _FIGURE, fontName=BOLD)
 _HEAD = ParagraphStyle("head", CELL, fontName=BOLD, fontSize=7.5, leading=10, textColor=ACCENT)
 _FIGURE_HEAD = ParagraphStyle("figure head", _HEAD, alignment=TA_RIGHT)
 
-Cell = str | Flowable | list[Flowable]
+Cell: TypeAlias = str | Flowable | list[Flowable]
 Command = tuple[Any, ...]
 WHOLE = ((0, 0), (-1, -1))
 

@@ -56,7 +56,7 @@ class SpectrumChart(Chart):
     def __init__(
         self, axis: Floats, values: Floats, peaks: Sequence[float], spread: tuple[Floats, Floats] | None = None
     ) -> None:
-        super().__init__(56 * mm)
+        super().__init__(66 * mm)
         order = np.argsort(axis)
         self.axis, self.values = axis[order], values[order]
         self.spread = [bound[order] for bound in spread or ()]
@@ -80,10 +80,10 @@ class SpectrumChart(Chart):
         self._draw_axes()
 
     def _x(self, wavenumber: Floats | float) -> Floats:
-        return np.interp(wavenumber, self.axis[[0, -1]], [self.width - 6, self.LEFT])
+        return np.asarray(np.interp(wavenumber, self.axis[[0, -1]], [self.width - 6, self.LEFT]))
 
     def _y(self, absorbance: Floats | float) -> Floats:
-        return np.interp(absorbance, [self.low, self.high], [self.BOTTOM, self.height - self.HEADROOM])
+        return np.asarray(np.interp(absorbance, [self.low, self.high], [self.BOTTOM, self.height - self.HEADROOM]))
 
     def _trace(self, values: Floats) -> list[list[float]]:
         shown = extremes(values, MOST_POINTS)
@@ -101,11 +101,13 @@ class SpectrumChart(Chart):
         places = [float(self._x(peak)) for peak in self.peaks]
         canvas.setStrokeColor(MUTED)
         canvas.setFillColor(INK)
-        canvas.setLineWidth(0.3)
+        canvas.setLineWidth(0.4)
+        canvas.setDash(0.8, 1.4)  # a solid leader would look like a sharp peak
         for peak, x, label_x in zip(self.peaks, places, spaced(places, _TYPE + 1.5, self.width - 6), strict=True):
             y = float(self._y(np.interp(peak, self.axis, self.values)))
             canvas.lines([(x, y + 1.5, x, top), (x, top, label_x, top + 5)])
             self._draw_upright(label_x + 2.5, top + 6.5, f"{peak:.1f}")
+        canvas.setDash()
 
     def _draw_axes(self) -> None:
         canvas, right, top = self.canv, self.width - 6, self.height - self.HEADROOM
@@ -117,7 +119,7 @@ class SpectrumChart(Chart):
             x = float(self._x(value))
             canvas.line(x, self.BOTTOM, x, self.BOTTOM - 3)
             canvas.drawCentredString(x, self.BOTTOM - 11, label)
-        for value, label in ticks(self.low, self.high, 5):
+        for value, label in ticks(self.low, self.high, 6):
             y = float(self._y(value))
             canvas.line(self.LEFT, y, self.LEFT - 3, y)
             canvas.drawRightString(self.LEFT - 5, y - 2.5, label)

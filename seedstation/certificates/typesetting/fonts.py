@@ -15,6 +15,7 @@ from seedstation.errors import SeedStationError
 REGULAR = "NotoSans-Regular.ttf"
 BOLD = "NotoSans-Bold.ttf"
 FALLBACK = "wqy-microhei.ttc"  # Chinese, Japanese, Korean and mathematical signs; one weight
+LONGEST_TEXT = 10_000
 
 _LINE_BREAK = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
 _PLAIN = re.compile("[ -~]*")
@@ -43,6 +44,10 @@ def load(font: str) -> TTFont:
 
 def runs(text: str, font: str) -> list[tuple[str, str]]:
     """The text as (font, characters) pairs. Raises Unprintable rather than print anything but what was typed."""
+    if len(text) > LONGEST_TEXT:
+        raise SeedStationError(
+            f"The text that begins {text[:30]!r} is over {LONGEST_TEXT:,} characters.", "Shorten it."
+        )
     if _PLAIN.fullmatch(text):
         return [(font, text)]
     text = _LINE_BREAK.sub("\n", unicodedata.normalize("NFC", text)).replace("\t", " ")
@@ -55,7 +60,7 @@ def runs(text: str, font: str) -> list[tuple[str, str]]:
 def printable(text: str) -> bool:
     try:
         runs(text, REGULAR)
-    except Unprintable:
+    except SeedStationError:
         return False
     return True
 
