@@ -39,7 +39,7 @@ class Example:
 
     @classmethod
     def within(cls, folder: Path) -> "Example":
-        names = ("references", "lot", "tea-seeds.method", "example.h5", "certificate.pdf")
+        names = ("references", "lot", "tea-seeds.method", "example.seedsession", "certificate.pdf")
         return cls(*(folder / name for name in names))
 
 

@@ -23,7 +23,7 @@ UNREACHABLE = "unreachable"
 STRAY_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information"}
 STRAY_SUFFIXES = {
     *(".tmp", ".part", ".crdownload", ".lnk", ".lock", ".bak", ".previous", ".log", ".ini", ".xmp", ".aae"),
-    *(".pdf", ".doc", ".docx", ".rtf", ".md", ".method", ".session", ".h5"),
+    *(".pdf", ".doc", ".docx", ".rtf", ".md", ".method", ".seedsession", ".h5"),
 }
 
 
