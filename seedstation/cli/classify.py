@@ -34,24 +34,23 @@ def run(arguments: argparse.Namespace) -> int:
     classify = _classify_and_save if arguments.session else _classify
     intake, results = classify(arguments, method, console_progress())
     for sample, result in zip(intake.samples, results, strict=True):
-        simulated = sample.simulated or method.card.simulated
-        if arguments.json:
-            print_json(result.as_record() | {"simulated": simulated})
-        else:
-            print(result_line(result) + (" [simulated example]" if simulated else ""))
+        show_result(result, sample.simulated or method.card.simulated, as_json=arguments.json)
     if not results and not intake.failed:
         say("There was nothing to classify.")
     return int(intake.failed or not results)
 
 
-def result_line(result: Result) -> str:
+def show_result(result: Result, simulated: bool, *, as_json: bool = False) -> None:
+    if as_json:
+        print_json(result.as_record() | {"simulated": simulated})
+        return
     if result.verdict is Verdict.CLASSIFIED:
         answer = f"{result.candidates[0]}, confidence {percent(result.confidence or 0)}"
     elif result.verdict is Verdict.AMBIGUOUS:
         answer = f"ambiguous: {' or '.join(result.candidates)}"
     else:
         answer = f"{result.verdict}: {result.reason}"
-    return f"{result.sample}: {answer}"
+    print(f"{result.sample}: {answer}{' [simulated example]' * simulated}")
 
 
 def _classify(

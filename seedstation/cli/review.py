@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from seedstation.cli.classify import result_line
+from seedstation.cli.classify import show_result
 from seedstation.cli.console import console_progress, say, wrong_call
 from seedstation.methods.loading import load_method
 from seedstation.sessions.review import concerns, review_order
@@ -28,9 +28,9 @@ def run(arguments: argparse.Namespace) -> int:
     needs_reason = any((arguments.override, arguments.exclude, arguments.withdraw, arguments.reclassify))
     if not (needs_reason or arguments.approve):
         for record in review_order(read_session(arguments.session).lot(arguments.lot)):
-            print(
-                result_line(record.summary) + " [simulated example]" * record.simulated, *concerns(record), sep="\n  "
-            )
+            show_result(record.summary, record.simulated)
+            for concern in concerns(record):
+                print(f"  {concern}")
         return 0
     if not arguments.by.strip() or (needs_reason and not arguments.reason.strip()):
         raise wrong_call("this needs --by" + " and --reason" * needs_reason)

@@ -6,8 +6,8 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from seedstation.cli.classify import result_line
-from seedstation.cli.console import add_import_options, print_json, say
+from seedstation.cli.classify import show_result
+from seedstation.cli.console import add_import_options, say
 from seedstation.errors import SeedStationError
 from seedstation.findings import Finding
 from seedstation.instruments.watching import WatchSettings
@@ -68,8 +68,5 @@ def _show(step: Step, told: set[Finding], simulated: bool, as_json: bool) -> Non
             if finding not in told:
                 say(finding)
         told.difference_update(result.findings)
-        if as_json:
-            print_json(result.as_record() | {"simulated": simulated})
-        else:
-            print(result_line(result) + (" [simulated example]" if simulated else ""))
+        show_result(result, simulated, as_json=as_json)
     sys.stdout.flush()

@@ -120,7 +120,7 @@ class Reclassified(LotEvent, frozen=True):
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
         method = context.methods[self.method]
         new = [
-            replace(record, stored_result=result, method=method, by=context.by, when=context.when, override=None)
+            replace(record, stored_result=result, method=method, override=None)
             for record, result in zip(lot.records.values(), self.results, strict=True)
         ]
         return _with_results(lot, method, new), f"Reclassified with {method.card.name}: {self.reason}"

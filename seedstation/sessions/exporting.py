@@ -39,7 +39,7 @@ def export_spectra(lots: Sequence[Lot], path: Path) -> list[str]:
             if axis is None or absorbance is None:
                 without.append(record.name)
             else:
-                spectra.append(NamedSpectrum(lot.id, record.name, _origin(lot), axis, absorbance))
+                spectra.append(NamedSpectrum(lot.id, record.name, lot.simulated, axis, absorbance))
     if not spectra:
         raise SeedStationError("There are no spectra to export.")
     write_atomically(path, _spectra_table(spectra) if suffix == ".csv" else jcamp_bytes(spectra))
@@ -77,13 +77,13 @@ def _result_row(lot: Lot, record: SampleRecord) -> dict[str, Cell]:
         "peaks (cm-1)": "; ".join(f"{peak.wavenumber:.1f} {peak.assignment}".strip() for peak in result.peaks),
         "earlier results": "; ".join(old.class_name or old.summary.verdict for old in record.earlier),
         "blank": blank.name if blank else "",
-        "classified at": record.when.isoformat(),
+        "taken in at": record.when.isoformat(),
         "method": record.method.card.name,
         "method SHA-256": record.method.sha256,
         "customer": lot.details.customer,
         "approved by": lot.approval.by if lot.approval else "",
         "certificate": lot.current_certificate.number if lot.current_certificate else "",
-        "origin": _origin(lot),
+        "origin": SIMULATED_MARK if lot.simulated else "measured",
     }
 
 
@@ -98,15 +98,11 @@ def _spectra_table(spectra: Sequence[NamedSpectrum]) -> bytes:
 
 def _group(spectrum: NamedSpectrum) -> str:
     """Import keeps a table's group, so the example's mark follows its spectra there."""
-    return SIMULATED_MARK if spectrum.origin == SIMULATED_MARK else spectrum.lot
+    return SIMULATED_MARK if spectrum.simulated else spectrum.lot
 
 
 def _rounded(values: Floats) -> list[Cell]:
     return values.astype(np.float64).round(7).tolist()
-
-
-def _origin(lot: Lot) -> str:
-    return SIMULATED_MARK if lot.simulated else "measured"
 
 
 def _suffix(path: Path, allowed: tuple[str, ...]) -> str:

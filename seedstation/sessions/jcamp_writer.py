@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seedstation.arrays import Floats
+from seedstation.spectra.spectrum import SIMULATED_MARK
 
 Y_FACTOR = 1e-7
 PER_LINE = 6  # keeps a line within the standard's 80 characters
@@ -15,7 +16,7 @@ PER_LINE = 6  # keeps a line within the standard's 80 characters
 class NamedSpectrum:
     lot: str
     sample: str
-    origin: str
+    simulated: bool
     wavenumbers: Floats
     absorbance: Floats
 
@@ -38,9 +39,10 @@ def _block(spectrum: NamedSpectrum, number: int) -> Iterator[str]:
         "JCAMP-DX": "4.24",
         "DATA TYPE": "INFRARED SPECTRUM",
         "BLOCK_ID": number,
-        "ORIGIN": spectrum.origin,
+        "ORIGIN": "SeedStation",
         "OWNER": "",
-        "SAMPLE DESCRIPTION": f"Mean of the accepted scans, lot {spectrum.lot}",
+        "SAMPLE DESCRIPTION": f"Lot {spectrum.lot}",
+        "DATA PROCESSING": SIMULATED_MARK if spectrum.simulated else "Mean of the accepted scans",
         "XUNITS": "1/CM",
         "YUNITS": "ABSORBANCE",
         "XFACTOR": 1,

@@ -111,7 +111,7 @@ class SampleRecord:
     stored_result: StoredResult
     method: MethodRecord
     by: str
-    when: datetime  # of the result
+    when: datetime  # it was taken in; reclassifying leaves this
     contents: Contents = field(repr=False)
     checks: Mapping[CheckKind, InstrumentCheck] = field(default_factory=dict)  # of its batch
     override: Override | None = None

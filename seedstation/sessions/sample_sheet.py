@@ -31,7 +31,8 @@ _FIELDS = {heading.replace(" ", ""): field for field, headings in HEADINGS.items
 
 def read_sample_sheet(path: Path, state: SessionState) -> dict[str, LotDetails]:
     """An empty cell leaves what the session holds. Columns with other headings are added to the notes."""
-    rows = read_sheet(open_source(path), [heading for headings in HEADINGS.values() for heading in headings])
+    rows = read_sheet(open_source(path), HEADINGS["lot"])
+    rows = [(line, row) for line, row in rows if any(map(str.isalnum, "".join(row.values())))]  # not a ruled line
     orders = orders_fitting(cell for _, row in rows for heading, cell in row.items() if _field(heading) in DATES)
     stated: dict[str, dict[str, Any]] = {}
     lots: dict[str, LotDetails] = {}

@@ -73,6 +73,8 @@ def add_answers(session, answers, lot_id="L1", method=None):
     start = len(lot.records) + 1 if lot else 1
     samples = [noise_sample(f"s{number}", number) for number in range(start, start + len(answers))]
     results = [given_result(sample.name, answer) for sample, answer in zip(samples, answers, strict=True)]
+    if method is None and lot and lot.method:  # a method packed in another process has another hash
+        method = CardOnly(method_file.unpack(lot.method.contents.read_file(lot.method.sha256)))
     session.add_results(lot_id, method or card_only_method(), samples, results)
     return session.state.lot(lot_id)
 
