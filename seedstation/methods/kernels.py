@@ -54,6 +54,7 @@ def fit_kernels(
     *,
     nuisances: Sequence[Floats] | None = None,
     banded: bool = False,
+    scalings: Sequence[str] = SCALINGS,
 ) -> KernelFit:
     """`views` maps a name to a feature matrix. The model takes the same matrices, in the same order.
 
@@ -66,8 +67,8 @@ def fit_kernels(
     candidates: list[_Candidate] = []
     for view, matrix in enumerate(matrices):
         features, choosing = matrix[rows].astype(np.float64), progress.part(0, 0.9).step(view, len(views))
-        for number, scaling in enumerate(SCALINGS):
-            choosing.report(number / len(SCALINGS), f"Trying models on {names[view]}")
+        for number, scaling in enumerate(scalings):
+            choosing.report(number / len(scalings), f"Trying models on {names[view]}")
             projection = fit_projection(features, scaling, nuisances[view] if nuisances else None)
             projected = projection(features)
             emphasis = _emphasis(projected, ridge) if banded else np.ones(1)

@@ -17,7 +17,7 @@ SWITCHES = {
 }
 PRESETS = {
     "eca-densenet": ("paper",),
-    "seca-l-densenet": ("paper", "paper-grid"),
+    "seca-l-densenet": ("paper", "paper-pooled", "paper-grid"),
 }
 
 

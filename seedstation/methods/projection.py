@@ -9,6 +9,7 @@ from seedstation.arrays import Arrays, Floats
 MAX_COMPONENTS = 150
 # Each feature standardised or not, and the share of the variance above which components are damped.
 SCALINGS = {
+    "as it is": (False, None),
     "leading components damped": (False, 0.003),
     "whitened": (False, 0.0002),
     "standardised": (True, None),

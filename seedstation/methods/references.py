@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from seedstation.arrays import Integers
 from seedstation.errors import SeedStationError
+from seedstation.findings import Finding, Severity
 from seedstation.samples import Sample
 
 MAX_CLASSES = 200
+MAX_REFERENCES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +50,12 @@ class References:
         """How many independent groups each class has."""
         counts = Counter(label for label, _ in set(zip(self.labels.tolist(), self.groups.tolist(), strict=True)))
         return [counts[label] for label in range(len(self.classes))]
+
+
+def check_count(samples: Sequence[Sample]) -> None:
+    if len(samples) > MAX_REFERENCES:
+        raise SeedStationError(f"There are {len(samples):,} references; the limit is {MAX_REFERENCES:,}.")
+
+
+def left_out(failure: Finding) -> Finding:
+    return replace(failure, severity=Severity.WARNING, cause=f"Left out of the references. {failure.cause}")

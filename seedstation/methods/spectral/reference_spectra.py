@@ -1,15 +1,15 @@
 """Reference samples as checked, averaged spectra on one axis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from seedstation.arrays import Floats
 from seedstation.errors import SeedStationError
-from seedstation.findings import Finding, Severity
+from seedstation.findings import Finding
 from seedstation.methods.health import health_findings, twins
-from seedstation.methods.references import References
+from seedstation.methods.references import References, check_count, left_out
 from seedstation.methods.spectral.measurement import checked, resample
 from seedstation.methods.spectral.model import TrainingSet
 from seedstation.methods.spectral.pipeline import Outline
@@ -17,8 +17,6 @@ from seedstation.progress import Progress
 from seedstation.samples import Sample
 from seedstation.spectra.quality import QualityLimits, learn_limits
 from seedstation.spectra.resampling import common_axis
-
-MAX_REFERENCES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +32,7 @@ class ReferenceSpectra:
 
 
 def measure_references(samples: Sequence[Sample], progress: Progress) -> ReferenceSpectra:
-    if len(samples) > MAX_REFERENCES:
-        raise SeedStationError(f"There are {len(samples):,} references; the limit is {MAX_REFERENCES:,}.")
+    check_count(samples)
     spectra = [scan.spectrum for sample in samples for scan in sample.scans]
     if not any(spectrum.unit.known for spectrum in spectra):
         raise SeedStationError(
@@ -55,13 +52,9 @@ def measure_references(samples: Sequence[Sample], progress: Progress) -> Referen
         if measurement.accepted:
             kept.append(sample)
             rows.append(measurement.spectrum)
-        findings += [_left_out(finding) for finding in measurement.findings if finding.failed]
+        findings += [left_out(finding) for finding in measurement.findings if finding.failed]
     absorbance = np.reshape(rows, (len(rows), len(axis)))
     outlines = Outline(axis)(absorbance)
     references = References.of(kept, twins(outlines))
     data = TrainingSet(axis, absorbance, references.labels, references.groups, len(references.classes))
     return ReferenceSpectra(references, data, limits, outlines, tuple(findings))
-
-
-def _left_out(failure: Finding) -> Finding:
-    return replace(failure, severity=Severity.WARNING, cause=f"Left out of the references. {failure.cause}")
