@@ -22,7 +22,7 @@ from seedstation.sessions.storage.pages import SavedPages
 from seedstation.sessions.storage.problems import DamagedSession
 from seedstation.sessions.storage.session_file import HDF5_ERRORS, SessionFile, readable_hdf5, saved_pages
 from seedstation.sessions.stored import StoredArray, StoredFile, StoredPhoto
-from seedstation.sessions.trail import entry_text, event_in
+from seedstation.sessions.trail import entry_in, entry_text
 from seedstation.sources import SourceFile
 
 
@@ -72,7 +72,7 @@ def _salvage(pages: SavedPages, progress: Progress) -> tuple[list[Link], Attachm
             (link,) = layout.read_links(hdf5, slice(row, row + 1))
             if [link] != chained(links[-1].sha256 if links else "", [link.text]):
                 break
-            for item in _named_in(event_in(link)):
+            for item in _named_in(entry_in(link).event):
                 _attach(item, attachments, hdf5, pages, places)
             links.append(link)
     if total is None or (total and not links):

@@ -13,7 +13,12 @@ def concerns(record: SampleRecord) -> list[str]:
         found.append(f"Overridden to {record.override.class_name} by {record.override.by}: {record.override.reason}")
     if record.exclusion:
         found.append(f"Excluded by {record.exclusion.by}: {record.exclusion.reason}")
-    found += [f"Its {check.kind}, {check.name}, failed." for check in record.checks.values() if check.failed]
+    found += [
+        f"Its {check.kind}, {check.name}: {finding.cause}"
+        for check in record.checks.values()
+        for finding in check.findings
+        if finding.severity is not Severity.NOTE
+    ]
     found += [
         f"Was {old.class_name or old.summary.verdict} before it was measured again."
         for old in record.earlier

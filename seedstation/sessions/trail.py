@@ -39,15 +39,20 @@ def entry_text(event: Event, by: str) -> bytes:
         raise SeedStationError(f"The text {error.object!a} is not valid Unicode.", "Rename or retype it.") from error
 
 
-def event_in(link: Link) -> Event:
-    return _DECODER.decode(link.text).event
+def entry_in(link: Link) -> Entry:
+    try:
+        return _DECODER.decode(link.text)
+    except msgspec.DecodeError as error:
+        raise SeedStationError(
+            f"This SeedStation cannot read an entry of the session ({error}).", "Update SeedStation on this PC."
+        ) from error
 
 
 def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> SessionState:
     """Saving goes through here too, so what is on screen is what reopening gives."""
     lots, methods, trail = dict(state.lots), dict(state.methods), list(state.trail)
     for link in links:
-        entry = _DECODER.decode(link.text)
+        entry = entry_in(link)
         event, lot_id = entry.event, ""
         if isinstance(event, MethodStored):
             methods[event.sha256] = MethodRecord(event.sha256, event.card, event.axis, contents)

@@ -16,6 +16,7 @@ from seedstation.errors import SeedStationError
 from seedstation.sessions.recovery import recover
 from seedstation.sessions.session import Session, read_session
 from seedstation.sessions.storage import journal, session_file, transaction
+from seedstation.sessions.storage.contents import Attachments
 from seedstation.sessions.storage.problems import DamagedSession
 from seedstation.sessions.storage.seal import PAGE, STRIPES
 from seedstation.sessions.storage.writer_lock import SessionInUse
@@ -180,10 +181,10 @@ def test_a_session_replaced_or_removed_while_open_is_not_written_to(session):
     add_answers(session, [HEALTHY])
     session.path.write_bytes(empty)
     with pytest.raises(SeedStationError, match="replaced or changed"):
-        add_answers(session, [HEALTHY])
+        add_answers(session, [HEALTHY], "L2")
     session.path.unlink()
     with pytest.raises(SeedStationError, match="could not be written"):
-        add_answers(session, [HEALTHY])
+        add_answers(session, [HEALTHY], "L2")
 
 
 @pytest.mark.parametrize("content", [b"", b"sample,class\n" * 100])
@@ -205,6 +206,13 @@ def test_a_newer_format_is_refused(saved):
         file.attrs["format_version"] = 2
     with pytest.raises(SeedStationError, match="newer SeedStation"):
         Session(saved[0])
+
+
+def test_an_entry_of_an_unknown_kind_is_refused_clearly(saved):
+    file, links = session_file.SessionFile.read(saved[0])
+    file.append(file.chain([links[0].text.replace(b"LotAdded", b"LotMerged")]), Attachments())
+    with pytest.raises(SeedStationError, match="cannot read"):
+        read_session(saved[0])
 
 
 def test_a_session_that_another_program_opened_for_writing_still_works(saved):
