@@ -1,7 +1,7 @@
 """The keys of `Spectrum.details`. A key is present only where the file gives its value."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 FORMAT = "format"
@@ -25,7 +25,7 @@ GROUP = "group"
 LIST_SEPARATOR = "; "
 
 
-def stated(found: dict[str, object]) -> dict[str, str]:
+def stated(found: Mapping[str, object]) -> dict[str, str]:
     """The details that have a value, as text."""
     texts = {key: f"{value:g}" if isinstance(value, float) else str(value or "") for key, value in found.items()}
     return {key: text.strip() for key, text in texts.items() if text.strip()}

@@ -10,14 +10,14 @@ from seedstation.spectra.spectrum import Spectrum
 
 NAME = "JCAMP-DX"
 
-_OWN_LABEL = re.compile(rb"##[ \t]*(JCAMP|XYDATA|XYPOINTS|PEAK ?TABLE|NTUPLES)", re.I)
+_TABLE_LABEL = re.compile(rb"##[ \t]*(XYDATA|XYPOINTS|PEAK ?TABLE|NTUPLES)", re.I)
 _FIGURE = re.compile(r"^[ \t]*##([XY]FACTOR|FIRST[XY]|LASTX|DELTAX)[ \t]*=([^$\n]*)", re.I | re.M)
 _TABLE = re.compile(r"^([ \t]*##(?:XYDATA|XYPOINTS|DATA ?TABLE)[^\n]*)([^#]*)", re.I | re.M)
 _REPEAT = re.compile(r"([S-Zs])(\d{2,9})")
 
 
 def recognises(content: bytes) -> bool:
-    return _OWN_LABEL.search(content[:8192]) is not None and b"\0" not in content[:256]
+    return b"##" in (head := content[:256]) and b"\0" not in head and _TABLE_LABEL.search(content) is not None
 
 
 def read(content: bytes, name: str) -> list[Spectrum]:

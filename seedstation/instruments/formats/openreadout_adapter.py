@@ -10,6 +10,7 @@ import numpy as np
 from seedstation.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.limits import MAX_POINTS, MAX_SPECTRA, MAX_VALUES, require_within
+from seedstation.instruments.formats.other_files import not_readable
 from seedstation.instruments.formats.units import require_wavenumbers, unit_named
 from seedstation.spectra.spectrum import Spectrum, Unit
 
@@ -39,6 +40,8 @@ def read_traces(
         raise SeedStationError(
             f"It uses a part of its format that cannot be read ({_reason(str(error))}).", "Export it as CSV."
         ) from error
+    except openreadout.UnknownFormatError as error:
+        raise not_readable(content) from error
     except openreadout.OpenReadoutError as error:
         raise refusals.damaged(_reason(str(error))) from error
 
@@ -52,7 +55,7 @@ def _infrared(traces: list[Trace]) -> list[Trace]:
         try:
             refusals.refuse_foreign(extra.get("data_type", ""), axis.get("quantity", ""), extra.get("y_quantity", ""))
             refusals.refuse_foreign(_label(trace))
-            require_wavenumbers(axis.get("unit") or "no stated unit")
+            require_wavenumbers(axis.get("unit") or "")
             infrared.append(trace)
         except SeedStationError as error:
             refused.append(error)

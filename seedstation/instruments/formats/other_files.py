@@ -17,5 +17,5 @@ KINDS: dict[tuple[bytes, ...], tuple[str, str]] = {
 
 
 def not_readable(content: bytes) -> SeedStationError:
-    unknown = ("in no format that SeedStation reads", "Export the spectrum as .sp, JCAMP-DX or CSV.")
+    unknown = ("damaged, or in no format that SeedStation reads", "Export the spectrum as .sp, JCAMP-DX or CSV.")
     return refusal(next((kind for signatures, kind in KINDS.items() if content.startswith(signatures)), unknown))

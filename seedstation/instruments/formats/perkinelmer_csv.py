@@ -19,6 +19,9 @@ def recognises(content: bytes) -> bool:
 
 
 def read(content: bytes, name: str) -> list[Spectrum]:
-    description = next(_HEAD.finditer(head_of(content).lstrip()))[1].strip(PADDING)
-    known = details.stated({details.DESCRIPTION: description})
-    return [replace(each, details={**each.details, **known}) for each in spectra_in_text(content, name)]
+    head = head_of(content)
+    known = details.stated({details.DESCRIPTION: next(_HEAD.finditer(head.lstrip()))[1].strip(PADDING)})
+    # The description is written raw, so a quotation mark in it would swallow the rows.
+    after_description = head.count("\n") - head.lstrip().count("\n") + 2
+    spectra = spectra_in_text(content, name, after_description)
+    return [replace(each, details={**each.details, **known}) for each in spectra]

@@ -15,9 +15,10 @@ from seedstation.instruments.formats.numbers import is_number, number, numbers
 from seedstation.instruments.formats.refusals import refuse_foreign
 from seedstation.instruments.formats.text_rows import Row
 from seedstation.instruments.formats.units import names_wavenumbers
-from seedstation.instruments.formats.unlabelled_axis import in_order, require_plausible
+from seedstation.instruments.formats.unlabelled_axis import LOWEST_USUAL, in_order, require_plausible
 from seedstation.spectra.spectrum import Spectrum, Unit
 
+CELLS_TRIED = 500
 SUMMARIES = ("total", "totals", "sum", "mean", "average")
 # R writes the heading 4000 as X4000, and people add the unit.
 _DRESSED = re.compile(r"(?:x|wn|cm-?1?)?[ _]?(\d[\d.,]*) ?(?:cm-1|cm⁻¹|1/cm|(nm))?", re.I)
@@ -72,8 +73,8 @@ def is_header(row: Row) -> bool:
     """Whether the row could be a run of wavenumbers, as opposed to measured values or sample numbers."""
     if len(row.cells) < MIN_POINTS:
         return False
-    places = [place for place in map(wavenumber_in, row.cells) if math.isfinite(place)]
-    return len(places) >= MIN_POINTS and sorted(places)[1] > 50 and max(places) > 400
+    places = sorted(place for place in map(wavenumber_in, row.cells[:CELLS_TRIED]) if math.isfinite(place))
+    return len(places) >= MIN_POINTS and places[1] > 50 and places[-3] > LOWEST_USUAL
 
 
 def _named_columns(header: Row, first_wavenumber: int) -> dict[str, int]:

@@ -18,6 +18,6 @@ def recognises(content: bytes) -> bool:
 
 def read(content: bytes, name: str) -> list[Spectrum]:
     lines = head_of(content).split("\n")
-    end = max(count for count, line in enumerate(lines, 1) if "##" in line)
+    end = max(count for count, line in enumerate(lines, 1) if re.search("##(?!END)", line, re.I))
     labels = infrared_labels("\n".join(lines[:end]))
     return [described(only_spectrum_in(content, name, first_line=end + 1), labels, {})]

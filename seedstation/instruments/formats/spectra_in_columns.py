@@ -81,12 +81,14 @@ def _numbers_in(rows: Iterator[Row], width: int) -> tuple[list[int], Floats]:
 
 def _pairs(table: Floats, columns: list[int], titles: ColumnTitles) -> list[tuple[int, int]]:
     """Each column of values with its axis: spectra pasted side by side each bring their own."""
-    x, pairs = columns[0], []
+    x = columns[0]
+    pairs: list[tuple[int, int]] = []
     for column in columns[1:]:
         if pairs and (titles.names_axis(column) or runs_evenly(table[:, column])):
             x = column
         else:
             pairs.append((x, column))
+    # 4000,00,99,79 after a spreadsheet has reformatted it: the first "spectrum" is the axis's decimals.
     if len(pairs) == 3 and is_unit(titles.of(pairs[0][1])) and np.nanmax(np.abs(table[:, pairs[0][1]])) == 0:
         raise not_joinable()
     return pairs

@@ -27,9 +27,9 @@ class NoSpectra(SeedStationError):
     """The rows are something else altogether, as opposed to spectra with a fault."""
 
 
-def spectra_in_text(content: bytes, name: str) -> list[Spectrum]:
+def spectra_in_text(content: bytes, name: str, first_line: int = 1) -> list[Spectrum]:
     require_whole_last_number(content)
-    return spectra_in(text_rows(content), name)
+    return spectra_in(text_rows(content, first_line), name)
 
 
 def only_spectrum_in(content: bytes, name: str, first_line: int) -> Spectrum:
@@ -81,9 +81,9 @@ def _numeric_columns(row: Row) -> list[int]:
 
 
 def _starts_columns(run: list[Row]) -> bool:
-    """Whether these rows all have their first number in one column, with nothing before it in the first row."""
+    """Whether these rows all have their first number in one column."""
     first = _numeric_columns(run[0])
-    if not first or len(run) < RUN or len(run[0].cells) < 2 or any(map(str.strip, run[0].cells[: first[0]])):
+    if not first or len(run) < RUN or len(run[0].cells) < 2:
         return False
     alike = [columns for columns in map(_numeric_columns, run[1:]) if len(columns) > 1 and columns[0] == first[0]]
     # One may differ, so that a damaged row near the top is reported and not taken for the end of a preamble.
@@ -103,20 +103,22 @@ def _require_not_data(before: Row, first: Row) -> None:
 
 def _heads_columns(row: Row, below: list[Row]) -> bool:
     """Whether numbers that could be wavenumbers are really the numbers of samples, or values, beside an axis."""
-    headings = [heading(cell) for cell in row.cells]
-    if details.SAMPLE in headings and (len(set(headings) & set(SAMPLE_KEYS)) > 1 or headings[0] != details.SAMPLE):
-        return False
     if len(below) < RUN:
         return False
-    if headings[0] == details.SAMPLE and heading(below[0].cells[0]) not in SAMPLE_KEYS:
+    left = next(column for column, cell in enumerate(below[RUN - 1].cells) if cell.strip())
+    side = [(each.cells[left : left + 1] or [""])[0] for each in (row, *below[: RUN + 2])]
+    corner = side[0]
+    if heading(corner) == details.SAMPLE and heading(side[1]) not in SAMPLE_KEYS:
         return False
-    side = numbers([each.cells[0] for each in below[2 : 2 + RUN]])
-    steps = np.diff(side)
-    axis_like = bool(side.min() > 50 and ((steps > 0).all() or (steps < 0).all()))
-    if axis_like and not row.cells[0].strip():
+    if heading(corner) != details.SAMPLE and details.SAMPLE in map(heading, row.cells):
+        return False
+    column = numbers(side[3:])  # past the rows that a class and a group may take
+    steps = np.diff(column)
+    if not (column.min() > 50 and ((steps > 0).all() or (steps < 0).all())):
+        return False
+    if not corner.strip():
         raise SeedStationError(
             "The wavenumbers could be those in the first row or those in the first column.",
             'Write "sample" or "cm-1" in the corner cell, to say what the first column holds.',
         )
-    corner = row.cells[0]
-    return axis_like and (is_number(corner) or names_wavenumbers(corner) or headings[0] in (*SAMPLE_KEYS, "time secs"))
+    return is_number(corner) or names_wavenumbers(corner) or heading(corner) in (*SAMPLE_KEYS, "time secs")

@@ -12,7 +12,7 @@ from seedstation.spectra.spectrum import Spectrum, Unit
 # Transmittance as a fraction reaches 1.5 in real files; in percent even a dark pellet passes this somewhere.
 HIGHEST_FRACTION = 2.0
 
-_WAVENUMBER = re.compile(r"cm\W{0,3}[-−–⁻]\s?[1¹]|1\s?/\s?cm|wave.?n(um|o\b)|wellenzahl|nombre d.onde|波数", re.I)
+_WAVENUMBER = re.compile(r"cm\W{0,3}[-−–⁻]\W?[1¹]|1\s?/\s?cm|wave.?n(um|o\b)|wellenzahl|nombre d.onde|波数", re.I)
 _UNITS_BY_WORD = {
     r"kubelka|\bk-?m\b|^egy$|^int$": Unit.OTHER,
     r"^a$|\babs\b|absorban|absorbância|extinktion|吸光度|log.{0,9}(1.?[rt]\b|reflect)": Unit.ABSORBANCE,
@@ -29,7 +29,8 @@ def names_wavenumbers(label: str) -> bool:
 def require_wavenumbers(label: str) -> None:
     refuse_foreign(label)
     if not names_wavenumbers(label):
-        raise SeedStationError(f'Its axis is in "{label[:40]}", not in cm⁻¹.', EXPORT_SPECTRUM)
+        unit = f'in "{label[:40]}"' if label.strip() else "without a unit"
+        raise SeedStationError(f"Its axis is {unit}, not in cm⁻¹.", EXPORT_SPECTRUM)
 
 
 def is_unit(label: str) -> bool:

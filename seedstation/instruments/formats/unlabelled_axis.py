@@ -45,4 +45,8 @@ def in_order(axis: Floats) -> Integers:
     # 1,000 with a thousands mark reads as 1; sorting would hide that, so it is left to be refused.
     if (steps >= 0).all() or (steps <= 0).all() or axis.min() < LOWEST_USUAL:
         return np.arange(len(axis))
-    return np.argsort(axis, kind="stable")
+    order = np.argsort(axis, kind="stable")
+    # Two spectra, one under the other, turn back once; sorting would weave them into one.
+    turns = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+    woven = np.count_nonzero(np.abs(np.diff(order)) != 1) > 8 * turns
+    return np.arange(len(axis)) if woven else order

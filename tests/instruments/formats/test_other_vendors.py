@@ -5,7 +5,7 @@ import pytest
 
 from seedstation.errors import SeedStationError
 from seedstation.spectra.spectrum import Unit
-from tests.support.instrument_files import X, Y, asp, jasco, jcamp, pairs, read, spa, spc
+from tests.support.instrument_files import X, Y, asp, jasco, jcamp, pairs, read, shimadzu, spa, spc
 
 
 def differences(check_offset=0):
@@ -51,7 +51,7 @@ def test_jcamp_dialects(content):
         (jcamp(NPOINTS="4000000000"), "limit of 500,000 points"),
         (jcamp(YFACTOR="unknown"), "YFACTOR is not a number"),
         (jcamp("##XYDATA=(X++(Y..Y))\n" + "4000AJS999999\n" * 500), "limit of 500,000 points"),
-        (spc().replace(struct.pack("<d", 4000), struct.pack("<d", np.nan)), "does not give its wavenumbers"),
+        (spa().replace(struct.pack("<f", 4000), struct.pack("<f", np.nan)), "does not give its wavenumbers"),
         (asp(count=61), "declares 61 points but holds 60"),
         (jasco().replace(b"NPOINTS,60", b"NPOINTS,59"), "declares 59 points but holds 60"),
     ],
@@ -86,6 +86,10 @@ def test_an_spc_file_of_several_spectra():
 )
 def test_omnic_units(code, unit):
     assert read(spa(code))[0].unit is unit
+
+
+def test_plain_pairs_under_jcamp_labels():
+    np.testing.assert_array_equal(read(b"##JCAMP-DX=4.24\n" + shimadzu() + b"##END=\n")[0].values, Y)
 
 
 def test_a_japanese_footer_gives_its_details():

@@ -104,6 +104,10 @@ def test_decimal_commas_that_a_spreadsheet_has_split_are_refused():
         read("cm-1,A\n" + resaved)
 
 
+def test_a_quotation_mark_in_the_description_is_text():
+    np.testing.assert_array_equal(read(spectrum_csv().replace(b"Seed", b'"Seed'))[0].values, Y)
+
+
 def test_a_translated_first_line():
     (spectrum,) = read("Criado como novo conjunto de dados;Semente\r\ncm-1;%T\r\n" + pairs(";", ",", Y * 90))
     assert (spectrum.unit, spectrum.details["description"]) == (Unit.PERCENT_TRANSMITTANCE, "Semente")

@@ -21,6 +21,7 @@ SAVED_PAIRS = {
     "title and notes": "Seed 7, second pellet\nScans,16\n\n" + pairs() + "\n# exported\nMean,0.3\n",
     "empty rows and columns": "".join(f",{line},\n,,,\n" for line in pairs().split()),
     "row numbers": ",x,y\n" + "".join(f"{at},{line}\n" for at, line in enumerate(pairs().split())),
+    "name in each row": "".join(f"seed,{line}\n" for line in pairs().split()),
     "columns swapped": pairs(x=Y, y=X),
     "sorted by value": pairs(x=X[np.argsort(Y)], y=np.sort(Y)),
     "workbook": workbook(notes=[["Measured twice"]], data=[[], *([None, x, y] for x, y in zip(X, Y, strict=True))]),
@@ -62,7 +63,8 @@ def test_numbered_samples_are_not_taken_for_wavenumbers():
     names = list(range(1001, 1041))
     in_rows = as_text([["sample", *X], *([name, *Y] for name in names)])
     in_columns = as_text([["cm-1", *names], *([x, *[y] * 40] for x, y in zip(X, Y, strict=True))])
-    for table in (in_rows, in_columns):
+    indented = "".join(f",{line}\n" for line in in_columns.split())
+    for table in (in_rows, in_columns, indented):
         spectra = read(table)
         assert [each.name for each in spectra] == list(map(str, names))
         np.testing.assert_array_equal(spectra[-1].values, Y)
@@ -119,6 +121,7 @@ def test_missing_spectra_give_a_warning():
         (pairs().replace("3880.00", "#REF!"), "Row 3 has no usable number in column 1"),
         ("cm-1,A\n" + pairs().replace("4000.00", "n/a"), "Row 2 has no usable number in column 1"),
         (pairs() + pairs(), "repeat"),
+        (pairs() + pairs(x=X + 30), "turn back"),
         (pairs()[:-2], "middle of a number"),
         (as_text([HEADER, BODY[0][:-1]]), "Row 2 has no usable number in column 64"),
         (as_text([HEADER, ["s", "1", *BODY[0][1:]]]), "Row 2 has more cells"),
