@@ -2,6 +2,8 @@
 
 import logging
 import os
+from contextlib import AbstractContextManager, nullcontext
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -26,17 +28,19 @@ class Runner:
 
     def __init__(self, graph: bytes, cases: Floats, *, threads: int = 0) -> None:
         self.device = "CPU"
+        self._turn: AbstractContextManager = nullcontext()
         try:
             self._session = _session(graph, "CPUExecutionProvider", {}, threads)
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise ValueError("not a network that can be run") from error
         for provider, (device, settings) in ACCELERATORS.items():
             if provider in _onnxruntime().get_available_providers() and self._adopt(graph, provider, settings, cases):
-                self.device = device
+                self.device, self._turn = device, Lock()  # DirectML takes one call at a time
                 break
 
     def __call__(self, inputs: Floats) -> list[Floats]:
-        return _run(self._session, inputs)
+        with self._turn:
+            return _run(self._session, inputs)
 
     def _adopt(self, graph: bytes, provider: str, settings: dict[str, object], cases: Floats) -> bool:
         try:

@@ -1,0 +1,121 @@
+"""The numbers that describe a photo. Each descriptor is pooled over a grid, so its answer can be traced to places."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from seedstation.arrays import Floats
+from seedstation.methods.neural.runtime import Runner
+from seedstation.photos.framing import SIDE, WHOLE, Box, Frames
+from seedstation.photos.pixels import Pixels
+
+# A look is one pass over a photo. Its name, like a descriptor's, is stored in methods.
+DENSENET, DENSENET_WHOLE, DINOV2, COLOUR = "densenet", "densenet whole", "dinov2", "colour"
+# Each look gives the descriptor of its own name, and two give another.
+CLASSIFIER, DINOV2_SUMMARY = "classifier", "dinov2 summary"
+
+GRID = 7
+COLOUR_SIDE = 112
+COLOUR_BINS = (8, 32, 32)  # brightness, and the two chroma axes
+
+Descriptors = dict[str, Floats]  # a row for each photo
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    cells: Floats  # rows × columns × the mean of each measure in that cell
+    finish: Callable[[Floats], Floats]  # from the measures' means, along the last axis, to the descriptor
+    box: Box
+    shares: Floats | None = None  # of each cell, if they are not equal
+
+    def descriptor(self) -> Floats:
+        return self.finish(self._mean())
+
+    def influence(self, slope: Floats) -> Floats:
+        """How much each cell adds to a score that has this slope in the descriptor, found by leaving the cell out."""
+        shares = self._shares()[..., None]
+        mean = self._mean()
+        without = (mean - shares * self.cells) / np.maximum(1 - shares, 1e-6)
+        return (self.finish(mean) - self.finish(without)) @ slope
+
+    def _mean(self) -> Floats:
+        return np.einsum("rc,rcm->m", self._shares(), self.cells)
+
+    def _shares(self) -> Floats:
+        rows, columns, _ = self.cells.shape
+        return np.full((rows, columns), 1 / rows / columns, np.float32) if self.shares is None else self.shares
+
+
+class Describer:
+    """Several threads may use it at once."""
+
+    def __init__(self, graphs: Mapping[str, bytes], looks: Sequence[str], case: Pixels) -> None:
+        self.graphs, self.looks = graphs, tuple(looks)
+        self._runners = {name: Runner(graph, as_input(case), threads=1) for name, graph in graphs.items()}
+        self.device = ", ".join(sorted({runner.device for runner in self._runners.values()}))
+
+    def pools(self, frames: Frames) -> dict[str, Pool]:
+        return {name: pool for look in self.looks for name, pool in _LOOKS[look](self._runners, frames).items()}
+
+
+def as_input(picture: Pixels) -> Floats:
+    return picture.transpose(2, 0, 1)[None].astype(np.float32)
+
+
+def descriptors_of(pools: Mapping[str, Pool]) -> dict[str, Floats]:
+    return {name: pool.descriptor() for name, pool in pools.items()}
+
+
+def stacked(rows: Sequence[Mapping[str, Floats]]) -> Descriptors:
+    return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+
+
+def texture(moments: Floats) -> Floats:
+    """From channels' means and then their mean squares, to the roots of their means and of their deviations."""
+    means, squares = np.split(moments, 2, axis=-1)
+    deviations = np.sqrt(np.maximum(squares - means**2, 0))
+    both = np.concatenate([means, deviations], axis=-1)
+    return both / np.sqrt(np.abs(both) + 1e-4)  # smooth at zero, where rounding would otherwise be magnified
+
+
+def _root(means: Floats) -> Floats:
+    """So that what is common in a photo does not drown what is rare."""
+    return np.sqrt(np.maximum(means, 0))
+
+
+def _densenet(runners: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
+    moments, scores = (output[0].transpose(1, 2, 0) for output in runners[DENSENET](as_input(frames.subject)))
+    return {DENSENET: Pool(moments, texture, frames.box), CLASSIFIER: Pool(scores, np.asarray, frames.box)}
+
+
+def _densenet_whole(runners: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
+    """Flipped about the diagonal, so that it tells something new even where the subject fills the photo."""
+    moments, _ = runners[DENSENET](as_input(frames.whole.swapaxes(0, 1)))
+    return {DENSENET_WHOLE: Pool(moments[0].transpose(2, 1, 0), texture, WHOLE)}
+
+
+def _dinov2(runners: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
+    summary, patterns, shares = (output[0] for output in runners[DINOV2](as_input(frames.subject)))
+    return {
+        DINOV2: Pool(patterns, _root, frames.box, shares),
+        DINOV2_SUMMARY: Pool(summary[None, None], np.asarray, frames.box),
+    }
+
+
+def _colour(_: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
+    small = Image.fromarray(frames.subject).reduce(SIDE // COLOUR_SIDE).convert("YCbCr")
+    brightness, *chroma = np.asarray(small, dtype=np.int64).transpose(2, 0, 1)
+    rows, columns = np.indices(brightness.shape) * GRID // COLOUR_SIDE
+    shape = (GRID, GRID, *COLOUR_BINS)
+    # Natural colours lie in the middle half of each chroma axis.
+    bins = np.ravel_multi_index(
+        (rows, columns, brightness // 32, *((axis - 64) // 4 for axis in chroma)), shape, "clip"
+    )
+    counts = np.zeros(np.prod(shape), np.float32)
+    np.add.at(counts, bins.ravel(), np.float32((GRID / COLOUR_SIDE) ** 2))
+    return {COLOUR: Pool(counts.reshape(GRID, GRID, -1), _root, frames.box)}
+
+
+_LOOKS = {DENSENET: _densenet, DENSENET_WHOLE: _densenet_whole, DINOV2: _dinov2, COLOUR: _colour}

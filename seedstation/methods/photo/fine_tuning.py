@@ -1,0 +1,196 @@
+"""The model `seca-l-densenet`: the pretrained network, trained further on the references."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from seedstation.arrays import Integers
+from seedstation.errors import SeedStationError
+from seedstation.methods.card import Trial
+from seedstation.methods.comparison.field import HELD_OUT_ACCURACY, Split
+from seedstation.methods.neural.checkpoints import Checkpoint
+from seedstation.methods.neural.costs import count_parameters
+from seedstation.methods.neural.device import gpu_memory_explained, training_device
+from seedstation.methods.neural.loop import train_network
+from seedstation.methods.neural.recipe import Recipe
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.photo import graphs
+from seedstation.methods.photo.descriptors import CLASSIFIER, DENSENET, Descriptors, texture
+from seedstation.methods.photo.head import fit_head
+from seedstation.methods.photo.learner import Fit
+from seedstation.methods.photo.lessons import FULL_RECIPE, PAPER_RECIPE, Pictures, chunks, lessons_for
+from seedstation.methods.photo.reference_photos import ReferencePhotos
+from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet
+from seedstation.progress import CurvePoint, Progress
+
+LAST_BLOCK_RECIPE = Recipe("adamw", 1e-3, 0.05, epochs=4, batch_size=16, schedule="cosine")
+LAST_BLOCK_STEPS = 4  # the last transition's gate, the last dense block, its normalisation and its activation
+UNPOOLED_BATCH = 4
+PAPER_GRID = tuple(product((0.05, 0.01, 0.001), (1e-3, 1e-4, 1e-5)))  # learning rate, weight decay
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Design
+    recipes: tuple[Recipe, ...]  # of several, the one that does best on the watched rows is kept
+    whole: bool  # every layer learns, not only the last block
+    own_classifier: bool
+
+    @classmethod
+    def of(cls, options: TrainingOptions) -> "Plan":
+        on_gpu, without = training_device().type == "cuda", options.without
+        design = Design(
+            "se" not in without, "eca" not in without, "leaky-relu" not in without, options.preset != "paper"
+        )
+        if not (design.pooled or on_gpu):
+            raise SeedStationError(
+                "The published network has no pooling: on a CPU it would train for weeks, and no CUDA card was found.",
+                "Choose the preset paper-pooled, which has the same parameters and recipe.",
+            )
+        whole = on_gpu or options.thorough or options.preset is not None
+        recipes = {
+            None: (FULL_RECIPE if whole else LAST_BLOCK_RECIPE,),
+            "paper": (replace(PAPER_RECIPE, batch_size=UNPOOLED_BATCH),),
+            "paper-pooled": (PAPER_RECIPE,),
+            "paper-grid": tuple(replace(PAPER_RECIPE, learning_rate=at[0], weight_decay=at[1]) for at in PAPER_GRID),
+        }
+        return cls(design, recipes[options.preset], whole, own_classifier=options.preset is not None)
+
+
+class _Learning(nn.Module):
+    """The steps of a network that learn, from the first of them to its scores."""
+
+    def __init__(self, network: SecaLDenseNet, whole: bool) -> None:
+        super().__init__()
+        steps = network.steps()
+        self.steps = nn.Sequential(*([graphs.Standardise(), *steps] if whole else steps[-LAST_BLOCK_STEPS:]))
+        self.classifier = network.classifier
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.classifier(self.steps(features).mean(dim=(2, 3)))
+
+
+class _FrozenFeatures:
+    """What the layers before the last block give for each reference, as it is and once augmented."""
+
+    @torch.no_grad()
+    def __init__(self, network: SecaLDenseNet, pictures: Pictures, seed: int, progress: Progress) -> None:
+        steps = nn.Sequential(graphs.Standardise(), *network.steps()[:-LAST_BLOCK_STEPS])
+        rng, count, parts = np.random.default_rng(seed), len(pictures.pixels), []
+        for rows in chunks(np.arange(count)):
+            progress.report(rows[0] / count, "Preparing the photos")
+            features, means, squares = graphs.through(list(steps), pictures.plain(rows))
+            versions = torch.stack([features, steps(pictures.varied(rows, rng))], dim=1)
+            parts.append((versions, means.mean(dim=(2, 3)), squares.mean(dim=(2, 3))))
+        self._versions, self.means, self.squares = (torch.cat(each) for each in zip(*parts, strict=True))
+
+    def plain(self, rows: Integers) -> Tensor:
+        return self._versions[rows, 0]
+
+    def varied(self, rows: Integers, rng: np.random.Generator) -> Tensor:
+        return self._versions[rows, rng.integers(2, size=len(rows))]
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    recipe: Recipe
+    network: SecaLDenseNet
+    curve: list[CurvePoint]
+
+    @property
+    def error(self) -> float:
+        return 1 - self.curve[-1].values[HELD_OUT_ACCURACY]
+
+
+class FineTuning:
+    def __init__(self, photos: ReferencePhotos, options: TrainingOptions, progress: Progress) -> None:
+        self._photos, self._options, self._plan = photos, options, Plan.of(options)
+        self._pictures = Pictures(photos.references.samples, progress.part(0, 0.1))
+        self._inputs: Pictures | _FrozenFeatures = self._pictures
+        if not self._plan.whole:
+            network = self._fresh(options.seed)
+            self._inputs = _FrozenFeatures(network, self._pictures, options.seed, progress.part(0.1, 1))
+
+    @gpu_memory_explained()
+    def fit(self, split: Split, run: str, progress: Progress) -> Fit:
+        plan = self._plan
+        best, trials = self._best_run(split, run, progress.part(0, 0.85))
+        descriptors = self._describe(best.network, progress.part(0.85, 0.97))
+        views = {} if plan.own_classifier else {"all four dense blocks": (DENSENET,)}
+        references, fitting = self._photos.references, progress.part(0.97, 1)
+        head, kernel_trials = fit_head(views, descriptors, references, split.training, split.seed, fitting)
+        description = (
+            f"{plan.design.name}{'' if plan.design.pooled else ' without pooling'}, "
+            f"from {self._photos.weights.origin}; "
+            f"{'all layers' if plan.whole else 'the last dense block and its gates'} trained with {_told(best.recipe)}"
+            f"{'' if plan.own_classifier else '; kernel ridge models on the features of every block'}"
+        )
+        return Fit(
+            head,
+            descriptors,
+            (DENSENET,),
+            lambda: {DENSENET: graphs.densenet_graph(best.network)},
+            description,
+            trials + kernel_trials,
+            best.curve,
+            count_parameters(best.network),
+        )
+
+    def _best_run(self, split: Split, name: str, progress: Progress) -> tuple[_Run, tuple[Trial, ...]]:
+        recipes = self._plan.recipes
+        if len(recipes) == 1:
+            return self._train(recipes[0], split, name, progress), ()
+        runs = [
+            self._train(recipe, split, _told(recipe), progress.step(at, len(recipes)))
+            for at, recipe in enumerate(recipes)
+        ]
+        best = min(runs, key=lambda run: run.error)
+        return best, tuple(Trial(_told(run.recipe), run.error, float(run is best)) for run in runs)
+
+    def _train(self, recipe: Recipe, split: Split, name: str, progress: Progress) -> _Run:
+        network, labels = self._fresh(split.seed), self._photos.references.labels
+        identity = (
+            self._pictures.pixels,
+            labels,
+            split.training,
+            split.watched,
+            split.seed,
+            self._photos.weights.sha256,
+        )
+        curve = train_network(
+            _Learning(network, self._plan.whole),
+            lessons_for(split, labels, self._inputs.plain, self._inputs.varied),
+            recipe,
+            progress,
+            run=name,
+            seed=split.seed,
+            checkpoint=Checkpoint.of(self._options.checkpoints, *identity, self._plan, recipe),
+        )
+        return _Run(recipe, network.cpu(), curve)
+
+    def _fresh(self, seed: int) -> SecaLDenseNet:
+        return graphs.densenet(self._photos.weights, len(self._photos.references.classes), self._plan.design, seed)
+
+    @torch.no_grad()
+    def _describe(self, network: SecaLDenseNet, progress: Progress) -> Descriptors:
+        """What the network's graph will give, without running the frozen layers again."""
+        learning = _Learning(network, self._plan.whole).to(training_device()).eval()
+        count, textures, scores = len(self._pictures.pixels), [], []
+        for rows in chunks(np.arange(count)):
+            progress.report(rows[0] / count, "Describing the photos")
+            outputs = graphs.through(list(learning.steps), self._inputs.plain(rows))
+            last, means, squares = (each.mean(dim=(2, 3)) for each in outputs)
+            moments = [means, squares]
+            if isinstance(self._inputs, _FrozenFeatures):
+                moments = [self._inputs.means[rows], means, self._inputs.squares[rows], squares]
+            textures.append(texture(torch.cat(moments, dim=1).cpu().numpy()))
+            scores.append(learning.classifier(last).cpu().numpy())
+        return {DENSENET: np.concatenate(textures), CLASSIFIER: np.concatenate(scores)}
+
+
+def _told(recipe: Recipe) -> str:
+    optimiser = "SGD" if recipe.optimiser == "sgd" else "AdamW"
+    return f"{optimiser}, rate {recipe.learning_rate:g}, decay {recipe.weight_decay:g}, {recipe.epochs} epochs"

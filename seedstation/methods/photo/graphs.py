@@ -1,0 +1,150 @@
+"""The networks with the outputs that descriptors are made from, and their ONNX graphs."""
+
+import copy
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from seedstation.methods.neural.weights import export_onnx
+from seedstation.methods.photo.descriptors import GRID
+from seedstation.methods.photo.pretrained import Weights
+from seedstation.networks.dense import DenseBlock, DenseLayer
+from seedstation.networks.dinov2 import Dinov2
+from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet
+from seedstation.photos.framing import SIDE
+
+PLAIN = Design(se=False, eca=False, leaky_relu=False)
+
+DIRECTIONS = 2048
+DIRECTION_THRESHOLD = 1.5  # standard deviations: a patch counts only in the few directions that it points in
+LIKENESS = 4.0  # how fast two patches stop counting as the same as their cosine falls
+
+
+class Standardise(nn.Module):
+    """From grey levels to what networks trained on ImageNet expect."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", 255 * torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1))
+        self.register_buffer("deviation", 255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1))
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return (pictures - self.mean) / self.deviation
+
+
+def densenet(weights: Weights, class_count: int, design: Design, seed: int) -> SecaLDenseNet:
+    torch.manual_seed(seed)
+    try:
+        return SecaLDenseNet.pretrained(weights.tensors, class_count, design).eval()
+    except (KeyError, RuntimeError) as error:
+        raise weights.unfit() from error
+
+
+def through(steps: Sequence[nn.Module], features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """What the steps give; and for the dense blocks among them, each cell's channel means and mean squares."""
+    means, squares = [], []
+    for at, step in enumerate(steps):
+        features = step(features)
+        if at >= 2 and isinstance(steps[at - 2], DenseBlock):  # its normalisation and activation lie between
+            cell = int(features.shape[-1]) // GRID
+            means.append(functional.avg_pool2d(features, cell))
+            squares.append(functional.avg_pool2d(features * features, cell))
+    return features, torch.cat(means, dim=1), torch.cat(squares, dim=1)
+
+
+def densenet_graph(network: SecaLDenseNet) -> bytes:
+    return halved_graph(_DenseNetOutputs(_streamlined(network)), ("moments", "scores"))
+
+
+def dinov2_graph(weights: Weights) -> bytes:
+    try:
+        network = Dinov2(weights.tensors, SIDE)
+    except (KeyError, RuntimeError, ValueError) as error:
+        raise weights.unfit() from error
+    return halved_graph(_Dinov2Outputs(network), ("summary", "patterns", "shares"))
+
+
+def halved_graph(network: nn.Module, outputs: Sequence[str]) -> bytes:
+    """Large weights are stored in half precision, which halves a method's size. The arithmetic stays single."""
+    import onnx
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", torch.jit.TracerWarning)  # a picture's size is meant to be fixed
+        model = onnx.load_from_string(export_onnx(network, torch.zeros(1, 3, SIDE, SIDE), list(outputs)))
+    for stored in model.graph.initializer:
+        array, name = onnx.numpy_helper.to_array(stored), stored.name
+        if array.dtype == np.float32 and array.size > 4096:
+            stored.CopyFrom(onnx.numpy_helper.from_array(array.astype(np.float16), f"{name}.half"))
+            model.graph.node.insert(0, onnx.helper.make_node("Cast", [stored.name], [name], to=onnx.TensorProto.FLOAT))
+    return bytes(model.SerializeToString())
+
+
+def _streamlined(network: SecaLDenseNet) -> SecaLDenseNet:
+    """The same function, in the form that ONNX Runtime runs fastest."""
+    network = copy.deepcopy(network).cpu().eval()
+    for layer in [module for module in network.modules() if isinstance(module, DenseLayer)]:
+        if not any(parameter.any() for parameter in layer.get_submodule("attention").parameters()):
+            layer.attention = nn.Identity()  # a gate that was never trained multiplies by one
+        layer.norm1 = _as_convolution(layer.get_submodule("norm1"))
+    return network
+
+
+def _as_convolution(norm: nn.Module) -> nn.Conv2d:
+    """The activation after a convolution is done in the same pass; after a normalisation it is not."""
+    assert isinstance(norm, nn.BatchNorm2d) and norm.running_var is not None and norm.running_mean is not None
+    scale = norm.weight / (norm.running_var + norm.eps).sqrt()
+    convolution = nn.Conv2d(len(scale), len(scale), 1, groups=len(scale))
+    convolution.load_state_dict({"weight": scale.view(-1, 1, 1, 1), "bias": norm.bias - norm.running_mean * scale})
+    return convolution
+
+
+class _DenseNetOutputs(nn.Module):
+    def __init__(self, network: SecaLDenseNet) -> None:
+        super().__init__()
+        self.standardise, self.network = Standardise(), network
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        _, means, squares = through([self.standardise, *self.network.steps()], pictures)
+        classifier = self.network.classifier
+        scores = functional.conv2d(
+            means[:, -classifier.in_features :], classifier.weight[..., None, None], classifier.bias
+        )
+        return torch.cat([means, squares], dim=1), scores
+
+
+class _Dinov2Outputs(nn.Module):
+    """The later layers' summary tokens, and which patterns the last layer's patches show.
+
+    A patch counts for less the more patches are like it, so a thin leaf is not lost in the soil around it.
+    """
+
+    directions: Tensor
+
+    def __init__(self, network: Dinov2) -> None:
+        super().__init__()
+        self.standardise, self.network = Standardise(), network
+        shape = (network.patches.out_channels, DIRECTIONS)
+        self.register_buffer("directions", torch.randn(shape, generator=torch.Generator().manual_seed(0)))
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        depths = self.network(self.standardise(pictures))
+        summary = torch.cat([tokens[:, 0] for tokens in depths[len(depths) // 2 - 1 :]], dim=1)
+        patches = functional.normalize(depths[-1][:, 1:], dim=2)
+        rarity = torch.exp(LIKENESS * (patches @ patches.transpose(1, 2) - 1)).sum(dim=2, keepdim=True) ** -2
+        shares = rarity / rarity.sum(dim=1, keepdim=True)
+        along = patches @ self.directions
+        patterns = torch.relu(torch.cat([along, -along], dim=2) - DIRECTION_THRESHOLD)
+        cell_shares = self._in_cells(shares)
+        return summary, self._in_cells(patterns * shares) / cell_shares, cell_shares[..., 0]
+
+    def _in_cells(self, patches: Tensor) -> Tensor:
+        """Summed over squares of four patches."""
+        side = self.network.grid // 2
+        return patches.reshape(patches.shape[0], side, 2, side, 2, -1).sum(dim=(2, 4))

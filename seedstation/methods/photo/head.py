@@ -1,0 +1,145 @@
+"""From descriptors to class scores and to a distance from the references."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from seedstation.arrays import Arrays, Floats, Integers, nest, unnest
+from seedstation.methods.card import Trial
+from seedstation.methods.kernel_model import KernelModel
+from seedstation.methods.kernels import fit_kernels
+from seedstation.methods.novelty import Novelty
+from seedstation.methods.photo.descriptors import CLASSIFIER, COLOUR, DENSENET, DINOV2, Descriptors
+from seedstation.methods.projection import Projection, fit_projection, principal_components
+from seedstation.methods.references import References
+from seedstation.progress import Progress
+
+Views = Mapping[str, tuple[str, ...]]  # for each view's title, the descriptors that it joins with equal weight
+
+COUNTS = (COLOUR, DINOV2)  # their entries are already on one scale
+MOST_COMPONENTS = 512
+MOST_ROWS_FOR_COMPONENTS = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """A descriptor's principal components: far fewer numbers, and up to MOST_COMPONENTS references no loss."""
+
+    scaling: Projection
+    basis: Floats
+
+    @classmethod
+    def fit(cls, name: str, rows: Floats) -> "Reduction":
+        rows = rows[:: -(-len(rows) // MOST_ROWS_FOR_COMPONENTS)].astype(np.float64)
+        scaling = fit_projection(rows, "as it is" if name in COUNTS else "standardised")
+        basis = principal_components(scaling(rows), MOST_COMPONENTS)[0]
+        return cls.restore(cls(scaling, basis).arrays())  # rounded now as it will be in the file
+
+    @classmethod
+    def restore(cls, arrays: Arrays) -> "Reduction":
+        return cls(Projection(**unnest("scaling", arrays)), arrays["basis"].astype(np.float32))
+
+    def __call__(self, rows: Floats) -> Floats:
+        return self.scaling(rows) @ self.basis.T
+
+    def back(self, slopes: Floats) -> Floats:
+        return self.scaling.back(slopes.astype(np.float32) @ self.basis)
+
+    def arrays(self) -> Arrays:
+        return nest("scaling", self.scaling.arrays()) | {"basis": self.basis.astype(np.float16)}
+
+
+@dataclass(frozen=True, eq=False)
+class KernelScorer:
+    views: Views
+    reductions: dict[str, Reduction]
+    model: KernelModel
+
+    def scores(self, descriptors: Descriptors) -> Floats:
+        return self.model.scores(_joined(self.views, self.reductions, descriptors))
+
+    def slopes(self, descriptors: Descriptors, contrast: Floats) -> Descriptors:
+        """Of each photo's scores weighted by its row of `contrast`, with respect to its descriptors."""
+        joined, views = _joined(self.views, self.reductions, descriptors), list(self.views.values())
+        slopes = {name: np.zeros((len(contrast), len(each.basis))) for name, each in self.reductions.items()}
+        for member in self.model.members:
+            names = views[member.view]
+            ends = np.cumsum([slopes[name].shape[1] for name in names])
+            parts = np.split(member.gradients(joined[member.view], contrast), ends[:-1], axis=1)
+            for name, part in zip(names, parts, strict=True):
+                slopes[name] += part
+        return {name: self.reductions[name].back(slope) for name, slope in slopes.items()}
+
+    def arrays(self) -> Arrays:
+        arrays = nest("model", self.model.arrays())
+        for name, reduction in self.reductions.items():
+            arrays |= nest(f"reductions/{name}", reduction.arrays())
+        return arrays
+
+
+class NetworkScorer:
+    """The network's own last layer, as in the paper."""
+
+    def scores(self, descriptors: Descriptors) -> Floats:
+        return descriptors[CLASSIFIER]
+
+    def slopes(self, descriptors: Descriptors, contrast: Floats) -> Descriptors:
+        return {CLASSIFIER: contrast}
+
+    def arrays(self) -> Arrays:
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    views: Views  # none, where the network's own last layer gives the scores
+    scorer: KernelScorer | NetworkScorer
+    scaling: Projection  # of the descriptor that distances are measured in
+    novelty: Novelty
+
+    @classmethod
+    def restore(cls, views: Views, arrays: Arrays) -> "Head":
+        scorer: KernelScorer | NetworkScorer = NetworkScorer()
+        if views:
+            reductions = {name: Reduction.restore(unnest(f"reductions/{name}", arrays)) for name in _names(views)}
+            scorer = KernelScorer(views, reductions, KernelModel.restore(unnest("model", arrays)))
+        return cls(views, scorer, Projection(**unnest("scaling", arrays)), Novelty.restore(unnest("novelty", arrays)))
+
+    def distances(self, descriptors: Descriptors) -> Floats:
+        return self.novelty.distances(self.scaling(descriptors[DENSENET]))
+
+    def arrays(self) -> Arrays:
+        return self.scorer.arrays() | nest("scaling", self.scaling.arrays()) | nest("novelty", self.novelty.arrays())
+
+
+def fit_head(
+    views: Views, descriptors: Descriptors, references: References, rows: Integers, seed: int, progress: Progress
+) -> tuple[Head, tuple[Trial, ...]]:
+    """From those rows of the references alone."""
+    own, labels = rows_of(descriptors, rows), references.labels[rows]
+    scaling = fit_projection(own[DENSENET], "standardised")
+    novelty = Novelty.fit(scaling(own[DENSENET]), labels)
+    if not views:
+        return Head(views, NetworkScorer(), scaling, novelty), ()
+    reductions = {}
+    for name in _names(views):
+        progress.report(0, "Fitting the classifier")
+        reductions[name] = Reduction.fit(name, own[name])
+    joined = dict(zip(views, _joined(views, reductions, own), strict=True))
+    groups, class_count = references.groups[rows], len(references.classes)
+    fit = fit_kernels(joined, labels, groups, class_count, seed, progress, scalings=("as it is",))
+    return Head(views, KernelScorer(views, reductions, fit.model), scaling, novelty), fit.trials
+
+
+def rows_of(descriptors: Descriptors, rows: Integers) -> Descriptors:
+    return {name: matrix[rows] for name, matrix in descriptors.items()}
+
+
+def _names(views: Views) -> list[str]:
+    return list(dict.fromkeys(name for names in views.values() for name in names))
+
+
+def _joined(views: Views, reductions: dict[str, Reduction], descriptors: Descriptors) -> list[Floats]:
+    reduced = {name: reduction(descriptors[name]) for name, reduction in reductions.items()}
+    return [np.hstack([reduced[name] for name in names], dtype=np.float64) for names in views.values()]

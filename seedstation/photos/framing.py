@@ -1,0 +1,59 @@
+"""Which part of a photo a network is shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from seedstation.photos.pixels import Pixels
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the photo; it may overhang
+WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+
+SIDE = 224  # of what a network is shown
+SKETCH_SIDE = 64
+RIM = 3  # pixels of the sketch that are taken to show the backdrop
+CONTRAST = 25  # grey levels from the backdrop, at which a pixel belongs to the subject
+PLAIN_SHARE = 0.97  # of the rim
+MARGIN = 1.15
+SMALLEST_FRAME = 0.15  # of the photo: closer than this there is no more detail to see
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    subject: Pixels
+    box: Box  # where the subject's frame lies
+    whole: Pixels
+
+    @classmethod
+    def of(cls, pixels: Pixels) -> "Frames":
+        box, whole = subject_box(pixels), framed(pixels, WHOLE)
+        return cls(whole if box == WHOLE else framed(pixels, box), box, whole)
+
+
+def subject_box(pixels: Pixels) -> Box:
+    """A square around what lies on a plain backdrop. The whole photo where there is no such backdrop."""
+    sketch = np.asarray(Image.fromarray(pixels).resize((SKETCH_SIDE,) * 2, Image.Resampling.BOX), dtype=np.float32)
+    y, x = np.mgrid[:SKETCH_SIDE, :SKETCH_SIDE] / SKETCH_SIDE
+    rim = np.ones((SKETCH_SIDE, SKETCH_SIDE), dtype=bool)
+    rim[RIM:-RIM, RIM:-RIM] = False
+    plane = np.stack([np.ones_like(x), x, y], axis=-1)  # light is seldom even
+    backdrop = plane @ np.linalg.lstsq(plane[rim], sketch[rim])[0]
+    subject = np.abs(sketch - backdrop).max(axis=-1) > CONTRAST
+    if subject[rim].mean() > 1 - PLAIN_SHARE or subject.sum() < SKETCH_SIDE / 4:
+        return WHOLE
+    (left, right), (top, bottom) = (np.quantile(at[subject], [0.01, 0.99]) + 0.5 / SKETCH_SIDE for at in (x, y))
+    height, width = pixels.shape[:2]
+    side = max(MARGIN * (right - left) * width, MARGIN * (bottom - top) * height, SMALLEST_FRAME * max(width, height))
+    half_x, half_y = side / width / 2, side / height / 2
+    middle_x, middle_y = (left + right) / 2, (top + bottom) / 2
+    return middle_x - half_x, middle_y - half_y, middle_x + half_x, middle_y + half_y
+
+
+def framed(pixels: Pixels, box: Box, side: int = SIDE) -> Pixels:
+    """The box as a square picture. Where it overhangs, the photo's edge is continued."""
+    height, width = pixels.shape[:2]
+    corners = np.array(box) * (width, height, width, height)
+    pad = int(np.ceil(max(0, -corners[0], -corners[1], corners[2] - width, corners[3] - height)))
+    padded = np.pad(pixels, ((pad, pad), (pad, pad), (0, 0)), mode="edge")
+    return np.asarray(Image.fromarray(padded).resize((side, side), Image.Resampling.BICUBIC, tuple(corners + pad)))
