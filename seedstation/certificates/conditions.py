@@ -41,7 +41,9 @@ def deviations(lot: Lot, card: MethodCard) -> list[str]:
             "Measured again": measured_again,
             "Classified earlier with another method": any(old.method is not record.method for old in record.earlier),
             "Fewer accepted scans than the method's": used and 0 < len(result.accepted_scans) < card.scans_per_sample,
-            "Quality warning": used and any(finding.severity is Severity.WARNING for finding in result.findings),
+            **{
+                f"Quality warning ({each.check})": used for each in result.findings if each.severity is Severity.WARNING
+            },
             **{f"Measured after a failed {kind}": check.failed for kind, check in record.checks.items()},
         }
         found.update(name for name, true in applies.items() if true)

@@ -1,7 +1,7 @@
 """Making sure that a PDF can be written where it is wanted, before a number is spent on it."""
 
+import secrets
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from seedstation.errors import SeedStationError
 
@@ -12,8 +12,9 @@ def check_output(path: Path) -> None:
     """Also keeps a slip of the hand from replacing a session, a method or a scan."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryFile(dir=path.parent) as probe:
-            probe.write(PDF_START)
+        probe = path.parent / f".{secrets.token_hex(6)}.tmp"  # tempfile keeps retrying where Windows forbids it
+        probe.touch()
+        probe.unlink()
         start = b""
         if path.exists():
             with path.open("r+b") as file:  # refused on Windows while a PDF reader holds it

@@ -10,12 +10,14 @@ from PIL import Image
 
 from seedstation.certificates import keys, preview
 from seedstation.certificates.certificate import draft_pdf
+from seedstation.certificates.conditions import deviations
 from seedstation.certificates.issuing import issue
 from seedstation.certificates.lot_outcome import stated_limits
 from seedstation.certificates.method_report import method_report
 from seedstation.certificates.readiness import gaps
 from seedstation.certificates.typesetting.archival import embedded_data
 from seedstation.errors import SeedStationError
+from seedstation.findings import Finding, Severity
 from seedstation.samples import Kind
 from seedstation.sessions.details import LotDetails, Specification
 from seedstation.sessions.laboratory import Laboratory, Paper, save_laboratory
@@ -174,6 +176,18 @@ def test_what_an_instrument_wrote_never_stops_a_certificate(tmp_path):
         assert "Instrument 1 not shown Resolution 4 cm⁻¹ Scanned 2020-05-06" in all_text(
             draft_pdf(session.state.lot(LOT))
         )
+
+
+def test_deviations_name_warnings_and_repeated_measurements(session):
+    record = session.state.lot(LOT).record("seed001")
+    warning = Finding("water vapour", Severity.WARNING, "The air was damp.")
+    result = replace(record.result, findings=(warning,), accepted_scans=(0,))
+    session.add_results(LOT, dictated_method(), [record.sample], [result], again=True)
+    assert deviations(session.state.lot(LOT), dictated_method().card) == [
+        "Measured again: 1 sample.",
+        "Fewer accepted scans than the method's: 1 sample.",
+        "Quality warning (water vapour): 1 sample.",
+    ]
 
 
 def test_gaps_say_what_stops_the_issue_and_what_is_only_missing(session):

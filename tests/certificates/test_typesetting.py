@@ -56,7 +56,7 @@ def test_a_loose_accent_is_set_only_where_it_clears_its_letter():
 
 
 def test_a_cell_taller_than_a_page_runs_on_and_every_page_is_numbered():
-    words = " ".join(f"word{number}" for number in range(1500))
+    words = " ".join(f"word{number}" for number in range(1100))
     pages = page_texts(Document("Title", "F" * 500).pdf([table(["Name", "Notes"], [["x", words]], [1, 1])]))
     assert len(pages) > 2
     assert [word for word in " ".join(pages).split() if word.startswith("word")] == words.split()

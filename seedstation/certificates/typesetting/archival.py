@@ -4,6 +4,7 @@ import io
 from html import escape
 
 import pikepdf
+from lxml import etree
 
 from seedstation.errors import SeedStationError
 
@@ -28,6 +29,8 @@ _DATA = """\
 </rdf:li></rdf:Bag></pdfaExtension:schemas>
 </rdf:Description>
 """
+
+etree.register_namespace("seedstation", NAMESPACE)  # signing rewrites the metadata, and would invent a prefix
 
 
 def archival(content: bytes, data: str) -> bytes:
