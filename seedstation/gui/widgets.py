@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable
+from itertools import pairwise
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QVBoxLayout,
     QWidget,
@@ -85,6 +87,31 @@ def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, gap: int) ->
         else:
             layout.addWidget(part, stretch)
     return layout
+
+
+def chain(*widgets: QWidget) -> None:
+    """The Tab key goes through these in this order."""
+    for first, second in pairwise(widgets):
+        QWidget.setTabOrder(first, second)
+
+
+def page(layout: QLayout) -> QWidget:
+    """A tab's page, set a little below its tab."""
+    made = QWidget()
+    layout.setContentsMargins(0, GAP, 0, 0)
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    """For a column that may be taller than a small screen."""
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    content.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    return area
 
 
 class Card(QFrame):

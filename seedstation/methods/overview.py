@@ -1,15 +1,18 @@
 """Many samples' spectra side by side, for looking at."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from seedstation.arrays import Floats, Integers
 from seedstation.errors import SeedStationError
+from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
+from seedstation.methods.spectral.method import SpectralMethod
 from seedstation.progress import SILENT, Progress
 from seedstation.samples import Sample
+from seedstation.spectra.preview import MOST_EXAMPLES, example_positions
 from seedstation.spectra.resampling import absorbance_on, common_axis
 from seedstation.spectra.summaries import envelope
 
@@ -71,6 +74,17 @@ def gather_overview(
     labels = np.array([positions.get(name, NO_CLASS) for _, name in shown])
     rows = rows[: len(shown)]
     return Overview(tuple(name for name, _ in shown), axis, rows, classes, labels, rows.min(axis=0), rows.max(axis=0))
+
+
+def gather_examples(method: Method | None, samples: Sequence[Sample], selected: Collection[str]) -> Overview | None:
+    """A few spectra to try steps on. Until there are samples, the method's class means stand in."""
+    positions = example_positions([sample.name for sample in samples], selected)
+    examples = gather_overview([samples[at] for at in positions], axis=method.axis if method else None)
+    if examples is not None or not isinstance(method, SpectralMethod):
+        return examples
+    classes, means = method.card.classes[:MOST_EXAMPLES], method.atlas.means[:MOST_EXAMPLES]
+    names = tuple(f"Mean of {name}" for name in classes)
+    return Overview(names, method.axis, means, classes, np.arange(len(classes)), means.min(axis=0), means.max(axis=0))
 
 
 def _mean_scan(sample: Sample, axis: Floats) -> Floats | None:

@@ -93,7 +93,8 @@ def tinted(density: Floats, inks: Floats, paper: Floats) -> np.ndarray:
     opacity = (lone * np.minimum(counts, 1) + (1 - lone) * crowding)[:, None]
     pixels = np.empty((*total.shape, 3), dtype=np.uint8)
     pixels[:] = paper
-    pixels[marked] = opacity * (density[:, marked].T @ inks) / counts[:, None] + (1 - opacity) * paper + 0.5
+    votes = density[:, marked].T ** 4  # the commonest layer gives the colour, since an even mix is grey
+    pixels[marked] = opacity * (votes @ inks) / votes.sum(axis=1, keepdims=True) + (1 - opacity) * paper + 0.5
     return pixels
 
 

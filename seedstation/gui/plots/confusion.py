@@ -36,7 +36,7 @@ class ConfusionMatrix(Chart):
 
     def choose(self, cell: tuple[int, int] | None) -> None:
         self.chosen = cell
-        self.canvas.setAccessibleDescription(self._in_words(*cell) if cell else "")
+        self.canvas.setAccessibleDescription(self.in_words(*cell) if cell else "")
         self.canvas.update()
         if cell:
             self.picked.emit(*cell)
@@ -50,7 +50,7 @@ class ConfusionMatrix(Chart):
             self.choose(self._cell_at(event.position()) or self.chosen)
         elif isinstance(event, QHelpEvent):
             cell = self._cell_at(QPointF(event.pos()))
-            QToolTip.showText(event.globalPos(), plain_tooltip(self._in_words(*cell) if cell else ""))
+            QToolTip.showText(event.globalPos(), plain_tooltip(self.in_words(*cell) if cell else ""))
             return True
         elif isinstance(event, QKeyEvent) and event.type() is QEvent.Type.KeyPress and event.key() in _MOVES:
             moved = np.add(self.chosen, _MOVES[Qt.Key(event.key())]) if self.chosen else np.zeros(2, dtype=int)
@@ -58,13 +58,14 @@ class ConfusionMatrix(Chart):
             return True
         return False
 
-    def _in_words(self, known: int, answer: int) -> str:
-        return self.tr("{known} taken for {answer}: {count}").format(
-            known=self.classes[known], answer=self.classes[answer], count=self.counts[known, answer]
+    def in_words(self, known: int, answer: int) -> str:
+        words = (
+            self.tr("Rightly {known}: {count}") if known == answer else self.tr("{known} taken for {answer}: {count}")
         )
+        return words.format(known=self.classes[known], answer=self.classes[answer], count=self.counts[known, answer])
 
     def _label_width(self) -> float:
-        widest = max(self.fontMetrics().horizontalAdvance(f"00  {name}") for name in self.classes)
+        widest = max(self.fontMetrics().horizontalAdvance(f"00  {name}") for name in [*self.classes, self.tr("Known")])
         return min(widest, 0.3 * self.canvas.width())
 
     def _first_cell(self) -> QRectF:
@@ -110,8 +111,10 @@ class ConfusionMatrix(Chart):
         named = first.width() >= max(NAMED_WIDTH, min(longest_word + 4, LARGEST_CELL.width()))
         top = first.top() - (3 if named else 2) * line
         painter.setPen(QColor(colours().muted))
-        painter.drawText(QRectF(first.left(), top, first.width() * len(self.classes), line), _CENTRE, self.tr("Answer"))
-        painter.drawText(QRectF(0, first.top() - line, first.left() - 8, line), right, self.tr("Known class"))
+        painter.drawText(
+            QRectF(first.left(), top, first.width() * len(self.classes), line), _CENTRE, self.tr("Most probable class")
+        )
+        painter.drawText(QRectF(0, first.top() - line, first.left() - 8, line), right, self.tr("Known"))
         painter.setPen(QColor(colours().text))
         for position, name in enumerate(self.classes if readable else ()):
             beside = QRectF(first.left() - width, first.top() + position * first.height(), width - 8, first.height())

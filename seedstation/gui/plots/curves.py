@@ -1,10 +1,11 @@
 """Training curves, epoch by epoch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 
+from seedstation.arrays import Floats
 from seedstation.gui.plots.drawing import Line
 from seedstation.gui.plots.graph import CurveGraph
 from seedstation.gui.plots.legend import Key
@@ -23,41 +24,41 @@ class CurvesPlot(CurveGraph):
         self.name_axes(self.tr("Epoch"), "")
         self._measure = measure
         self._live = True
-        self.series: dict[tuple[str, str], dict[int, float]] = {}  # by run and value's name
+        self.runs: list[list[CurvePoint]] = []
         self._soon = QTimer(self, singleShot=True)  # a resumed training reports all its epochs at once
         self._soon.timeout.connect(self.redraw)
         self.redraw()
 
     def add_point(self, point: CurvePoint) -> None:
-        for name, value in point.values.items():
-            if name.endswith(self._measure) and np.isfinite(value):
-                self.series.setdefault((point.run, name), {})[point.epoch] = value
+        last = self.runs[-1][-1] if self.runs else None
+        if last is None or point.run != last.run or point.epoch <= last.epoch:
+            self.runs.append([])
+        self.runs[-1].append(point)
         self._soon.start()
 
     def show_points(self, points: Sequence[CurvePoint], *, live: bool = False) -> None:
-        self.series, self._live = {}, live
+        self.runs, self._live = [], live
         for point in points:
             self.add_point(point)
         self.redraw()
 
     def redraw(self) -> None:
         super().redraw()
-        drawn = {key: np.array(sorted(values.items())).T for key, values in self.series.items() if len(values) > 1}
-        if not drawn:
+        runs = [run for run in self.runs if len(run) > 1]
+        earlier, latest = (runs[-MOST_EARLIER - 1 : -1], runs[-1:]) if self._live else ([], runs)
+        pale = translucent(colours().faint, 0.45)
+        lines = [Line(epochs, values, pale) for run in earlier for _, epochs, values in self._series(run)]
+        keys: list[Key] = []
+        for run in latest:
+            for name, epochs, values in self._series(run):
+                style = class_style(len(keys))
+                lines.append(Line(epochs, values, style.colour, style.line, bold=True))
+                keys.append(Key(name.capitalize() if self._live else run[0].run, style.colour, style.line))
+        if not lines:
             self.show_hint(self.tr("Curves appear here when a network is trained."))
             return
-        latest_run = next(reversed(drawn))[0]
-        earlier = [key for key in drawn if self._live and key[0] != latest_run]
-        lines = [
-            Line(drawn[key][0], drawn[key][1], translucent(colours().faint, 0.4)) for key in earlier[-MOST_EARLIER:]
-        ]
-        keys = []
-        for position, (run, name) in enumerate(key for key in drawn if key not in earlier):
-            style, (epochs, values) = class_style(position), drawn[run, name]
-            lines.append(Line(epochs, values, style.colour, style.line, bold=True))
-            keys.append(Key(f"{run}: {name}" if self._live else run, style.colour, style.line))
         if earlier:
-            keys.append(Key(self.tr("Earlier runs"), colours().faint, Qt.PenStyle.SolidLine))
+            keys.append(Key(self.tr("Earlier runs"), pale, Qt.PenStyle.SolidLine))
         self.sheet.show_shapes(lines)
         self.legend.show_keys(keys)
         self.show_figure()
@@ -65,3 +66,10 @@ class CurvesPlot(CurveGraph):
 
     def read_out(self, x: float, y: float) -> str:
         return self.tr("Epoch {epoch:.0f} · {value:.3g}").format(epoch=x, value=y)
+
+    def _series(self, run: list[CurvePoint]) -> Iterator[tuple[str, Floats, Floats]]:
+        for name in run[0].values:
+            pairs = np.array([(point.epoch, point.values.get(name, np.nan)) for point in run])
+            epochs, values = pairs[np.isfinite(pairs[:, 1])].T
+            if name.endswith(self._measure) and len(epochs) > 1:
+                yield name, epochs, values

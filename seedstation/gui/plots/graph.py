@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 
 from seedstation.gui.plots.chart import Chart
 from seedstation.gui.plots.drawing import Curve, Frame, Shape
-from seedstation.gui.theme import colours, translucent
+from seedstation.gui.theme import colours, on_theme_change, translucent
 from seedstation.spectra.summaries import View
 
 ZOOM_STEP = 1.4
@@ -82,6 +82,8 @@ class Graph(Chart):
         self.plot = view.getPlotItem()
         self.plot.hideButtons()
         self.box.disableAutoRange()
+        for side in ("bottom", "left"):
+            self.plot.getAxis(side).enableAutoSIPrefix(False)  # once only: each later call rescales the ticks
         view.setFrameShape(QFrame.Shape.NoFrame)
         view.setMinimumSize(200, 110)
         view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -94,13 +96,12 @@ class Graph(Chart):
         self._axis_names = ("", "")
         self._add_zooming()
         self._colour_axes()
+        on_theme_change(self._colour_axes)
 
     def name_axes(self, across: str, up: str) -> None:
-        self._axis_names = (across, up)
-        self._colour_axes()
-
-    def redraw(self) -> None:
-        self._colour_axes()
+        if (across, up) != self._axis_names:
+            self._axis_names = (across, up)
+            self._colour_axes()
 
     def reset_zoom(self) -> None:
         self.box.autoRange(padding=0.06)
@@ -144,7 +145,6 @@ class Graph(Chart):
         self._cursor.setFont(font)
         for side, name in zip(("bottom", "left"), self._axis_names, strict=True):
             axis = self.plot.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=0, tickLength=4)
             axis.setPen(colours().outline)
             axis.setTextPen(colours().muted)
@@ -178,10 +178,12 @@ class CurveGraph(Graph):
         self.box.sigResized.connect(self._fit_height)
         self.box.sigRangeChangedManually.connect(self._notice_box_zoom)
 
-    def fit_to(self, curves: Sequence[Curve], below: float = 6, above: float = 6) -> None:
-        """What must stay in view, and the pixels to leave free beside it. The zoom stays if their span does."""
+    def fit_to(
+        self, curves: Sequence[Curve], below: float = 6, above: float = 6, span: tuple[float, float] | None = None
+    ) -> None:
+        """What must stay in view, and the pixels to leave free beside it. The zoom stays if the span of x does."""
         self._curves, self._room = curves, (below, above)
-        span = float(min(curve.x[0] for curve in curves)), float(max(curve.x[-1] for curve in curves))
+        span = span or (float(min(curve.x[0] for curve in curves)), float(max(curve.x[-1] for curve in curves)))
         if span != self._span:
             self._span = span
             self.box.setLimits(xMin=span[0], xMax=span[1], minXRange=(span[1] - span[0]) / 500)

@@ -95,7 +95,7 @@ class SpectrumPlot(WavenumberGraph):
             room = LABEL_ROOM if labels else 6
             self.fit_to(curves, *((room, 6) if self.transmittance.isChecked() else (6, room)))
         elif self.overview is None:
-            self.show_hint(self.tr("No scan has a known unit and the method's range. Select a sample to see its own."))
+            self.show_hint(self.tr("Scans appear here once their unit is confirmed, if they cover the method's range."))
         else:
             self.legend.show_keys([Key(self.tr("Select a sample to see its scans."), Qt.GlobalColor.transparent)])
 
@@ -112,7 +112,7 @@ class SpectrumPlot(WavenumberGraph):
         if self._request is None:
             return
         (samples, results, method), self._request = self._request, None
-        axis, classes = getattr(method, "axis", None), method.card.classes if method else ()
+        axis, classes = (method.axis, method.card.classes) if method else (None, ())
 
         def take(overview: Overview | None) -> None:
             self.overview, self._envelopes = overview, None

@@ -1,0 +1,1 @@
+"""The method developer's path: references, their health, training, validation, and comparing models."""

@@ -1,0 +1,143 @@
+"""The choices for a training. All but the name can be left as they are."""
+
+from PySide6.QtCore import QCoreApplication, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from seedstation.gui.widgets import STRETCH, Label, button, column, row
+from seedstation.methods.comparison.options import CONTENDERS, PART_TITLES
+from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
+from seedstation.samples import Kind
+from seedstation.spectra.preprocessing import Step
+
+LONGEST_NAME = 120
+
+
+def seed_box() -> QSpinBox:
+    box = QSpinBox(maximum=999_999)
+    box.setToolTip(QCoreApplication.translate("Options", "The same seed gives the same splits and the same result."))
+    return box
+
+
+class StepsChoice(QWidget):
+    """The model's own preprocessing, or a draft's steps."""
+
+    dropped = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.steps: tuple[Step, ...] | None = None
+        self.label = Label(wrap=True)
+        self.drop_button = button(self.tr("Let the model choose"), self.dropped.emit)
+        self.setLayout(column(self.label, row(self.drop_button, STRETCH), gap=4))
+        self.show_steps(None)
+
+    def show_steps(self, steps: tuple[Step, ...] | None) -> None:
+        self.steps = steps
+        self.drop_button.setVisible(steps is not None)
+        listed = "\n".join(f"{number}. {step.describe()}" for number, step in enumerate(steps or (), 1))
+        self.label.setText(listed or self.tr("Chosen by the model"))
+
+
+class OptionsForm(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._kind: Kind | None = None
+        self.name, self.subject = QLineEdit(maxLength=LONGEST_NAME), QLineEdit()
+        self.model, self._about_model = QComboBox(), Label(role="muted", wrap=True)
+        self.steps = StepsChoice()
+        self.more = QCheckBox(self.tr("&More options"))
+        self.thorough = QCheckBox(self.tr("Thorough (takes longer)"))
+        self.preset = QComboBox()
+        self.parts = {part: QCheckBox(title, checked=True) for part, title in PART_TITLES.items()}
+        self._parts_row = row(*self.parts.values(), STRETCH)
+        self.error_rate = QDoubleSpinBox(decimals=1, minimum=0.1, maximum=25, suffix=" %")
+        self.error_rate.setValue(100 * TrainingOptions.error_rate)
+        self.error_rate.setToolTip(
+            self.tr("The share of a class that may get only wrong classes. Lower means more ambiguous verdicts.")
+        )
+        self.seed = seed_box()
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.addRow(self.tr("N&ame"), self.name)
+        self._form.addRow(self.tr("&Subject"), self.subject)
+        self._form.addRow(self.tr("M&odel"), self.model)
+        self._form.addRow("", self._about_model)
+        self._form.addRow(self.tr("Preprocessing"), self.steps)
+        self._form.addRow(self.more)
+        self._form.addRow(self.tr("Error rate"), self.error_rate)
+        self._form.addRow(self.tr("Random seed"), self.seed)
+        self._form.addRow(self.tr("Recipe"), self.preset)
+        self._form.addRow(self.tr("Parts"), self._parts_row)
+        self._form.addRow("", self.thorough)
+        self.model.currentIndexChanged.connect(self._offer_presets)
+        self.more.toggled.connect(self._show_what_applies)
+        self.offer(Kind.SPECTRA)
+
+    def offer(self, kind: Kind) -> None:
+        if kind is self._kind:
+            return
+        self._kind = kind
+        titles = {each.model: each.title for each in CONTENDERS[kind]} | {"auto": self.tr("Automatic (recommended)")}
+        self.model.clear()
+        for model in MODELS[kind]:
+            self.model.addItem(titles.get(model, model), model)
+        examples = {
+            Kind.SPECTRA: self.tr("Such as: ground tea seed in KBr"),
+            Kind.PHOTOS: self.tr("Such as: single wheat kernels"),
+        }
+        self.subject.setPlaceholderText(examples[kind])
+        self.subject.setToolTip(self.tr("What is measured or photographed. Certificates print it."))
+
+    def options(self) -> TrainingOptions:
+        model = self.model.currentData()
+        return TrainingOptions(
+            name=self.name.text().strip(),
+            subject=self.subject.text().strip(),
+            model=model,
+            seed=self.seed.value(),
+            thorough=self.thorough.isChecked(),
+            preset=self.preset.currentData(),
+            without=frozenset(part for part in SWITCHES.get(model, ()) if not self.parts[part].isChecked()),
+            error_rate=round(self.error_rate.value() / 100, 4),
+            steps=self.steps.steps if self._kind is Kind.SPECTRA else None,
+        )
+
+    def show_options(self, options: TrainingOptions) -> None:
+        self.name.setText(options.name)
+        self.subject.setText(options.subject)
+        self.model.setCurrentIndex(max(self.model.findData(options.model), 0))
+        self.seed.setValue(options.seed)
+        self.thorough.setChecked(options.thorough)
+        self.preset.setCurrentIndex(max(self.preset.findData(options.preset), 0))
+        for part, box in self.parts.items():
+            box.setChecked(part not in options.without)
+        self.error_rate.setValue(100 * options.error_rate)
+        self.steps.show_steps(options.steps)
+
+    def _offer_presets(self) -> None:
+        titles = {
+            "paper": self.tr("The paper's (for a GPU)"),
+            "paper-pooled": self.tr("The paper's, with pooling"),
+            "paper-grid": self.tr("The paper's grid of settings"),
+        }
+        self.preset.clear()
+        self.preset.addItem(self.tr("Default"), None)
+        for preset in PRESETS.get(self.model.currentData(), ()):
+            self.preset.addItem(titles.get(preset, preset), preset)
+        self._show_what_applies()
+
+    def _show_what_applies(self) -> None:
+        model, more = self.model.currentData(), self.more.isChecked()
+        if model == "auto":
+            self._about_model.setText(self.tr("Tries several models and combines those that do best."))
+        elif model in SWITCHES:
+            self._about_model.setText(self.tr("The paper's network. It takes minutes to train."))
+        else:
+            self._about_model.setText(self.tr("One classical model, tuned automatically."))
+        self._form.setRowVisible(self.steps, self._kind is Kind.SPECTRA)
+        for field in (self.error_rate, self.seed, self.thorough):
+            self._form.setRowVisible(field, more)
+        self._form.setRowVisible(self.preset, more and model in PRESETS)
+        self._form.setRowVisible(self._parts_row, more and model in SWITCHES)
+        for part, box in self.parts.items():
+            box.setVisible(more and part in SWITCHES.get(model, ()))

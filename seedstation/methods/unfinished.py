@@ -1,0 +1,96 @@
+"""Method making in the window, kept on disk so that closing, cancelling or a crash loses no training."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from seedstation.errors import SeedStationError
+from seedstation.files import write_atomically
+from seedstation.findings import Finding, Severity
+from seedstation.home import station_home
+from seedstation.instruments.inputs import Inputs
+from seedstation.instruments.intake import Intake, form_samples
+from seedstation.methods.method import Method
+from seedstation.methods.method_file import SUFFIX
+from seedstation.methods.neural.checkpoints import discard_checkpoints
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.training import train
+from seedstation.progress import Progress
+from seedstation.samples import Sample
+from seedstation.spectra.spectrum import Unit
+
+
+@dataclass(frozen=True)
+class ReferenceChoice:
+    """Where the references are, and what the method developer said of them."""
+
+    path: Path
+    unit: Unit | None = None
+    scans_per_sample: int | None = None
+    left_out: frozenset[str] = frozenset()
+
+    def intake(self, inputs: Inputs) -> tuple[Intake, tuple[Sample, ...]]:
+        """Those that stay, and those left out. Training refuses the latter, and so the method's report names them."""
+        formed = form_samples(inputs.with_unit(self.unit), scans_per_sample=self.scans_per_sample)
+        cause = "The method developer chose to."
+        refused = tuple(
+            replace(sample, findings=(Finding("left out", Severity.FAILURE, cause, subject=sample.name),))
+            for sample in formed.samples
+            if sample.name in self.left_out
+        )
+        return replace(
+            formed, samples=tuple(each for each in formed.samples if each.name not in self.left_out)
+        ), refused
+
+
+@dataclass(frozen=True)
+class Training:
+    references: ReferenceChoice
+    options: TrainingOptions
+
+
+def train_resumably(training: Training, samples: Sequence[Sample], progress: Progress) -> Method:
+    """The same training, started again, carries on from its networks' checkpoints."""
+    write_atomically(_note_path(), msgspec.json.encode(training, enc_hook=str))
+    method = train(samples, replace(training.options, checkpoints=_folder()), progress)
+    try:
+        method.save(unsaved_method_path())
+    except SeedStationError as error:  # the method itself can still be saved elsewhere
+        logging.getLogger(__name__).warning("No spare copy of the new method: %s", error)
+    discard_unfinished_training()
+    return method
+
+
+def unfinished_training() -> Training | None:
+    try:
+        return msgspec.json.decode(_note_path().read_bytes(), type=Training, dec_hook=lambda _, text: Path(text))
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def discard_unfinished_training() -> None:
+    _note_path().unlink(missing_ok=True)
+    discard_checkpoints(_folder())
+
+
+def unsaved_method_path() -> Path:
+    """The method trained last lies here until it is saved."""
+    return _folder() / f"unsaved{SUFFIX}"
+
+
+def forget_if_unsaved(method: Method) -> None:
+    """For when the method has been saved."""
+    path = unsaved_method_path()
+    if path.exists() and path.read_bytes() == method.file.content:
+        path.unlink()
+
+
+def _folder() -> Path:
+    return station_home() / "training"
+
+
+def _note_path() -> Path:
+    return _folder() / "unfinished.json"
