@@ -91,7 +91,7 @@ def _trials(validation: Validation) -> list[Flowable]:
     return [
         *heading("Models tried"),
         text("These errors guided the choice of models, so they are not the method's error."),
-        table(["Model", "Error while choosing", "Share in the method"], rows, [3, 1, 1], figures=(1, 2)),
+        table(["Model", "Error while choosing", "Share in the method"], rows, [8, 1, 1], figures=(1, 2)),
     ]
 
 
