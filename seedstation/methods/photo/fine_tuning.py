@@ -12,7 +12,7 @@ from seedstation.errors import SeedStationError
 from seedstation.methods.card import Trial
 from seedstation.methods.comparison.field import HELD_OUT_ACCURACY, Split
 from seedstation.methods.neural.checkpoints import Checkpoint
-from seedstation.methods.neural.costs import count_parameters
+from seedstation.methods.neural.costs import count_flops, count_parameters
 from seedstation.methods.neural.device import gpu_memory_explained, training_device
 from seedstation.methods.neural.loop import train_network
 from seedstation.methods.neural.recipe import Recipe
@@ -21,7 +21,7 @@ from seedstation.methods.photo import graphs
 from seedstation.methods.photo.descriptors import CLASSIFIER, DENSENET, Descriptors, texture
 from seedstation.methods.photo.head import fit_head
 from seedstation.methods.photo.learner import Fit
-from seedstation.methods.photo.lessons import FULL_RECIPE, PAPER_RECIPE, Pictures, chunks, lessons_for
+from seedstation.methods.photo.lessons import FULL_RECIPE, PAPER_RECIPE, Pictures, chunks, lessons_for, told
 from seedstation.methods.photo.reference_photos import ReferencePhotos
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet
 from seedstation.progress import CurvePoint, Progress
@@ -125,7 +125,7 @@ class FineTuning:
         description = (
             f"{plan.design.name}{'' if plan.design.pooled else ' without pooling'}, "
             f"from {self._photos.weights.origin}; "
-            f"{'all layers' if plan.whole else 'the last dense block and its gates'} trained with {_told(best.recipe)}"
+            f"{'all layers' if plan.whole else 'the last dense block and its gates'} trained with {told(best.recipe)}"
             f"{'' if plan.own_classifier else '; kernel ridge models on the features of every block'}"
         )
         return Fit(
@@ -137,6 +137,7 @@ class FineTuning:
             trials + kernel_trials,
             best.curve,
             count_parameters(best.network),
+            count_flops(best.network.cpu(), self._pictures.plain(split.training[:1])),
         )
 
     def _best_run(self, split: Split, name: str, progress: Progress) -> tuple[_Run, tuple[Trial, ...]]:
@@ -144,11 +145,11 @@ class FineTuning:
         if len(recipes) == 1:
             return self._train(recipes[0], split, name, progress), ()
         runs = [
-            self._train(recipe, split, _told(recipe), progress.step(at, len(recipes)))
+            self._train(recipe, split, told(recipe), progress.step(at, len(recipes)))
             for at, recipe in enumerate(recipes)
         ]
         best = min(runs, key=lambda run: run.error)
-        return best, tuple(Trial(_told(run.recipe), run.error, float(run is best)) for run in runs)
+        return best, tuple(Trial(told(run.recipe), run.error, float(run is best)) for run in runs)
 
     def _train(self, recipe: Recipe, split: Split, name: str, progress: Progress) -> _Run:
         network, labels = self._fresh(split.seed), self._photos.references.labels
@@ -189,8 +190,3 @@ class FineTuning:
             textures.append(texture(torch.cat(moments, dim=1).cpu().numpy()))
             scores.append(learning.classifier(last).cpu().numpy())
         return {DENSENET: np.concatenate(textures), CLASSIFIER: np.concatenate(scores)}
-
-
-def _told(recipe: Recipe) -> str:
-    optimiser = "SGD" if recipe.optimiser == "sgd" else "AdamW"
-    return f"{optimiser}, rate {recipe.learning_rate:g}, decay {recipe.weight_decay:g}, {recipe.epochs} epochs"

@@ -12,7 +12,7 @@ from torch.nn import functional
 from seedstation.methods.neural.weights import export_onnx
 from seedstation.methods.photo.descriptors import GRID
 from seedstation.methods.photo.pretrained import Weights
-from seedstation.networks.dense import DenseBlock, DenseLayer
+from seedstation.networks.dense import DenseBlock, DenseLayer, Transition
 from seedstation.networks.dinov2 import Dinov2
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet
 from seedstation.photos.framing import SIDE
@@ -89,10 +89,12 @@ def halved_graph(network: nn.Module, outputs: Sequence[str]) -> bytes:
 def _streamlined(network: SecaLDenseNet) -> SecaLDenseNet:
     """The same function, in the form that ONNX Runtime runs fastest."""
     network = copy.deepcopy(network).cpu().eval()
-    for layer in [module for module in network.modules() if isinstance(module, DenseLayer)]:
-        if not any(parameter.any() for parameter in layer.get_submodule("attention").parameters()):
-            layer.attention = nn.Identity()  # a gate that was never trained multiplies by one
-        layer.norm1 = _as_convolution(layer.get_submodule("norm1"))
+    for stage in [module for module in network.modules() if isinstance(module, DenseLayer | Transition)]:
+        norm, *_, gate = stage
+        # A gate's last weights start at zero, and until they are trained it multiplies by one.
+        if not any(weights.any() for name, weights in gate.named_parameters() if not name.startswith("squeeze")):
+            stage[-1] = nn.Identity()
+        stage[0] = _as_convolution(norm)
     return network
 
 

@@ -21,6 +21,7 @@ class Fit:
     trials: tuple[Trial, ...] = ()
     curve: Sequence[CurvePoint] = ()
     parameters: int | None = None
+    flops: int | None = None
 
 
 class Learner(Protocol):

@@ -53,3 +53,8 @@ def lessons_for(
 
 def chunks(rows: Integers) -> list[Integers]:
     return [rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)]
+
+
+def told(recipe: Recipe) -> str:
+    optimiser = "SGD" if recipe.optimiser == "sgd" else "AdamW"
+    return f"{optimiser}, rate {recipe.learning_rate:g}, decay {recipe.weight_decay:g}, {recipe.epochs} epochs"
