@@ -43,7 +43,9 @@ def save_until_killed(path, seed):
     chance, write_at, armed = random.Random(seed), journal.write_at, threading.Event()
 
     def write_slowly(file, offset, content):
-        if armed.is_set() and chance.random() < 0.05:
+        # Odd seeds wait for the dangerous part, when saved bytes are overwritten.
+        aimed = seed % 2 == 0 or Path(f"{path}.journal").exists()
+        if armed.is_set() and aimed and chance.random() < 0.05:
             write_at(file, offset, content[: chance.randint(0, len(content))])
             print("writing", flush=True)
             time.sleep(chance.choice([0, 0.05]))  # the kill finds this write torn, or whatever follows it
