@@ -12,12 +12,19 @@ def window_settings() -> QSettings:
     return QSettings(str(station_home() / "window.ini"), QSettings.Format.IniFormat)
 
 
-def open_file(parent: QWidget, title: str, purpose: str, filters: str = "") -> Path | None:
-    return _remember(purpose, QFileDialog.getOpenFileName(parent, title, _last_folder(purpose), filters)[0])
+def open_file(parent: QWidget, title: str, purpose: str, filters: str = "", first: Path | None = None) -> Path | None:
+    """`first` is where to start if nothing is remembered."""
+    return _remember(purpose, QFileDialog.getOpenFileName(parent, title, _last_folder(purpose, first), filters)[0])
 
 
-def open_folder(parent: QWidget, title: str, purpose: str) -> Path | None:
-    return _remember(purpose, QFileDialog.getExistingDirectory(parent, title, _last_folder(purpose)))
+def open_files(parent: QWidget, title: str, purpose: str) -> list[Path]:
+    chosen = QFileDialog.getOpenFileNames(parent, title, _last_folder(purpose))[0]
+    _remember(purpose, chosen[0] if chosen else "")
+    return list(map(Path, chosen))
+
+
+def open_folder(parent: QWidget, title: str, purpose: str, first: Path | None = None) -> Path | None:
+    return _remember(purpose, QFileDialog.getExistingDirectory(parent, title, _last_folder(purpose, first)))
 
 
 def save_file(parent: QWidget, title: str, purpose: str, filters: str, name: str) -> Path | None:
@@ -32,9 +39,9 @@ def save_file(parent: QWidget, title: str, purpose: str, filters: str, name: str
     return _remember(purpose, chosen)
 
 
-def _last_folder(purpose: str) -> str:
+def _last_folder(purpose: str, first: Path | None = None) -> str:
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    return str(window_settings().value(f"folders/{purpose}", documents))
+    return str(window_settings().value(f"folders/{purpose}", first or documents))
 
 
 def _remember(purpose: str, chosen: str) -> Path | None:

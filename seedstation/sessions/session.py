@@ -25,8 +25,6 @@ from seedstation.sessions.stored import Packer
 from seedstation.sessions.trail import entry_text, now, replay
 from seedstation.spectra.instrument_checks import check_blank, check_polystyrene
 
-SUFFIX = ".seedsession"  # our own, so that a double click takes no other program's HDF5 files
-
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
 

@@ -1,0 +1,1 @@
+"""The Classification panel: verdicts, the tally and review."""

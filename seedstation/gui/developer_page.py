@@ -1,0 +1,28 @@
+"""The method developer's page, kept apart from the technician's panels."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from seedstation.gui import memory
+from seedstation.gui.jobs import Jobs
+from seedstation.gui.making.maker import MethodMaker
+from seedstation.gui.widgets import Label, button, column, row
+
+
+class DeveloperPage(QWidget):
+    def __init__(self, jobs: Jobs, go_back: Callable[[], object]) -> None:
+        super().__init__()
+        self.maker = MethodMaker(jobs)
+        self.maker.method_saved.connect(self._offer_first)
+        self.back_button = button(self.tr("‹ Back"), go_back)
+        corner = QWidget()
+        corner.setLayout(row(self.back_button, Label(self.tr("Make a method"), "muted"), gap=12))
+        corner.setContentsMargins(0, 0, 24, 0)
+        self.maker.pages.setCornerWidget(corner, Qt.Corner.TopLeftCorner)
+        self.setLayout(column(self.maker))
+
+    def _offer_first(self, method: Path) -> None:
+        memory.remember("method", str(method))

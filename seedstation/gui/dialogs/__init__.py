@@ -1,0 +1,1 @@
+"""The dialogs that the menus and panels open."""

@@ -1,0 +1,133 @@
+"""What every dialog shares: a heading, a place for what went wrong, and its buttons."""
+
+import logging
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QCompleter, QDialog, QFormLayout, QLayout, QLineEdit, QPushButton, QWidget
+
+from seedstation.errors import SeedStationError
+from seedstation.findings import Severity
+from seedstation.gui.jobs import Failed, Job
+from seedstation.gui.messages import report_error
+from seedstation.gui.notices import Notice
+from seedstation.gui.widgets import STRETCH, Label, Part, button, column, row
+
+
+class Dialog(QDialog):
+    """Shown with `open`, never `exec`, so that no second event loop runs. It deletes itself on closing."""
+
+    def __init__(self, parent: QWidget, title: str, advice: str = "", width: int = 520) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
+        self.problem = Notice()
+        self._heading = Label(title, "heading", wrap=True)
+        self._advice = Label(advice, "muted", wrap=True)
+        self._job: Job | None = None
+        self.finished.connect(self.deleteLater)
+
+    def lay_out(self, *parts: Part, buttons: tuple[QWidget | None, ...]) -> None:
+        advice = (self._advice,) if self._advice.text() else ()
+        self.setLayout(column(self._heading, *advice, *parts, self.problem, row(*buttons), margin=16, gap=10))
+        for each in self.findChildren(QPushButton):
+            each.setAutoDefault(False)
+            each.setDefault(each.property("role") == "primary")
+
+    def confirm_or_cancel(self, text: str, confirm: Callable[[], object]) -> tuple[QWidget | None, ...]:
+        self.confirm_button = button(text, confirm, primary=True)
+        return STRETCH, self.confirm_button, button(self.tr("Cancel"), self.reject)
+
+    def close_button(self) -> QPushButton:
+        return button(self.tr("Close"), self.reject)
+
+    def wait_for(self, start: Callable[[Failed], Job]) -> None:
+        """Hold the dialog while a job runs. A refusal is shown here, beside what was typed."""
+        if self._job is None:
+            self.problem.hide()
+            self.setCursor(Qt.CursorShape.BusyCursor)
+            self._job = start(self.refuse)
+            self._job.finished.connect(self._release)
+
+    def refuse(self, error: Exception) -> None:
+        if isinstance(error, SeedStationError):
+            logging.getLogger(__name__).warning("%s", error)
+            self.problem.say(Severity.FAILURE, str(error))
+        else:
+            report_error(error)
+            self.problem.say(Severity.FAILURE, self.tr("That did not work. The main window says why."))
+
+    def reject(self) -> None:
+        if self._job is None:
+            super().reject()
+        else:
+            # The job still has to answer, so the dialog outlives it.
+            self._job.cancel()
+            self._job.finished.connect(self.reject)
+
+    def _release(self) -> None:
+        self._job = None
+        self.unsetCursor()
+
+
+class Question(Dialog):
+    """Asks before something that cannot be taken back."""
+
+    def __init__(self, parent: QWidget, title: str, advice: str, answer: str, then: Callable[[], object]) -> None:
+        super().__init__(parent, title, advice, width=460)
+        self.lay_out(buttons=self.confirm_or_cancel(answer, self.accept))
+        self.accepted.connect(then)
+
+
+class Statement(Dialog):
+    def __init__(self, parent: QWidget, title: str, text: str, *parts: Part, width: int = 460) -> None:
+        super().__init__(parent, title, text, width)
+        self.lay_out(*parts, buttons=(STRETCH, self.close_button()))
+
+
+class TextQuestion(Dialog):
+    """Asks for one line. `use` closes the dialog, or raises, or hands a job to `wait_for`."""
+
+    def __init__(self, parent: QWidget, title: str, advice: str, label: str, answer: str) -> None:
+        super().__init__(parent, title, advice, width=460)
+        self.field = QLineEdit()
+        self.lay_out(form((label, self.field)), buttons=self.confirm_or_cancel(answer, self._confirm))
+
+    def ask(self, use: Callable[[str], object], text: str = "", choices: Sequence[str] = ()) -> None:
+        self._use = use
+        self.field.setText(text)
+        self.field.selectAll()
+        if choices:
+            completer = QCompleter(choices, self, caseSensitivity=Qt.CaseSensitivity.CaseInsensitive)
+            completer.setFilterMode(Qt.MatchFlag.MatchContains)
+            self.field.setCompleter(completer)
+        self.open()
+
+    def _confirm(self) -> None:
+        try:
+            self._use(self.field.text())
+        except SeedStationError as error:
+            self.refuse(error)
+
+
+def suggestions(choices: Sequence[str], text: str = "") -> QComboBox:
+    """A line to type in, with likely answers a click away."""
+    box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    box.setCompleter(None)  # type: ignore[arg-type]  # it would turn Ann into Anna
+    box.addItems(choices)
+    box.setCurrentText(text)
+    return box
+
+
+def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
+    """Labelled fields. Each label is also its field's name for a screen reader."""
+    layout = QFormLayout()
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    layout.setHorizontalSpacing(12)
+    for text, field in rows:
+        label = Label(text)
+        if isinstance(field, QWidget):
+            label.setBuddy(field)
+            field.setAccessibleName(text)
+        layout.addRow(label, field)
+    return layout

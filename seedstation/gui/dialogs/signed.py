@@ -1,0 +1,51 @@
+"""A dialog for a change that goes on record under someone's name."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from seedstation.findings import Severity
+from seedstation.gui import memory
+from seedstation.gui.dialogs.dialog import Dialog, suggestions
+from seedstation.gui.notices import Notice
+from seedstation.gui.work import Work
+from seedstation.progress import Progress
+from seedstation.sessions.records import Lot
+from seedstation.sessions.session import Session
+
+
+class ApprovalWarning(Notice):
+    """Shows only for a lot that has an approval to lose."""
+
+    def __init__(self, parent: QWidget, lot: Lot | None = None) -> None:
+        super().__init__()
+        self.setParent(parent)
+        self.show_lot(lot)
+
+    def show_lot(self, lot: Lot | None) -> None:
+        text = self.tr("This voids the approval by {name}.")
+        if lot and lot.current_certificate:
+            text = self.tr("This voids the approval by {name}, and the certificate will need amending.")
+        self.say(Severity.WARNING, text.format(name=lot.approval.by) if lot and lot.approval else "")
+
+
+class SignedDialog(Dialog):
+    def __init__(self, parent: QWidget, work: Work, title: str, advice: str, reasons: Sequence[str] = ()) -> None:
+        super().__init__(parent, title, advice)
+        assert work.session
+        self._work = work
+        names = memory.names() or [work.session.operator]
+        self.name, self.reason = suggestions(names, names[0]), suggestions(reasons)
+
+    def sign(self, change: Callable[[Session, str, str, Progress], object], title: str = "") -> None:
+        """`change` is given the name and the reason."""
+        by, reason = self.name.currentText(), self.reason.currentText()
+
+        def done(_: object) -> None:
+            memory.note_name(by)
+            self.accept()
+
+        def make(session: Session, progress: Progress) -> object:
+            return change(session, by, reason, progress)
+
+        self.wait_for(lambda failed: self._work.change(make, done, failed, title))

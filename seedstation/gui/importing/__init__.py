@@ -1,0 +1,1 @@
+"""The Import panel: taking scans and photos into a lot."""

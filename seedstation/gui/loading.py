@@ -1,0 +1,31 @@
+"""Importing slow modules in a worker, so that neither starting nor a first click waits for them."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from seedstation.gui.jobs import Jobs
+from seedstation.progress import Progress
+
+# In the order in which a day needs them.
+_NEEDED_SOON = (
+    "seedstation.gui.dialogs.new_lot",
+    "seedstation.gui.workspace",
+    "scipy.special",
+    "scipy.signal",
+    "seedstation.certificates.issuing",
+)
+
+
+def with_module(jobs: Jobs, name: str, use: Callable[[Any], object]) -> None:
+    """`name` is below seedstation.gui. A second click before the module has loaded counts once."""
+    jobs.latest(name, lambda _: import_module(f"seedstation.gui.{name}"), use)
+
+
+def warm_up(jobs: Jobs) -> None:
+    def load(progress: Progress) -> None:
+        for name in _NEEDED_SOON:
+            progress.report(0)
+            import_module(name)
+
+    jobs.alongside(load)

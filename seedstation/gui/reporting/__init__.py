@@ -1,0 +1,1 @@
+"""The Report panel: from a draft to an issued certificate."""

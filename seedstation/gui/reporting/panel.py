@@ -1,0 +1,147 @@
+"""The Report panel: the lot's details, the real PDF, and the steps from draft to certificate."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox
+
+from seedstation.errors import SeedStationError
+from seedstation.gui.dialogs.dialog import Question
+from seedstation.gui.lot_commands import LotCommands
+from seedstation.gui.memory import splitter
+from seedstation.gui.messages import report_error
+from seedstation.gui.panel import LotPanel
+from seedstation.gui.reporting.details_form import DetailsForm
+from seedstation.gui.reporting.document import Document, print_document, save_pdf
+from seedstation.gui.reporting.pages import PdfPages
+from seedstation.gui.reporting.steps import Steps
+from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, EmptyHint, Label, button, column, page, row, scrolling
+from seedstation.gui.work import Work
+from seedstation.progress import Progress
+from seedstation.sessions.records import IssuedCertificate, Lot
+
+
+class ReportPanel(LotPanel):
+    def __init__(
+        self, work: Work, commands: LotCommands, go_import: Callable[[], object], go_review: Callable[[], object]
+    ) -> None:
+        super().__init__(work)
+        self.document: Document | None = None
+        self._unlocked = ""  # the revision of an approved lot that the user has chosen to change
+        self._shown = ""  # the lot whose pages are in view
+        self.form = DetailsForm(work)
+        self.specification = Label(wrap=True)
+        self.specification_button = button(self.tr("Specification…"), commands.set_specification)
+        self.sheet_button = button(self.tr("Sample sheet…"), commands.read_sheet)
+        self.unlock_button = button(self.tr("Change…"), self._unlock)
+        self.versions = QComboBox()
+        self.versions.setAccessibleName(self.tr("Version"))
+        self.versions.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.versions.activated.connect(self._show_version)
+        self.state = ElidedLabel(role="muted")
+        self.save_button = button(self.tr("Save PDF…"), self._save)
+        self.print_button = button(self.tr("Print…"), self._print)
+        self.print_button.setShortcut("Ctrl+P")
+        self.save_button.setShortcut("Ctrl+S")
+        self.preview = PdfPages(work.jobs)
+        self._import_button = button(self.tr("Go to Import"), go_import)
+        self.hint = EmptyHint("", "", self._import_button)
+        self.steps = Steps(work, commands, go_review)
+
+        fields = column(self.form, self.specification, row(self.specification_button, STRETCH), STRETCH, gap=10)
+        details = Card(
+            row(Label(self.tr("Lot details"), "heading"), STRETCH, self.sheet_button, self.unlock_button),
+            (scrolling(page(fields)), 1),
+        )
+        tools = row(self.versions, (self.state, 1), self.save_button, self.print_button)
+        paper = Card(tools, (self.preview, 1), (self.hint, 1), margin=8)
+        self.turn_to(splitter("report", {details: 310, paper: 660, self.steps: 280}))
+
+    def show_lot(self, lot: Lot) -> None:
+        locked = lot.approval is not None and lot.revision != self._unlocked
+        self.form.show_lot(lot)
+        self.form.setEnabled(not locked)
+        self.unlock_button.setVisible(locked)
+        self.sheet_button.setVisible(not locked)
+        self.specification_button.setEnabled(not locked)
+        claim = self.tr("Specification: {limit}.").format(limit=lot.specification)
+        none = self.tr("No specification: the certificate gives shares, without a pass or fail.")
+        self.specification.setText(claim if lot.specification else none)
+        self._list_versions(lot)
+        self.steps.show_lot(lot)
+        self._show_version()
+
+    def _list_versions(self, lot: Lot) -> None:
+        self.versions.clear()
+        if lot.current_certificate is None:
+            self.versions.addItem(self.tr("Draft"), None)
+        for certificate in reversed(lot.certificates):
+            replaced = certificate is not lot.certificates[-1]
+            name = self.tr("{number} (superseded)") if replaced else self.tr("Certificate {number}")
+            self.versions.addItem(name.format(number=certificate.number), certificate)
+
+    def _show_version(self) -> None:
+        lot, certificate = self.work.lot, self.versions.currentData()
+        assert lot
+        self._take(None)
+        if not lot.records:
+            self.work.jobs.discard(self)
+            self._say(self.tr("No samples yet"), self.tr("The draft certificate appears here once there are results."))
+            return
+        if lot.id != self._shown:
+            self._say(self.tr("Setting the pages…"), "")
+        self._shown = lot.id
+        self.state.setText(self.tr("Updating…"))
+        self.work.jobs.latest(self, partial(_document, lot, certificate), self._take, self._explain)
+
+    def _take(self, document: Document | None) -> None:
+        """Nothing can be saved or printed while the pages in view are out of date."""
+        self.document = document
+        self.save_button.setEnabled(document is not None)
+        self.print_button.setEnabled(document is not None)
+        self.state.setText(self.tr("Pages: {count}").format(count=document.page_count) if document else "")
+        if document:
+            self.hint.hide()
+            self.preview.show()
+            self.preview.show_pdf(document.pdf, document.page_count)
+
+    def _say(self, title: str, advice: str) -> None:
+        self._shown = ""
+        self.hint.say(title, advice)
+        self._import_button.setVisible(not (self.work.lot and self.work.lot.records))
+        self.preview.hide()
+        self.preview.clear()
+        self.hint.show()
+
+    def _explain(self, error: Exception) -> None:
+        self._take(None)
+        self._say(self.tr("The certificate cannot be made yet"), str(error))
+        if not isinstance(error, SeedStationError):
+            report_error(error)
+
+    def _unlock(self) -> None:
+        lot = self.work.lot
+        assert lot
+
+        def unlock() -> None:
+            self._unlocked = lot.revision
+            self.refresh()
+
+        advice = self.tr("The first change voids the approval. A certificate already issued then needs amending.")
+        Question(self, self.tr("Change an approved lot?"), advice, self.tr("Unlock"), unlock).open()
+
+    def _save(self) -> None:
+        if document := self.document:
+            save_pdf(self, self.work.jobs, document.name, lambda: document.pdf)
+
+    def _print(self) -> None:
+        if self.document:
+            print_document(self, self.work, self.document)
+
+
+def _document(lot: Lot, certificate: IssuedCertificate | None, progress: Progress) -> Document:
+    from seedstation.certificates.certificate import draft_pdf
+
+    if certificate:
+        return Document.of(f"Certificate {certificate.number}, lot {lot.id}", certificate.pdf())
+    return Document.of(f"Draft, lot {lot.id}", draft_pdf(lot, progress))

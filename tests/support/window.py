@@ -1,0 +1,171 @@
+"""Using the real window as a person does: by what its buttons, fields and menus say."""
+
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+from PySide6.QtCore import QEvent, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QLabel,
+    QListWidget,
+    QTabBar,
+    QWidget,
+)
+
+from seedstation.gui import choosing
+from seedstation.gui.main_window import MainWindow
+
+PATIENCE = 600  # seconds; only a hung window waits this long
+LEFT = Qt.MouseButton.LeftButton
+
+
+class Desk:
+    def __init__(self, session=None, size=(1280, 690)):
+        self.clicks = 0
+        self._chosen = []
+        self._choosers = patch.multiple(
+            choosing,
+            open_file=self._choose,
+            open_folder=self._choose,
+            save_file=self._choose,
+            open_files=lambda *_: list(self._choose()),
+        )
+        self._choosers.start()
+        self.window = MainWindow()
+        self.work = self.window.work
+        self.window.resize(*size)
+        self.window.show()
+        self.window.begin(session)
+        self.settle()
+
+    def close(self):
+        if self.window:
+            self.window.close()
+            self.window.deleteLater()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            self._choosers.stop()
+            self.window = None
+
+    @property
+    def front(self):
+        """The dialog on top, or else the window."""
+        dialogs = [each for each in self.window.findChildren(QDialog) if each.isVisible()]
+        return dialogs[-1] if dialogs else self.window
+
+    @property
+    def panel(self):
+        return self.window.workspace.panels[self.window.workspace.tabs.currentIndex()]
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            loop = QEventLoop()
+            QTimer.singleShot(2, loop.quit)
+            loop.exec()
+            if condition():
+                return
+            assert time.monotonic() < deadline, f"The window says: {self.text()}"
+
+    def settle(self):
+        self.wait_until(lambda: not self.window.jobs.busy)
+
+    def text(self):
+        """All the labels that can be seen."""
+        return "\n".join(each.text() for each in self.front.findChildren(QLabel) if each.isVisible() and each.text())
+
+    def find(self, name, kind=QWidget):
+        found = [each for each in self.front.findChildren(kind) if each.isVisible() and name in _names(each)]
+        assert found, f"There is no “{name}”. The window says: {self.text()}"
+        return found[0]
+
+    def click(self, name, choose=None, *, wait=True):
+        """`choose` answers the file dialog that the button opens, which counts as another click."""
+        button = self.find(name, QAbstractButton)
+        assert button.isEnabled(), f"“{name}” is greyed out"
+        self._chosen = [choose] if choose else []
+        self.clicks += 1
+        button.setFocus()
+        QTest.mouseClick(button, LEFT, pos=QPoint(10, button.height() // 2))
+        if wait:
+            self.settle()
+
+    def tab(self, name):
+        for bar in self.front.findChildren(QTabBar):
+            for at in range(bar.count()):
+                if bar.isVisible() and bar.tabText(at).replace("&", "") == name:
+                    self.clicks += 1
+                    QTest.mouseClick(bar, LEFT, pos=bar.tabRect(at).center())
+                    return self.settle()
+        raise AssertionError(f"There is no tab “{name}”")
+
+    def menu(self, name, choose=None):
+        actions = self.window.menuBar().findChildren(QAction)
+        (action,) = [each for each in actions if each.text().replace("&", "") == name]
+        assert action.isEnabled(), f"“{name}” is greyed out"
+        self._chosen = [choose] if choose else []
+        action.trigger()
+        self.settle()
+
+    def type(self, name, text):
+        """Replaces a field's text, and leaves the field."""
+        field = self.find(name)
+        line = field.lineEdit() if isinstance(field, QComboBox) else field
+        self.front.activateWindow()
+        self.settle()
+        field.setFocus()
+        line.selectAll()
+        QApplication.clipboard().setText(text)
+        QTest.keyClick(field, Qt.Key.Key_Delete)
+        QTest.keyClick(field, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+        QTest.keyClick(field, Qt.Key.Key_Tab)
+        self.settle()
+
+    def pick(self, name, text):
+        box = self.find(name, QComboBox)
+        at = box.findText(text, Qt.MatchFlag.MatchStartsWith)
+        assert at >= 0, f"“{name}” does not offer “{text}”"
+        box.setCurrentIndex(at)
+        box.activated.emit(at)
+        box.textActivated.emit(box.currentText())
+        self.settle()
+
+    def rows(self, name):
+        model = self.find(name, QAbstractItemView).model()
+        return [[model.index(row, at).data() for at in range(model.columnCount())] for row in range(model.rowCount())]
+
+    def select(self, name, first_cell):
+        table = self.find(name, QAbstractItemView)
+        index = table.model().index([row[0] for row in self.rows(name)].index(first_cell), 0)
+        table.scrollTo(index)
+        QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(index).center())
+        self.settle()
+
+    def tick(self, name, text):
+        listing = self.find(name, QListWidget)
+        listing.findItems(text, Qt.MatchFlag.MatchExactly)[0].setCheckState(Qt.CheckState.Checked)
+        self.settle()
+
+    def drop(self, *paths):
+        data, place = QMimeData(), self.window.rect().center()
+        data.setUrls([QUrl.fromLocalFile(Path(path)) for path in paths])
+        how = (Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(self.window, QDragEnterEvent(place, *how))
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(place), *how))
+        self.clicks += 1
+        self.settle()
+
+    def _choose(self, *_, **__):
+        self.clicks += 1
+        return self._chosen.pop()
+
+
+def _names(widget):
+    text = widget.text().replace("&", "") if isinstance(widget, QAbstractButton) else None
+    return text, widget.accessibleName()
