@@ -5,11 +5,11 @@ from pathlib import Path
 
 from seedstation.certificates.certificate import draft_pdf
 from seedstation.certificates.issuing import ReasonNeeded, issue, with_customer
-from seedstation.certificates.output import check_output
 from seedstation.cli.console import say, wrong_call
 from seedstation.cli.keys import with_password
 from seedstation.errors import SeedStationError
 from seedstation.files import write_atomically
+from seedstation.outputs import check_output
 from seedstation.sessions.session import Session, read_session
 
 

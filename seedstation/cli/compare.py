@@ -5,13 +5,18 @@ import tempfile
 from pathlib import Path
 
 from seedstation.certificates.comparison_report import save_comparison
-from seedstation.cli.console import add_import_options, console_progress, positive_integer, say, wrong_call
-from seedstation.errors import SeedStationError
+from seedstation.cli.console import (
+    add_import_options,
+    add_step_option,
+    console_progress,
+    positive_integer,
+    say,
+    wrong_call,
+)
 from seedstation.instruments.intake import gather_references
 from seedstation.methods.comparison.options import CONTENDERS, ComparisonOptions
 from seedstation.methods.comparison.running import compare
 from seedstation.methods.comparison.tables import Table, tables
-from seedstation.spectra.step_text import parse_step
 
 MODELS = list(dict.fromkeys(contender.model for contenders in CONTENDERS.values() for contender in contenders))
 
@@ -34,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--paper-recipe", action="store_true", help="the paper's network size and recipe (for a GPU)")
     parser.add_argument("--repeats", type=positive_integer, default=1, metavar="N", help="runs with other splits")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
-    parser.add_argument("--step", action="append", metavar="NAME[:KEY=VALUE,...]", help="preprocessing, as for train")
+    add_step_option(parser)
     parser.add_argument("--weights", type=Path, metavar="DIR", help="pretrained weights for photos, on an offline PC")
 
 
@@ -61,10 +66,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _options(args: argparse.Namespace) -> ComparisonOptions:
-    try:
-        steps = args.step and tuple(map(parse_step, args.step))
-    except SeedStationError as error:
-        raise wrong_call(str(error)) from error
     return ComparisonOptions(
         models=tuple(args.model),
         stock_networks=args.networks,
@@ -73,7 +74,7 @@ def _options(args: argparse.Namespace) -> ComparisonOptions:
         paper_recipe=args.paper_recipe,
         repeats=args.repeats,
         seed=args.seed % 2**32,
-        steps=steps,
+        steps=args.step and tuple(args.step),
         weights=args.weights,
     )
 

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -15,6 +16,7 @@ COMMANDS = {
     "inspect": "say what instrument files hold",
     "check": "check a blank pellet, or the wavenumber scale with polystyrene",
     "train": "make a method from references",
+    "report": "write a method's validation report",
     "compare": "measure models side by side on references",
     "classify": "classify scans or photos with a method",
     "watch": "classify scans into a session as the instrument saves them",
@@ -29,6 +31,7 @@ COMMANDS = {
     "recover": "copy a damaged session's last good state into a new file",
     "register": "search or reprint the station's certificates",
     "station": "set the laboratory's details, or back up or restore the station",
+    "selftest": "try this installation, and write a report of it",
 }
 
 
@@ -44,6 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _open_window(arguments)
     except SeedStationError as error:
         message = str(error)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
     except (Cancelled, KeyboardInterrupt):

@@ -4,14 +4,14 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from seedstation.cli.console import add_import_options, console_progress, print_json, say, wrong_call
+from seedstation.cli.console import add_import_options, add_step_option, console_progress, print_json, say, wrong_call
 from seedstation.errors import SeedStationError
 from seedstation.instruments.intake import gather_references
 from seedstation.methods.card import MethodCard
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.methods.results import Verdict
-from seedstation.methods.training import train
-from seedstation.spectra.step_text import STEP_NAMES, parse_step
+from seedstation.methods.training import check_options, train
+from seedstation.outputs import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,20 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--preset", choices=_all(PRESETS), help="a paper's size and recipe for its network")
     parser.add_argument("--without", choices=_all(SWITCHES), action="append", default=[], help="a part of the network")
     parser.add_argument("--error-rate", type=float, default=TrainingOptions.error_rate, metavar="SHARE")
-    parser.add_argument(
-        "--step",
-        action="append",
-        metavar="NAME[:KEY=VALUE,...]",
-        help=f"preprocessing, in order, in place of the default: {', '.join(STEP_NAMES)}",
-    )
+    add_step_option(parser)
     parser.add_argument("--weights", type=Path, metavar="DIR", help="pretrained weights for photos, on an offline PC")
     parser.add_argument("--json", action="store_true", help="print the method's card")
 
 
 def run(args: argparse.Namespace) -> int:
     options = _options(args)
-    if args.out.is_dir():
-        raise wrong_call(f"{args.out} is a folder; --out names the method's file")
+    check_output(args.out, "method")
     progress = console_progress()
     intake = gather_references(
         args.references, unit=args.unit, scans_per_sample=args.scans_per_sample, progress=progress.part(0, 0.05)
@@ -81,11 +75,7 @@ def summary(card: MethodCard) -> str:
 
 
 def _options(args: argparse.Namespace) -> TrainingOptions:
-    try:
-        steps = args.step and tuple(map(parse_step, args.step))
-    except SeedStationError as error:
-        raise wrong_call(str(error)) from error
-    return TrainingOptions(
+    options = TrainingOptions(
         name=args.name or args.out.stem,
         model=args.model,
         seed=args.seed % 2**32,
@@ -93,10 +83,15 @@ def _options(args: argparse.Namespace) -> TrainingOptions:
         preset=args.preset,
         without=frozenset(args.without),
         error_rate=args.error_rate,
-        steps=steps,
+        steps=args.step and tuple(args.step),
         subject=args.subject,
         weights=args.weights,
     )
+    try:
+        check_options(options)
+    except SeedStationError as error:
+        raise wrong_call(str(error)) from error
+    return options
 
 
 def _all(names: dict) -> list[str]:

@@ -13,7 +13,7 @@ AXIS = np.arange(4000.0, 399.0, -1.0)
 
 # How soaked and how mouldy a typical seed of each class is.
 CLASSES = {"dry healthy": (0, 0), "soaked healthy": (1, 0), "dry mouldy": (0, 1), "soaked mouldy": (1, 1)}
-STATE_SPREAD = 0.17
+STATE_SPREAD = 0.21
 
 # Centre and width in cm⁻¹, and height in absorbance.
 Bands = list[tuple[float, float, float]]

@@ -15,8 +15,8 @@ SOLE_PROBABILITY = 0.6
 UNGUARANTEED_CANDIDATE_PROBABILITY = 0.1
 UNGUARANTEED_SOLE_PROBABILITY = 0.85
 
-FARTHEST_SHARE = 0.01  # of the references, that may lie past the distance limit before its margin
-DISTANCE_MARGIN = 1.1
+FARTHEST_SHARE = 0.02  # of the references, that may lie past the distance limit before its margin
+DISTANCE_MARGIN = 1.05
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from seedstation.methods.projection import Projection, damping, principal_compon
 
 NEIGHBOURS = 3
 # Directions in which a class varies count for less, down to this share of all such variance.
-FLOOR = 0.01
+FLOOR = 0.005
 STRAY = 4.0  # times the usual distance from the middle of the class
 
 
@@ -19,9 +19,7 @@ class Novelty:
     references: Floats
 
     @classmethod
-    def fit(
-        cls, features: Floats, labels: Integers, floor: float = FLOOR, nuisances: Floats | None = None
-    ) -> "Novelty":
+    def fit(cls, features: Floats, labels: Integers, nuisances: Floats | None = None) -> "Novelty":
         """Moving along a row of `nuisances` adds no distance."""
         within = features.astype(np.float64)
         for label in np.unique(labels):
@@ -31,7 +29,7 @@ class Novelty:
         # A stray among the references must not make its own direction count as usual.
         lengths = np.linalg.norm(within, axis=1)
         directions, variances = principal_components(within[lengths <= STRAY * np.median(lengths)], count=40)
-        removed = np.append(np.ones(len(blind)), damping(variances, floor * variances.sum()))
+        removed = np.append(np.ones(len(blind)), damping(variances, FLOOR * variances.sum()))
         projection = Projection(
             features.mean(axis=0), np.ones(features.shape[1]), np.vstack([blind, directions]), removed
         )

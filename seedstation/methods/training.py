@@ -14,7 +14,9 @@ def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progres
     if not samples:
         raise SeedStationError("There are no references.", "Give a folder with a subfolder for each class, or a table.")
     kind = samples[0].kind
-    _check(kind, options)
+    if options.model not in MODELS[kind]:
+        raise SeedStationError(f"{options.model} is not a model for {kind}.", f"Choose from {', '.join(MODELS[kind])}.")
+    check_options(options)
     method = _trainer(kind)(samples, options, progress)
     if options.checkpoints:
         discard_checkpoints(options.checkpoints)
@@ -32,9 +34,7 @@ def _trainer(kind: Kind) -> Callable[[Sequence[Sample], TrainingOptions, Progres
     return train_spectra
 
 
-def _check(kind: Kind, options: TrainingOptions) -> None:
-    if options.model not in MODELS[kind]:
-        raise SeedStationError(f"{options.model} is not a model for {kind}.", f"Choose from {', '.join(MODELS[kind])}.")
+def check_options(options: TrainingOptions) -> None:
     if options.preset and options.preset not in PRESETS.get(options.model, ()):
         raise SeedStationError(f"The model {options.model} has no preset {options.preset}.")
     if missing := options.without.difference(SWITCHES.get(options.model, ())):

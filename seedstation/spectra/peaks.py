@@ -11,6 +11,7 @@ from seedstation.arrays import Floats
 from seedstation.spectra.filters import gaussian_smooth
 
 MOST_PEAKS = 10
+LANDMARKS = 4  # the most prominent peaks are always listed, since a reader looks for them
 SMOOTHING = 2.5  # cm⁻¹; far narrower than a solid's bands, and enough to merge water vapour's lines
 NOISE_MULTIPLE = 8
 SMALLEST_SHARE = 0.015  # of the spectrum's range
@@ -43,8 +44,10 @@ def characteristic_peaks(axis: Floats, absorbance: Floats, evidence: Floats | No
     if evidence is not None and evidence.max() > 0:
         running = np.cumsum(np.maximum(evidence, 0))
         weights = np.diff(np.interp([at - EVIDENCE_REACH, at + EVIDENCE_REACH], axis, running), axis=0)[0] / running[-1]
+    ranking = np.lexsort((-prominences, -weights))
+    landmark = np.isin(ranking, np.argsort(-prominences)[:LANDMARKS])
     peaks = []
-    for rank in np.lexsort((-prominences, -weights))[:MOST_PEAKS]:
+    for rank in ranking[landmark | (np.cumsum(~landmark) <= MOST_PEAKS - LANDMARKS)]:
         wavenumber = refine_position(axis, smooth, indices[rank])
         height = float(absorbance[indices[rank]])
         peaks.append(

@@ -35,3 +35,10 @@ def test_evidence_outranks_height():
 )
 def test_assignments(wavenumber, words):
     assert words in assignment(wavenumber)
+
+
+def test_the_tallest_band_is_listed_even_without_evidence():
+    small = band(AXIS, np.arange(600, 1800, 80)[:, None], 15).sum(axis=0)
+    found = characteristic_peaks(AXIS, 0.2 * small + band(AXIS, 3380, 200), evidence=small * (AXIS < 2000))
+    assert len(found) == 10
+    assert round(found[-1].wavenumber) == 3380

@@ -32,7 +32,7 @@ class Document:
 
 def save_pdf(parent: QWidget, jobs: Jobs, name: str, read: Callable[[], bytes]) -> None:
     def write(_progress: Progress) -> None:
-        from seedstation.certificates.output import check_output
+        from seedstation.outputs import check_output
 
         assert path
         check_output(path)

@@ -1,0 +1,73 @@
+"""Set SeedStation up in .venv, then run it. Needs only Python 3.11.
+
+python start.py [ARGUMENTS]         open the window, or run a command
+python start.py test [ARGUMENTS]    run the tests
+"""
+
+import ctypes.util
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+# What Qt needs of Linux, and the Debian or Ubuntu package that has it.
+QT_LIBRARIES = {
+    "EGL": "libegl1",
+    "GL": "libgl1",
+    "dbus-1": "libdbus-1-3",
+    "fontconfig": "libfontconfig1",
+    "glib-2.0": "libglib2.0-0",
+    "xkbcommon-x11": "libxkbcommon-x11-0",
+    "xcb-cursor": "libxcb-cursor0",
+    "xcb-icccm": "libxcb-icccm4",
+    "xcb-keysyms": "libxcb-keysyms1",
+    "xcb-shape": "libxcb-shape0",
+}
+
+
+def install_qt_libraries() -> None:
+    missing = [package for library, package in QT_LIBRARIES.items() if not ctypes.util.find_library(library)]
+    if not missing:
+        return
+    print("The window needs these system packages:", *missing, file=sys.stderr)
+    if shutil.which("apt-get"):
+        apt = [*(["sudo"] if os.geteuid() else []), "apt-get", "-qq"]
+        subprocess.run([*apt, "update"], stdout=sys.stderr, check=True)
+        subprocess.run([*apt, "install", "-y", "--no-install-recommends", *missing], stdout=sys.stderr, check=True)
+
+
+def install_environment() -> None:
+    """Does nothing while the dependencies are those already installed."""
+    stamp = ENVIRONMENT / "installed-from"
+    wanted = (ROOT / "pyproject.toml").read_bytes() + (ROOT / "constraints.txt").read_bytes()
+    if stamp.exists() and stamp.read_bytes() == wanted:
+        return
+    print("Setting up in .venv. This takes a few minutes, once.", file=sys.stderr)
+    venv.create(ENVIRONMENT, with_pip=True)
+    install = ["-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", ".[test,lint]"]
+    subprocess.run([PYTHON, *install], cwd=ROOT, stdout=sys.stderr, check=True)
+    stamp.write_bytes(wanted)
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("SeedStation needs Python 3.11.")
+    try:
+        if sys.platform == "linux":
+            install_qt_libraries()
+        install_environment()
+    except (subprocess.CalledProcessError, OSError) as error:
+        sys.exit(f"Setting up failed: {error}")
+    if arguments[:1] == ["test"]:
+        return subprocess.call([PYTHON, "-m", "pytest", "-q", "-n", "2", *arguments[1:]], cwd=ROOT)
+    return subprocess.call([PYTHON, "-m", "seedstation", *arguments])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,49 @@
+import json
+
+import pypdfium2
+import pytest
+
+from seedstation.cli.main import main
+from tests.support.methods import CLASSES, reference_samples, write_samples
+
+
+@pytest.fixture
+def train(tmp_path):
+    references = write_samples(tmp_path / "references", reference_samples(5))
+    return lambda *more: main(
+        ["train", str(references), "--scans-per-sample", "3", "--model", "pls-da", *map(str, more)]
+    )
+
+
+def test_a_bad_file_is_named_and_the_method_is_still_made_and_reported(train, tmp_path, capsys):
+    (tmp_path / "references" / CLASSES[0] / "torn_1.sp").write_bytes(b"PEPE")
+    assert train("--out", tmp_path / "tea.method", "--json") == 1
+    out, err = capsys.readouterr()
+    assert "torn_1.sp" in err
+    assert err.index("too few to guarantee") < err.index("Tuning")
+    assert json.loads(out)["reference_counts"] == [5, 5, 5]
+
+    assert main(["report", str(tmp_path / "tea.method"), "--out", str(tmp_path / "tea.pdf")]) == 0
+    with pypdfium2.PdfDocument(tmp_path / "tea.pdf") as pdf:
+        assert "No error rate is guaranteed" in "".join(page.get_textpage().get_text_range() for page in pdf)
+
+
+def test_only_a_method_is_ever_replaced(train, tmp_path, capsys):
+    session = tmp_path / "day.seedsession"
+    session.write_bytes(b"\x89HDF a day's work")
+    assert train("--out", session) == 1
+    assert "is not a method" in capsys.readouterr().err
+    assert session.read_bytes() == b"\x89HDF a day's work"
+    assert [train("--out", tmp_path / "tea.method") for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("wrong", [["--step", "sharpen"], ["--model", "guess"], ["--preset", "paper"]])
+def test_a_wrong_call_exits_with_2(train, tmp_path, wrong):
+    with pytest.raises(SystemExit, match="2"):
+        train("--out", tmp_path / "tea.method", *wrong)
+
+
+def test_a_mistyped_command_does_not_open_the_window(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["clasify"])
+    assert "neither a session file nor a command" in capsys.readouterr().err
