@@ -12,6 +12,7 @@ from seedstation.networks.dense import Stem, dense_stages
 from seedstation.networks.parts import Parts
 
 DROPOUT = 0.3
+DEEP_GAIN, DIRECT_GAIN = 8, 4  # how quickly the head learns from the dense features, and from the input
 HEADS = 2
 STRETCH = 8  # each place attends to the means of this many, which costs that much less
 
@@ -130,8 +131,8 @@ class _PlacedHead(nn.Module):
         self.direct = nn.Parameter(torch.zeros(classes, channels, points))
         self.bias = nn.Parameter(torch.zeros(classes))
         # So that one learning rate suits spectra of any length.
-        self.deep_scale = DEEP * (width * places) ** -0.5
-        self.direct_scale = DIRECT * (channels * points) ** -0.5
+        self.deep_scale = DEEP_GAIN * (width * places) ** -0.5
+        self.direct_scale = DIRECT_GAIN * (channels * points) ** -0.5
 
     def forward(self, features: Tensor, spectra: Tensor) -> Tensor:
         deep = self.dropout(features).flatten(1) @ self.deep.flatten(1).T
@@ -142,10 +143,6 @@ class _PlacedHead(nn.Module):
         deep = torch.einsum("bwp,cwp->bcp", features, self.deep)
         direct = torch.einsum("bwp,cwp->bcp", spectra, self.direct)
         return self.deep_scale * _upsampled(deep, spectra) + self.direct_scale * direct
-
-
-DEEP = 8
-DIRECT = 8
 
 
 def _upsampled(amounts: Tensor, spectra: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ def sheets(comparison: Comparison) -> dict[str, Rows]:
             classes.append([title, name, *astuple(rates), *answers])
         curves += [[title, point.epoch, *figure] for point in entry.curve for figure in point.values.items()]
     smoothing: Rows = [[field.name for field in fields(SmoothingRow)]]
-    every = {
+    every: dict[str, Rows] = {
         "models": [[*models[0]], *([*record.values()] for record in models)],
         "classes": classes,
         "curves": curves,

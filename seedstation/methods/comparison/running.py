@@ -72,16 +72,17 @@ def _field(samples: Sequence[Sample], options: ComparisonOptions, progress: Prog
 def _splits(references: References, kind: Kind, options: ComparisonOptions, seed: int) -> list[Split]:
     if options.paper_split:
         parts = grouped_split(references.labels, references.groups, PAPER_SPLITS[kind][1], seed)
-        return [Split(*(np.flatnonzero(parts == part) for part in (0, 1, parts.max())), seed=seed)]
+        training, watched, tested = (np.flatnonzero(parts == part) for part in (0, 1, parts.max()))
+        return [Split(training, watched, tested, seed)]
     folds = grouped_folds(references.labels, references.groups, seed, FOLDS[kind])
-    tested = [folds == fold for fold in range(folds.max() + 1)]
-    return [Split(np.flatnonzero(~held), np.flatnonzero(held), np.flatnonzero(held), seed) for held in tested]
+    held_out = [folds == fold for fold in range(folds.max() + 1)]
+    return [Split(np.flatnonzero(~held), np.flatnonzero(held), np.flatnonzero(held), seed) for held in held_out]
 
 
 def _design(kind: Kind, options: ComparisonOptions, folds: int) -> str:
     split = f"A stratified {PAPER_SPLITS[kind][0]} split" if options.paper_split else f"{folds}-fold cross-validation"
     repeated = f", repeated {options.repeats} times with other seeds" if options.repeats > 1 else ""
-    return f"{split} of whole groups{repeated}. Every model gets the same splits, and is tuned inside them."
+    return f"{split} of whole groups{repeated}. Every model gets the same splits, and any tuning stays inside them."
 
 
 def _effort(contender: Contender) -> int:

@@ -29,7 +29,8 @@ def spectral_field(samples: Sequence[Sample], options: ComparisonOptions, progre
     measured = measure_references(samples, progress)
     data = measured.data
     train = partial(_train, data, options)
-    findings = measured.all_findings(TrainingOptions.error_rate)
+    # A comparison gives no verdicts, so it needs no references for an error rate.
+    findings = tuple(each for each in measured.all_findings(TrainingOptions.error_rate) if each.check != "small class")
     return Field(measured.references, train, findings, smoothing_table(data.axis, data.spectra))
 
 

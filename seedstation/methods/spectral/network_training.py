@@ -27,7 +27,7 @@ PAPER_RECIPE = Recipe("adam", 1e-5, weight_decay=0.1, epochs=200, batch_size=32)
 RECIPE = Recipe("adamw", 5e-3, weight_decay=0.05, epochs=30, batch_size=32, schedule="cosine", averaged_share=0.3)
 SMALLEST_EPOCH = 320  # fewer references are shown more than once an epoch
 MIXUP = 0.4
-NOISE = 0.3  # against channels of about unit variance
+NOISE = 1.0  # against channels of about unit variance
 LABEL_SMOOTHING = 0.05
 
 
@@ -87,15 +87,18 @@ def _network(options: TrainingOptions, inputs: Tensor, classes: int) -> tuple[st
 
 
 def _augmented(inputs: Tensor, labels: Tensor, classes: int) -> Lessons:
-    count = len(inputs)
-    targets = nn.functional.one_hot(labels, classes) * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / classes
+    """Mixup, plus some other reference's departure from its class's mean, plus white noise."""
+    count, members = len(inputs), nn.functional.one_hot(labels, classes).float()
+    targets = members * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / classes
+    class_means = torch.tensordot((members / members.sum(dim=0).clamp(min=1)).T, inputs, dims=1)
 
     def batch(rows: Integers, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        own, other = rows % count, rng.integers(count, size=len(rows))
+        own, (other, third) = rows % count, rng.integers(count, size=(2, len(rows)))
         shares = rng.beta(MIXUP, MIXUP, (len(rows), 1))
         share = inputs.new_tensor(np.minimum(shares, 1 - shares))
         mixed = inputs[own].lerp(inputs[other], share[:, None])
-        return mixed + NOISE * torch.randn_like(mixed), targets[own].lerp(targets[other], share)
+        departure = (inputs[third] - class_means[labels[third]]) * torch.randn_like(share)[:, None]
+        return mixed + departure + NOISE * torch.randn_like(mixed), targets[own].lerp(targets[other], share)
 
     return Lessons(count * math.ceil(SMALLEST_EPOCH / count), batch)
 
