@@ -10,7 +10,7 @@ import msgspec
 from seedstation.certificates import keys
 from seedstation.certificates.content import FORMAT_VERSION, Identity
 from seedstation.certificates.keys import PublicKey
-from seedstation.certificates.output import PDF_START
+from seedstation.outputs import STARTS
 from seedstation.certificates.signatures import Signature, first_signature
 from seedstation.certificates.typesetting.archival import embedded_data
 from seedstation.errors import SeedStationError
@@ -68,7 +68,7 @@ class Verification:
 
 def verify(path: Path) -> Verification:
     pdf = _read(path)
-    if not pdf.startswith(PDF_START):
+    if not pdf.startswith(STARTS["PDF"]):
         return Verification(Status.NOT_A_CERTIFICATE)
     try:
         signature, data = first_signature(pdf), embedded_data(pdf)
