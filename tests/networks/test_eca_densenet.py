@@ -73,3 +73,11 @@ def test_flops_count_convolution_and_attention():
         2 * 64 * 8 * 8,
     )
     assert count_flops(AcMix(8), torch.randn(3, 8, 64)) == 2 * (near + gate + projections + attention)
+
+
+def test_mixed_precision_gives_nearly_the_same_scores():
+    network, spectra = EcaDenseNet(2, 100, 3).eval(), torch.randn(4, 2, 100)
+    nn.init.normal_(network.head.deep, std=0.1)
+    with torch.autocast("cpu", torch.float16):
+        mixed = network(spectra)
+    torch.testing.assert_close(mixed.float(), network(spectra), atol=0.01, rtol=0.01)

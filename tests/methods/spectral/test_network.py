@@ -92,3 +92,13 @@ def test_a_few_short_spectra_with_a_class_missing_and_parts_left_out():
     fit = network.learn(few, replace(OPTIONS, without=frozenset({"acmix", "bcn"})), SILENT)
     assert "without BCN, ACMix" in fit.description
     assert fit.model.scores(few.spectra).argmax(axis=1).tolist() == [0, 1]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+def test_a_network_trained_on_cuda_answers_as_one_trained_on_the_cpu(monkeypatch):
+    on_gpu = network.learn(REFERENCES, OPTIONS, SILENT)
+    assert torch.cuda.get_device_name() in on_gpu.description
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    on_cpu = network.learn(REFERENCES, OPTIONS, SILENT)
+    answers = [fit.model.scores(NEW.spectra).argmax(axis=1) for fit in (on_gpu, on_cpu)]
+    assert np.mean(answers[0] == answers[1]) > 0.9
