@@ -1,5 +1,6 @@
 """Findings in plain words, the gravest first."""
 
+import re
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSize, Qt
@@ -10,6 +11,7 @@ from seedstation.gui.marks import severity_mark
 from seedstation.gui.theme import on_theme_change
 
 MOST_SHOWN = 200
+_OPTION = re.compile(r" \(--[^)]*\)")  # the command line's name for a control that is on the same page
 _GRAVEST_FIRST = (Severity.FAILURE, Severity.WARNING, Severity.NOTE)
 
 
@@ -37,7 +39,7 @@ class FindingsList(QListWidget):
     def _fill(self) -> None:
         self.clear()
         for finding in self.findings[:MOST_SHOWN]:
-            self._add(finding.severity, str(finding))
+            self._add(finding.severity, _OPTION.sub("", str(finding)))
         if len(self.findings) > MOST_SHOWN:
             self._add(Severity.NOTE, self.tr("{count} more.").format(count=len(self.findings) - MOST_SHOWN))
         if self._all_clear and not self.findings:

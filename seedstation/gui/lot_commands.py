@@ -32,17 +32,17 @@ if TYPE_CHECKING:
 class LotCommands(QObject):
     def __init__(self, window: "MainWindow", importer: Importer, watch: Watch) -> None:
         super().__init__(window)
-        self._window, self._work, self._importer, self._watch = window, window.work, importer, watch
+        self._window, self._work, self.importer, self.watch = window, window.work, importer, watch
         self._fill(window.menus.lot)
         self._work.changed.connect(self._enable)
         self._enable()
 
     def _fill(self, menu: QMenu) -> None:
-        importer = self._importer
+        importer = self.importer
         self._need_method = [
             add_action(menu, self.tr("Add a &folder…"), importer.choose_folder, "Ctrl+I"),
             add_action(menu, self.tr("Add f&iles…"), importer.choose_files, "Ctrl+Shift+I"),
-            add_action(menu, self.tr("&Watch a folder…"), self.watch_folder, "Ctrl+Shift+W"),
+            add_action(menu, self.tr("&Watch a folder…"), self.watch.choose, "Ctrl+Shift+W"),
             add_action(menu, self.tr("Check a &blank pellet…"), lambda: importer.add_check(CheckKind.BLANK)),
             add_action(menu, self.tr("Check a &polystyrene film…"), lambda: importer.add_check(CheckKind.SCALE)),
         ]
@@ -79,9 +79,6 @@ class LotCommands(QObject):
 
     def add_lot(self) -> None:
         self._window.start_lot(beside=True)
-
-    def watch_folder(self) -> None:
-        self._watch.choose()
 
     def set_specification(self) -> None:
         self._work.with_method(lambda method: SpecificationDialog(self._window, self._work, method.card).open())

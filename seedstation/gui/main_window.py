@@ -1,4 +1,4 @@
-"""The window: the first screen, the open lot or the method maker, between the messages and the status bar."""
+"""The window: the first screen, the open lot or the method maker, above the messages and progress."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from seedstation.gui.menus import Menus
 from seedstation.gui.notices import MessageBar, ProgressStrip
 from seedstation.gui.opening import Opener
 from seedstation.gui.start_screen import StartScreen
-from seedstation.gui.widgets import ElidedLabel, column, plain_tooltip, row
+from seedstation.gui.widgets import STRETCH, Label, column, plain_tooltip, row
 from seedstation.gui.work import Work
 from seedstation.sessions import SUFFIX
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:  # each is imported in a worker when it is first shown
 
 FIRST_SIZE = (1360, 820)
 WARM_UP_MS = 300
-STATUS_HEIGHT = 36
+STATUS_HEIGHT = 42
 
 
 class MainWindow(QMainWindow):
@@ -58,14 +58,14 @@ class MainWindow(QMainWindow):
         self._describe_work()
 
     def _lay_out(self) -> None:
-        self.saved_label = ElidedLabel(role="muted")
-        self.status = row((self.progress, 3), (self.saved_label, 1), gap=16)
+        self.saved_label = Label(role="muted")
+        self.status = row((self.messages, 100), (self.progress, 60), STRETCH, self.saved_label, gap=12)
         status_bar = QWidget()
         status_bar.setLayout(self.status)
-        status_bar.setFixedHeight(STATUS_HEIGHT)
+        status_bar.setMinimumHeight(STATUS_HEIGHT)  # room for a message, so that none moves a button
         whole = QWidget()
-        whole.setLayout(column(self.messages, (self.pages, 1), status_bar, gap=2))
-        whole.setContentsMargins(10, 4, 10, 0)
+        whole.setLayout(column((self.pages, 1), status_bar, gap=4))
+        whole.setContentsMargins(10, 2, 10, 4)
         self.setCentralWidget(whole)
         self.setAcceptDrops(True)
         if not self.restoreGeometry(QByteArray(memory.recall("layout/window", bytes, b""))):
@@ -167,5 +167,5 @@ class MainWindow(QMainWindow):
         about = [self.tr("Lot {lot}").format(lot=lot.id)] if lot else []
         about += [self.tr("simulated example")] if lot and lot.simulated else []
         self.setWindowTitle(" – ".join([*about, "SeedStation"]))
-        self.saved_label.setText(self.tr("Saved in {name}").format(name=session.path.name) if session else "")
+        self.saved_label.setText(self.tr("The session saves itself") if session else "")
         self.saved_label.setToolTip(plain_tooltip(str(session.path) if session else ""))

@@ -26,6 +26,7 @@ class Work(QObject):
     leaving = Signal()  # the lot is about to be left, so whatever is half typed must be saved now
     moved = Signal()  # to another lot or session, or to none
     changed = Signal()  # after `moved` too
+    renamed = Signal(str)  # the lot's new ID, before `moved`
     selection_changed = Signal()
     started = Signal(object, str)  # a Job, and its title for the progress strip
 
@@ -97,6 +98,7 @@ class Work(QObject):
 
         def renamed(_: None) -> None:
             file = self._method_files.get(old_id)
+            self.renamed.emit(new_id.strip())
             self.show_lot(new_id, Path(file) if file else None)
             done()
 

@@ -60,7 +60,7 @@ class Workspace(QWidget):
         header = row((left, 1), self.tabs, (row((self.method_name, 1), self.simulated), 1), gap=12)
         self.simulated.setFixedHeight(self.fontMetrics().height() + 8)
         self.setLayout(column(header, self.watch.notice, (self._pages, 1)))
-        window.status.insertWidget(0, self.watch.strip, 3)
+        window.status.insertWidget(0, self.watch.strip)
 
         self.tabs.currentChanged.connect(self._show_panel)
         self.importer.reviewing.connect(lambda: self.tabs.setCurrentIndex(IMPORT))
@@ -107,11 +107,11 @@ class Workspace(QWidget):
             return lambda: self.tabs.setCurrentIndex(to)
 
         if position == IMPORT:
-            return ImportPanel(self.work, self._samples, self.importer, self.commands)
+            return ImportPanel(self.work, self._samples, self.commands)
         if position == PREPROCESSING:
             return _Preprocessing(self.work, self._samples, self._make_method)
         if position == CLASSIFICATION:
-            return ClassificationPanel(self.work, self._samples, self.commands, self.watch, turn(IMPORT))
+            return ClassificationPanel(self.work, self._samples, self.commands, turn(IMPORT), turn(REPORT))
         return ReportPanel(self.work, self.commands, turn(IMPORT), turn(CLASSIFICATION))
 
     def _make_method(self, steps: tuple) -> None:

@@ -1,16 +1,15 @@
 """The lot so far: how many of each class, and what that says about its specification."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QToolButton
+from PySide6.QtWidgets import QWidget
 
+from seedstation.findings import Severity
 from seedstation.gui import words
 from seedstation.gui.marks import verdict_mark
 from seedstation.gui.notices import Notice
 from seedstation.gui.plots.bars import Bar, Bars
 from seedstation.gui.theme import class_style, colours, on_theme_change
-from seedstation.gui.widgets import STRETCH, Card, Label, column, page, row, scrolling
+from seedstation.gui.widgets import STRETCH, Card, Label, column, scrolling
 from seedstation.gui.work import Work
 from seedstation.methods.results import Verdict
 from seedstation.sessions.records import Lot
@@ -19,13 +18,13 @@ from seedstation.wording import percent
 
 
 def outcome_sentence(conformity: Conformity) -> str:
-    text = QCoreApplication.translate("Tally", "{outcome}: {specification}. The lot's share is {low} to {high}.")
+    text = QCoreApplication.translate("Tally", "{outcome}. Limit: {specification}; the lot could have {low} to {high}.")
     return text.format(
         outcome=words.outcome_words(conformity.outcome)[1],
         specification=conformity.specification,
         low=percent(conformity.low),
         high=percent(conformity.high),
-    )
+    ).replace(" %", "\N{NO-BREAK SPACE}%")
 
 
 class SeedsAdvice(Label):
@@ -44,47 +43,48 @@ class SeedsAdvice(Label):
             self.setText(self.tr("Set the limit that the lot must meet, to see how many seeds it takes to show that."))
 
 
-class Tally(Card):
-    def __init__(self, work: Work, set_specification: Callable[[], object]) -> None:
-        self.heading, self.bars, self.outcome = Label(role="heading"), Bars(), Notice()
-        self.advice = Label(role="muted", wrap=True)
-        self.specification_button = QToolButton()
-        top = row(self.heading, STRETCH, self.specification_button)
-        super().__init__(top, (scrolling(page(column(self.bars, STRETCH))), 1), self.outcome, self.advice, margin=10)
-        self.layout().setSpacing(4)  # type: ignore[union-attr]
-        self.bars.setAccessibleName(self.tr("Samples of each class"))
-        self.specification_button.setText(self.tr("Specification…"))
-        self.specification_button.clicked.connect(lambda: set_specification())
+class LotOutcome(Notice):
+    """Where the lot stands against its specification, and how many more seeds could settle it."""
+
+    def __init__(self, work: Work, *buttons: QWidget) -> None:
+        super().__init__(*buttons)
         self._work = work
-        self._result: LotResult | None = None
-        on_theme_change(self._draw)
 
     def show_result(self, lot: Lot, result: LotResult) -> None:
-        self._result = result
-        self.heading.setText(self.tr("Seeds counted: {count}").format(count=result.total))
-        self._draw()
         conformity, method = result.conformity, lot.method
         self._work.jobs.discard(self)
         if conformity is None or method is None:
-            self.outcome.hide()
-            self._advise(self.tr("Set a specification to see whether the lot conforms."))
+            self.say(Severity.NOTE, self.tr("Set a specification to see whether the lot conforms."))
             return
-        self.outcome.say(words.outcome_words(conformity.outcome)[0], outcome_sentence(conformity))
-        against = conformity.found + conformity.undecided
+        severity, against = words.outcome_words(conformity.outcome)[0], conformity.found + conformity.undecided
 
         def advise(needed: int | None) -> None:
             text = self.tr("With {against} found or undecided, conforming takes {needed} seeds.")
-            never = self.tr("No practical number of seeds shows this with this method.")
-            self._advise(text.format(against=against, needed=needed) if needed else never)
+            never = self.tr("No practical number of seeds can show it with this method.")
+            advice = text.format(against=against, needed=needed) if needed else never
+            self.say(severity, f"{outcome_sentence(conformity)} {advice}")
 
         if conformity.outcome is Outcome.INCONCLUSIVE:
             self._work.jobs.latest(self, lambda _: seeds_needed(method.card, conformity.specification, against), advise)
         else:
-            self._advise("")
+            self.say(severity, outcome_sentence(conformity))
 
-    def _advise(self, text: str) -> None:
-        self.advice.setText(text)
-        self.advice.setVisible(bool(text))
+
+class Tally(Card):
+    def __init__(self) -> None:
+        self.heading, self.bars = Label(role="heading"), Bars()
+        inside = QWidget()
+        inside.setLayout(column(self.bars, STRETCH, gap=0))
+        super().__init__(self.heading, (scrolling(inside), 1), margin=8)
+        self.layout().setSpacing(4)  # type: ignore[union-attr]
+        self.bars.setAccessibleName(self.tr("Samples of each class"))
+        self._result: LotResult | None = None
+        on_theme_change(self._draw)
+
+    def show_result(self, result: LotResult) -> None:
+        self._result = result
+        self.heading.setText(self.tr("Seeds counted: {count}").format(count=result.total))
+        self._draw()
 
     def _draw(self) -> None:
         if (result := self._result) is None:

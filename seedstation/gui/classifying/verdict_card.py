@@ -1,13 +1,15 @@
 """One sample's verdict, large enough to read from the instrument."""
 
-from PySide6.QtCore import QRect, QSize, Qt
+from collections.abc import Callable
+
+from PySide6.QtCore import QCoreApplication, QRect, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from seedstation.gui import words
 from seedstation.gui.marks import Mark
 from seedstation.gui.plots.bars import ProbabilityBars
-from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, Label, row
+from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, Label, button, row
 from seedstation.methods.results import Verdict
 from seedstation.sessions.records import SampleRecord
 from seedstation.sessions.review import concerns
@@ -48,11 +50,17 @@ class Headline(Label):
 
 
 class VerdictCard(Card):
-    def __init__(self) -> None:
+    def __init__(self, measure_again: Callable[[], object]) -> None:
+        self.again_button = button(QCoreApplication.translate("VerdictCard", "Measure again…"), measure_again)
         self.sample, self.standing = ElidedLabel(role="figure"), Label(role="muted")
         self.headline, self.note, self.probabilities = Headline(), Label(wrap=True), ProbabilityBars()
         super().__init__(
-            row((self.sample, 1), self.standing), self.headline, self.probabilities, self.note, STRETCH, margin=14
+            row((self.sample, 1), self.standing),
+            self.headline,
+            self.probabilities,
+            row((self.note, 1), self.again_button),
+            STRETCH,
+            margin=12,
         )
         self.layout().setSpacing(2)  # type: ignore[union-attr]
 
@@ -66,6 +74,7 @@ class VerdictCard(Card):
         note = self._note(record) if record else self.tr("Select a sample in the list.")
         self.note.setText(note if len(note) <= LONGEST_NOTE else f"{note[:LONGEST_NOTE]}…")
         self.note.setVisible(bool(note))
+        self.again_button.setVisible(bool(record and not (record.class_name or record.exclusion)))
 
     def _headline(self, record: SampleRecord) -> str:
         return words.counted_as(record) or words.standing_mark(record).word

@@ -34,8 +34,8 @@ class SignedDialog(Dialog):
         super().__init__(parent, title, advice)
         assert work.session
         self._work = work
-        names = memory.names() or [work.session.operator]
-        self.name, self.reason = suggestions(names, names[0]), suggestions(reasons)
+        # Nobody's name is filled in: on a shared PC, it would be signed by whoever came next.
+        self.name, self.reason = suggestions(memory.names() or [work.session.operator]), suggestions(reasons)
 
     def sign(self, change: Callable[[Session, str, str, Progress], object], title: str = "") -> None:
         """`change` is given the name and the reason."""

@@ -1,6 +1,7 @@
 """Showing which scans make which sample, to be corrected before anything is saved."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QTableView, QWidget
@@ -89,19 +90,19 @@ class GroupingReview(QWidget):
             return sample.photo.source.name if sample.photo else ",  ".join(scan.name for scan in sample.scans)
 
         def mark(sample: Sample) -> Mark:
-            return severity_mark(gravest(_findings(sample)))
+            severity = gravest(_findings(sample))
+            return severity_mark(severity) if severity else replace(severity_mark(None), word=self.tr("Ready"))
 
         return [
             Column(self.tr("Sample"), lambda sample: sample.name, 150),
-            Column(self.tr("Check"), lambda sample: mark(sample).word, 100, mark),
+            Column(self.tr("Import"), lambda sample: mark(sample).word, 100, mark),
             Column(self.tr("Files"), files),
         ]
 
     def _show(self, intake: Intake) -> None:
         self.intake = intake
         scans = sum(len(sample.scans) for sample in intake.samples)
-        figures = self.tr("Scans: {scans}, making samples: {samples}") if scans else self.tr("Photos: {samples}")
-        self.summary.setText(figures.format(scans=scans, samples=len(intake.samples)))
+        self.summary.setText(self._in_words(len(intake.samples), scans))
         self.accept_button.setEnabled(bool(intake.samples) and self.unit_question.isHidden())
         for part in (self._scans_label, self.scans_per_sample, self._scan_side):
             part.setVisible(bool(scans))
@@ -112,8 +113,15 @@ class GroupingReview(QWidget):
         self.problems.show_findings(problems, self.tr("Every file was read, and none is missing or repeated."))
         self.samples.show_rows(intake.samples)
         if not self.samples.selected:
-            self.samples.select(sample.name for sample in intake.samples[:1])
+            doubtful = [sample for sample in intake.samples if gravest(_findings(sample))]
+            self.samples.select(sample.name for sample in (doubtful or intake.samples)[:1])
         self._show_sample()
+
+    def _in_words(self, samples: int, scans: int) -> str:
+        if samples < 2:
+            return self.tr("One sample") if samples else self.tr("Nothing could be read")
+        text = self.tr("{samples} samples from {scans} scans") if scans else self.tr("{samples} photos")
+        return text.format(samples=samples, scans=scans)
 
     def _show_sample(self) -> None:
         self.scans.show_rows([scan for sample in self.samples.selected for scan in sample.scans])

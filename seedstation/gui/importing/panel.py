@@ -5,22 +5,24 @@ from functools import cached_property
 from PySide6.QtWidgets import QWidget
 
 from seedstation.gui.classifying.tally import SeedsAdvice
+from seedstation.gui.importing.checks import CheckButtons
 from seedstation.gui.importing.grouping import GroupingReview
-from seedstation.gui.importing.importer import Batch, Importer
+from seedstation.gui.importing.importer import Batch
 from seedstation.gui.importing.samples_page import SamplesPage
 from seedstation.gui.lot_commands import LotCommands
 from seedstation.gui.panel import LoadedSamples, LotPanel
 from seedstation.gui.widgets import Card, EmptyHint, Label, button, column, row
 from seedstation.gui.work import Work
+from seedstation.samples import Kind
 from seedstation.sessions.records import Lot
 
 
 class ImportPanel(LotPanel):
-    def __init__(self, work: Work, samples: LoadedSamples, importer: Importer, commands: LotCommands) -> None:
+    def __init__(self, work: Work, samples: LoadedSamples, commands: LotCommands) -> None:
         super().__init__(work)
-        self._samples, self._importer, self._commands = samples, importer, commands
+        self._samples, self._importer, self._commands = samples, commands.importer, commands
         self._reviewed: Batch | None = None
-        importer.changed.connect(self.refresh)
+        commands.importer.changed.connect(self.refresh)
 
     @cached_property
     def no_method(self) -> EmptyHint:
@@ -29,7 +31,7 @@ class ImportPanel(LotPanel):
 
     @cached_property
     def empty(self) -> "EmptyLot":
-        return EmptyLot(self.work, self._importer, self._commands)
+        return EmptyLot(self.work, self._commands)
 
     @cached_property
     def review(self) -> GroupingReview:
@@ -40,7 +42,7 @@ class ImportPanel(LotPanel):
 
     @cached_property
     def samples(self) -> SamplesPage:
-        return SamplesPage(self.work, self._samples, self._importer, self._commands)
+        return SamplesPage(self.work, self._samples, self._commands)
 
     def show_lot(self, lot: Lot) -> None:
         batch, method = self._importer.batch, self.work.method
@@ -60,7 +62,7 @@ class ImportPanel(LotPanel):
             self.samples.show_lot(lot)
         elif method or self.work.method_pending:
             self.turn_to(self.empty)
-            self.empty.advice.show_lot(lot)
+            self.empty.show_lot(lot)
         else:
             self.turn_to(self.no_method)
 
@@ -70,11 +72,12 @@ class ImportPanel(LotPanel):
 
 
 class EmptyLot(QWidget):
-    def __init__(self, work: Work, importer: Importer, commands: LotCommands) -> None:
+    def __init__(self, work: Work, commands: LotCommands) -> None:
         super().__init__()
+        self._work, importer = work, commands.importer
         self.folder_button = button(self.tr("Add a folder…"), importer.choose_folder, primary=True)
         self.files_button = button(self.tr("Add files…"), importer.choose_files)
-        self.watch_button = button(self.tr("Watch a folder…"), commands.watch_folder)
+        self.watch_button = button(self.tr("Watch a folder…"), commands.watch.choose)
         hint = EmptyHint(
             self.tr("Drop this lot's scans or photos here"),
             self.tr("Or watch the instrument's export folder, and each seed is classified as you measure it."),
@@ -86,4 +89,14 @@ class EmptyLot(QWidget):
         self.specification_button = button(self.tr("Specification…"), commands.set_specification)
         heading = Label(self.tr("How many seeds?"), "heading")
         plan = Card(row((column(heading, self.advice, gap=2), 1), self.specification_button, gap=16))
-        self.setLayout(column((drop_zone, 1), plan))
+        self.checks = CheckButtons(importer)
+        advice = Label(self.tr("A blank pellet shows damp KBr, and a film checks the scale."), "muted", wrap=True)
+        self._bench = Card(
+            row((column(Label(self.tr("Is the bench ready?"), "heading"), advice, gap=2), 1), self.checks)
+        )
+        self.setLayout(column((drop_zone, 1), row((plan, 1), (self._bench, 1))))
+
+    def show_lot(self, lot: Lot) -> None:
+        self.advice.show_lot(lot)
+        self.checks.show_lot(lot)
+        self._bench.setVisible(not (self._work.method and self._work.method.card.kind is Kind.PHOTOS))

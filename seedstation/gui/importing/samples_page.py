@@ -1,16 +1,15 @@
 """A lot's samples, each with its quality, beside their spectra or photos."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
-from PySide6.QtGui import QIcon, QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
 
 from seedstation.gui import words
-from seedstation.gui.importing.importer import Importer
+from seedstation.gui.importing.checks import CheckButtons
 from seedstation.gui.importing.sample_details import SampleDetails
 from seedstation.gui.lot_commands import LotCommands
-from seedstation.gui.marks import severity_mark
 from seedstation.gui.memory import splitter
 from seedstation.gui.panel import LoadedSamples
 from seedstation.gui.plots.gallery import Gallery
@@ -20,12 +19,13 @@ from seedstation.gui.widgets import STRETCH, Card, Label, button, column, plain_
 from seedstation.gui.work import Work
 from seedstation.methods.results import Result, Verdict
 from seedstation.samples import Kind, Sample
-from seedstation.sessions.records import CheckKind, Lot, SampleRecord
+from seedstation.sessions.records import Lot, SampleRecord
 
 
 class SamplesPage(QWidget):
-    def __init__(self, work: Work, samples: LoadedSamples, importer: Importer, commands: LotCommands) -> None:
+    def __init__(self, work: Work, samples: LoadedSamples, commands: LotCommands) -> None:
         super().__init__()
+        importer = commands.importer
         self._work, self._samples = work, samples
         self.table = SampleTable(work, self.tr("Samples"), quality=True)
         self.search = QLineEdit(placeholderText=self.tr("Find a sample or class"), clearButtonEnabled=True)
@@ -46,17 +46,17 @@ class SamplesPage(QWidget):
         self.again_button = button(self.tr("Measure again…"), importer.measure_again)
         self.details = SampleDetails()
         self._pictures = QStackedWidget()
-        self.checks = {kind: button("", partial(importer.add_check, kind)) for kind in CheckKind}
+        self.checks = CheckButtons(importer)
         self.folder_button = button(self.tr("Add a folder…"), importer.choose_folder)
         self.files_button = button(self.tr("Add files…"), importer.choose_files)
-        self.watch_button = button(self.tr("Watch a folder…"), commands.watch_folder)
+        self.watch_button = button(self.tr("Watch a folder…"), commands.watch.choose)
         self._lay_out()
 
     def _lay_out(self) -> None:
         listing = Card(row((self.search, 1), self.only), self.table, row(self.count, STRETCH, self.again_button))
         right = splitter("import plot", {self._pictures: 330, self.details: 170}, vertical=True)
         sides = splitter("import", {listing: 620, right: 640})
-        tools = row(self.folder_button, self.files_button, self.watch_button, STRETCH, *self.checks.values())
+        tools = row(self.folder_button, self.files_button, self.watch_button, STRETCH, self.checks)
         self.setLayout(column(tools, (sides, 1)))
 
     @cached_property
@@ -76,9 +76,8 @@ class SamplesPage(QWidget):
     def show_lot(self, lot: Lot) -> None:
         photos = bool(lot.method and lot.method.card.kind is Kind.PHOTOS)
         self._filter()
-        for kind, each in self.checks.items():
-            each.setVisible(not photos)
-            self._show_check(lot, kind)
+        self.checks.setVisible(not photos)
+        self.checks.show_lot(lot)
         self._samples.request(lot, self._show_photos if photos else self._show_spectra)
 
     def show_selection(self) -> None:
@@ -98,15 +97,6 @@ class SamplesPage(QWidget):
         self._pictures.setCurrentWidget(self.gallery)
         self.gallery.show_samples(samples, results)
         self.gallery.select(self._work.selection)
-
-    def _show_check(self, lot: Lot, kind: CheckKind) -> None:
-        name = self.tr("Blank") if kind is CheckKind.BLANK else self.tr("Polystyrene")
-        latest = next((check for check in reversed(lot.checks) if check.kind is kind), None)
-        mark = severity_mark(words.gravest(latest.findings)) if latest else None
-        state = f"{mark.word.lower()}, {latest.when:%Y-%m-%d}" if latest and mark else self.tr("check…")
-        self.checks[kind].setText(f"{name}: {state}")
-        self.checks[kind].setIcon(mark.icon if mark else QIcon())
-        self.checks[kind].setToolTip(plain_tooltip("\n".join(map(str, latest.findings if latest else ()))))
 
     def _filter(self) -> None:
         lot = self._work.lot

@@ -48,8 +48,10 @@ class Watch(QObject):
         lamp.setProperty("role", "lamp")
         lamp.setFixedSize(10, 10)
         self.strip = QWidget()
-        self.strip.setLayout(row(lamp, self.label, self.stop_button, self.waiting, self.finish_button, None))
+        self.strip.setLayout(row(lamp, self.label, self.stop_button, self.waiting, self.finish_button))
+        self.label.setMaximumWidth(340)
         self.strip.hide()
+        work.renamed.connect(self._follow_name)
         work.moved.connect(self._follow_session)
         work.changed.connect(self._stop_if_done)
 
@@ -68,6 +70,7 @@ class Watch(QObject):
             return
         since = None if take_old else time.time()
         self._begin(WatchedFolder(str(session.path), lot.id, str(folder), scans_per_sample, None, since))
+        self.began.emit()
 
     def resume(self) -> None:
         """Only in the session that was open last: files saved since other work began may belong to that work."""
@@ -75,6 +78,7 @@ class Watch(QObject):
         if folder and session and folder.session == str(session.path) and session.state.find_lot(folder.lot_id):
             self._work.show_lot(folder.lot_id)
             self._begin(folder)
+            self.began.emit()
         elif folder:
             memory.remember("watched", None)
 
@@ -104,9 +108,12 @@ class Watch(QObject):
             self.strip.show()
             self._timer.start(0)
             self.changed.emit()
-            self.began.emit()
 
         self._work.with_method(begin)
+
+    def _follow_name(self, lot_id: str) -> None:
+        if self.folder:
+            self._begin(replace(self.folder, lot_id=lot_id))
 
     def _follow_session(self) -> None:
         """Or the next lot's seeds would go into one that is out of sight."""
@@ -123,7 +130,8 @@ class Watch(QObject):
 
     def _stop_because(self, reason: str) -> None:
         assert self.folder
-        warn(reason.format(lot=self.folder.lot_id))
+        short = self.tr("Not taken in: {short}.").format(short=self.waiting.text()) if self.waiting.text() else ""
+        warn(reason.format(lot=self.folder.lot_id), short)
         self.stop()
 
     def _step(self, *, finish: bool = False) -> None:
@@ -141,7 +149,8 @@ class Watch(QObject):
                 report_error(error)
 
         self._timer.stop()
-        self._work.change(lambda _session, _progress: watch.step(finish=finish), done, failed)
+        # The change ahead of it in the queue may be the approval that ends this watch.
+        self._work.change(lambda *_: watch.step(finish=finish) if watch is self._watch else Step(), done, failed)
 
     def _tell(self, step: Step) -> None:
         held = self._work.lot.records if self._work.lot else {}

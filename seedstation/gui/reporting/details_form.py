@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from seedstation.gui.dialogs.dialog import form
+from seedstation.gui.theme import set_role
 from seedstation.gui.work import Work
 from seedstation.progress import Progress
 from seedstation.sessions.dates import parse_date
@@ -50,6 +51,11 @@ class DetailsForm(QWidget):
             if not (field.isModified() or name in self._saving or field.text() == text):
                 field.setText(text)
                 field.setCursorPosition(0)
+
+    def lock(self, locked: bool) -> None:
+        for field in self.fields.values():
+            field.setReadOnly(locked)
+            set_role(field, "locked" if locked else "")
 
     def _forget(self) -> None:
         self._saving = set()

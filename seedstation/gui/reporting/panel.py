@@ -15,6 +15,7 @@ from seedstation.gui.reporting.details_form import DetailsForm
 from seedstation.gui.reporting.document import Document, print_document, save_pdf
 from seedstation.gui.reporting.pages import PdfPages
 from seedstation.gui.reporting.steps import Steps
+from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, EmptyHint, Label, button, column, page, row, scrolling
 from seedstation.gui.work import Work
 from seedstation.progress import Progress
@@ -60,7 +61,8 @@ class ReportPanel(LotPanel):
     def show_lot(self, lot: Lot) -> None:
         locked = lot.approval is not None and lot.revision != self._unlocked
         self.form.show_lot(lot)
-        self.form.setEnabled(not locked)
+        self.form.lock(locked)
+        set_role(self.save_button, "primary" if lot.current_certificate else "")
         self.unlock_button.setVisible(locked)
         self.sheet_button.setVisible(not locked)
         self.specification_button.setEnabled(not locked)

@@ -74,7 +74,10 @@ class IssueDialog(Dialog):
             return issue(session, lot_id, reason=reason, password=password, progress=progress)
 
         def issued(certificate: IssuedCertificate) -> None:
-            inform(self.tr("Certificate {number} is issued. Save or print it.").format(number=certificate.number))
+            news = self.tr("Certificate {number} is issued. Save or print it.")
+            if certificate in self._lot.certificates:
+                news = self.tr("Neither the lot nor the reason has changed, so certificate {number} stands.")
+            inform(news.format(number=certificate.number))
             self.accept()
 
         if self._lot.certificates and not reason.strip():

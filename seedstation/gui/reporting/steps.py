@@ -49,7 +49,7 @@ class Steps(Card):
         self.issue_button = button("", self._issue)
         steps = (
             (self.tr("1  Review"), self.review, self.review_button),
-            (self.tr("2  Still missing"), self.missing, self.laboratory_button),
+            (self.tr("2  Details"), self.missing, self.laboratory_button),
             (self.tr("3  Approve"), self.approval, self.approve_button),
             (self.tr("4  Issue"), self.issue, self.issue_button),
         )
@@ -84,13 +84,17 @@ class Steps(Card):
     def _show_readiness(self, measured: bool, readiness: _Readiness) -> None:
         count = readiness.exceptions
         self.review.setText(
-            self.tr("Samples to look at: {count}.").format(count=count) if count else self.tr("No exceptions.")
+            self.tr("Samples to look at: {count}.").format(count=count)
+            if count
+            else self.tr("No exceptions.")
+            if measured
+            else self.tr("No samples yet.")
         )
         self.review_button.setVisible(bool(count))
-        unstated = self.tr("These print as “not stated”: {names}.").format(names=", ".join(readiness.unstated).lower())
-        self.missing.setText(
-            unstated if readiness.unstated else self.tr("Nothing.") if measured else self.tr("Samples.")
+        unstated = self.tr("Still missing, and printed as “not stated”: {names}.").format(
+            names=", ".join(readiness.unstated).lower()
         )
+        self.missing.setText(unstated if readiness.unstated else self.tr("Nothing is missing.") if measured else "")
         self.obstacle.say(Severity.FAILURE, " ".join(readiness.obstacles))
 
     def _approve(self) -> None:
