@@ -17,7 +17,7 @@ EXTREME_SHARE = 0.02  # of the references, that may be worse than what counts as
 
 # A photo this much worse than the references' worst gets a warning, and then a failure.
 SHARPNESS_SHARES = (0.8, 0.55)
-BRIGHTNESS_SHARES = (0.75, 0.5)
+BRIGHTNESS_SHARES = (0.85, 0.55)
 CLIPPING_EXCESSES = (8.0, 25.0)
 
 

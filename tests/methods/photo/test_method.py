@@ -1,0 +1,108 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import ImageFilter
+
+from seedstation.errors import SeedStationError
+from seedstation.findings import Finding, Severity
+from seedstation.methods.loading import load_method, method_from_bytes
+from seedstation.methods.method_file import pack
+from seedstation.methods.photo.descriptors import Pool
+from seedstation.methods.photo.heat_map import heat_map
+from seedstation.photos.photo import Photo
+from seedstation.sources import SourceFile
+from tests.support.photos import (
+    foreign_picture,
+    photo_sample,
+    photo_samples,
+    seed_picture,
+    tiny_photo_method,
+    write_photos,
+)
+
+
+@pytest.fixture
+def method():
+    return tiny_photo_method()
+
+
+def test_new_photos_get_their_class_from_a_saved_method(method, tmp_path):
+    method.save(tmp_path / "seeds.method")
+    samples = photo_samples(10, start=100)
+    results = load_method(tmp_path / "seeds.method").classify(samples)
+    assert [(result.sample, result.candidates) for result in results] == [
+        (each.name, (each.label,)) for each in samples
+    ]
+    assert method.classify(samples[-1:])[0].confidence == pytest.approx(results[-1].confidence, abs=1e-4)
+    assert method.card.subject == "single seeds on a tray"
+    assert "not the published ones" in method.card.description
+
+
+def test_a_photo_of_something_else_is_unknown(method):
+    (result,) = method.classify([photo_sample("quilt", foreign_picture())])
+    assert (result.verdict, result.candidates, result.evidence) == ("unknown", (), None)
+
+
+def test_a_blurred_photo_is_rejected_with_a_remedy(method):
+    (result,) = method.classify([photo_sample("seed", seed_picture("amber", 100).filter(ImageFilter.GaussianBlur(4)))])
+    assert (result.verdict, result.reason, result.candidates) == ("rejected", "The photo is blurred.", ())
+    assert "Focus" in result.findings[0].remedy
+
+
+def test_a_refused_or_changed_photo_costs_only_its_own_answer(method):
+    first, second = photo_samples(1, start=100)
+    refused = replace(first, findings=(Finding("duplicate", Severity.FAILURE, "It is a copy."),))
+    changed = replace(first, photo=Photo(SourceFile("seed.jpg", "0" * 64, lambda: b"other"), "", b""))
+    results = method.classify([refused, changed, second])
+    assert [result.reason for result in results] == ["It is a copy.", "seed.jpg has changed since it was imported.", ""]
+    assert [result.best_class for result in results] == [None, None, second.label]
+
+
+@pytest.mark.parametrize("centre", [(0.3, 0.7), (0.7, 0.3)])
+def test_the_heat_lies_on_the_seed(method, centre):
+    (result,) = method.classify([photo_sample("seed", seed_picture("olive", 100, centre=centre))])
+    row, column = np.unravel_index(result.evidence.argmax(), result.evidence.shape)
+    assert np.array([column, row]) / len(result.evidence) == pytest.approx(centre, abs=0.15)
+    assert np.abs(result.evidence).max() == 1
+
+
+def test_a_cell_is_drawn_where_its_frame_lies():
+    cells = np.zeros((4, 4, 1), np.float32)
+    cells[0, 3] = 1
+    heat = heat_map({"only": Pool(cells, np.asarray, (0.25, 0.5, 0.75, 1.0))}, {"only": np.ones(1)})
+    row, column = np.unravel_index(heat.argmax(), heat.shape)
+    assert (row / 28, column / 28) == pytest.approx((0.53, 0.7), abs=0.05)
+    assert not heat[:14].any()
+
+
+def test_slopes_are_those_of_the_scores(method):
+    scorer, rng = method._head.scorer, np.random.default_rng(0)
+    at = {name: each.scaling.centre[None].astype(float) for name, each in scorer.reductions.items()}
+    slopes = scorer.slopes(at, np.array([[1.0, -1.0]]))
+    for name, slope in slopes.items():
+        step = 1e-4 * rng.standard_normal(slope.shape)
+        change = scorer.scores(at | {name: at[name] + step}) - scorer.scores(at | {name: at[name] - step})
+        assert (change @ [1, -1]).item() / 2 == pytest.approx((slope * step).sum(), rel=0.02)
+
+
+def test_a_method_that_answers_otherwise_here_is_refused(method):
+    file = method.file
+    arrays = file.arrays | {"cases/scores": file.arrays["cases/scores"][::-1]}
+    with pytest.raises(SeedStationError, match="stored answers"):
+        method_from_bytes(pack(file.card, file.settings(dict), arrays).content)
+
+
+def test_the_command_classifies_without_torch_or_weights(method, tmp_path):
+    method.save(tmp_path / "seeds.method")
+    script = (
+        "import sys; from seedstation.cli.main import main; main(sys.argv[1:]);"
+        "assert not {'torch', 'huggingface_hub'} & set(sys.modules)"
+    )
+    lot = write_photos(tmp_path / "lot", 1, start=100) / "olive"
+    command = [sys.executable, "-c", script, "classify", tmp_path / "seeds.method", lot]
+    ran = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"HF_HOME": str(tmp_path)})
+    assert (ran.returncode, ran.stdout.split(",")[0]) == (0, "olive100: olive"), ran.stderr
