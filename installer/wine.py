@@ -1,0 +1,107 @@
+"""A fresh Windows under Wine 10, which runs in a Debian 13 chroot. It needs root."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryFile
+from typing import IO
+
+from installer.libraries import conda_python
+from installer.tools import cached, emptied, require, run
+
+PACKAGES = "wine,wine64,fonts-dejavu-core,fonts-wqy-microhei,libfreetype6,libfontconfig1"
+# The command has namespaces of its own, so no mount outlives it, and like a lab's PC it has no network.
+ENTER = """
+root=$1 home=$2; shift 2
+ip link set lo up
+mkdir -p "$root/w" "$root/tmp/.X11-unix"
+mount -t proc proc "$root/proc"
+mount --rbind /dev "$root/dev"
+mount --rbind /sys "$root/sys"
+mount --bind /tmp/.X11-unix "$root/tmp/.X11-unix"
+mount --bind "$home" "$root/w"
+exec chroot "$root" env -i -C /w/drive_c "$@"
+"""
+SETTINGS = {
+    "HOME": "/root",
+    "PATH": "/usr/bin",
+    "LANG": "C.UTF-8",
+    "WINEPREFIX": "/w",
+    "WINEDEBUG": "-all",
+    # numpy and h5py call functions that Wine's own C runtime lacks.
+    "WINEDLLOVERRIDES": "mscoree,mshtml=;winedbg.exe,winemenubuilder.exe=d;ucrtbase=n,b",
+    "KMP_AFFINITY": "disabled",  # torch's OpenMP asks for NUMA details that Wine lacks
+    **{name: value for name, value in os.environ.items() if name.endswith("_NUM_THREADS")},
+}
+
+
+class Windows:
+    def __init__(self, root: Path, home: Path, display: str) -> None:
+        self._root, self._home, self.display = root, home, display
+
+    def local(self, path: PureWindowsPath) -> Path:
+        """Where a path on drive C: is on this machine."""
+        return self._home.joinpath("drive_c", *path.parts[1:])
+
+    def start(self, *command: object, output: IO | int = subprocess.DEVNULL) -> subprocess.Popen:
+        """Starts a program of the chroot, such as wine, in C:\\."""
+        settings = [f"{name}={value}" for name, value in (SETTINGS | {"DISPLAY": self.display}).items()]
+        words = ["unshare", "--mount", "--net", "bash", "-ec", ENTER, "_", self._root, self._home, *settings, *command]
+        return subprocess.Popen([str(word) for word in words], stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+
+    def call(self, *command: object) -> tuple[int, str]:
+        """A Windows program's exit code and output."""
+        with TemporaryFile() as output:  # Wine's services would hold a pipe open
+            code = self.start("wine", *command, output=output).wait()
+            output.seek(0)
+            return code, output.read().decode("utf-8", "replace")
+
+    def run(self, *command: object) -> str:
+        code, output = self.call(*command)
+        if code:
+            raise SystemExit(f"{' '.join(map(str, command))} ended with {code}:\n{output}")
+        return output
+
+    def settle(self) -> None:
+        """Waits until every Windows program has ended."""
+        self.start("wineserver", "--wait").wait()
+
+
+@contextmanager
+def fresh_windows(work: Path, name: str) -> Iterator[Windows]:
+    require("debootstrap", "ip", "unshare", "Xvfb")
+    if os.geteuid():
+        raise SystemExit("Run this as root, which a chroot needs.")
+    root = cached(work / "wine-root", [], _install_wine)
+    with _screen() as display:
+        windows = Windows(root, emptied(work / name), display)
+        windows.local(PureWindowsPath("C:/")).mkdir()
+        try:
+            windows.run("wineboot", "--init")
+            windows.run("winecfg", "-v", "win11")
+            windows.settle()
+            # Windows 11 has this file, so SeedStation does not bring it.
+            shutil.copy(conda_python(work) / "ucrtbase.dll", windows.local(PureWindowsPath("C:/windows/system32")))
+            yield windows
+        finally:
+            windows.start("wineserver", "--kill").wait()
+
+
+def _install_wine(root: Path) -> None:
+    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
+    mirror = subprocess.check_output(query, encoding="utf-8").split()[0]
+    run("debootstrap", "--variant=minbase", f"--include={PACKAGES}", "trixie", root, mirror)
+
+
+@contextmanager
+def _screen() -> Iterator[str]:
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="ascii") as server:
+        assert server.stdout
+        try:
+            yield f":{server.stdout.readline().strip()}"
+        finally:
+            server.terminate()
