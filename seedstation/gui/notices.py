@@ -123,7 +123,8 @@ class ProgressStrip(QWidget):
 
     def _refresh(self, message: str = "") -> None:
         job, title = next(iter(self._titles.items()))
-        self.label.setText(self.tr("Stopping…") if job.cancelled else " · ".join(filter(None, [title, message])))
+        doing = message if message.startswith(title) else " · ".join(filter(None, [title, message]))
+        self.label.setText(self.tr("Stopping…") if job.cancelled else doing)
         self.cancel_button.setEnabled(not job.cancelled)
         self.bar.setRange(0, 1000 if job.fraction else 0)
         self.bar.setValue(round(1000 * job.fraction))

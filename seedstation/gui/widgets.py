@@ -3,11 +3,13 @@
 import html
 from collections.abc import Callable
 from itertools import pairwise
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -22,6 +24,7 @@ from PySide6.QtWidgets import (
 GAP = 8
 STRETCH = None  # in a row or column: the free space goes here
 Part = QWidget | QLayout | None | tuple[QWidget | QLayout, int]
+Widget = TypeVar("Widget", bound=QWidget)
 
 
 def plain_tooltip(text: str) -> str:
@@ -57,6 +60,18 @@ class ElidedLabel(Label):
         with QPainter(self) as painter:
             text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
             painter.drawText(self.rect(), self.alignment(), text)
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """For screen readers, where no label says what the widget is."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def check_box(text: str, checked: bool) -> QCheckBox:
+    made = QCheckBox(text)
+    made.setChecked(checked)
+    return made
 
 
 def button(text: str, clicked: Callable[[], object], *, primary: bool = False) -> QPushButton:

@@ -13,6 +13,8 @@ from seedstation.findings import Finding, Severity
 from seedstation.home import station_home
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import Intake, form_samples
+from seedstation.methods.comparison.options import ComparisonOptions
+from seedstation.methods.comparison.results import Comparison
 from seedstation.methods.method import Method
 from seedstation.methods.method_file import SUFFIX
 from seedstation.methods.neural.checkpoints import discard_checkpoints
@@ -56,10 +58,7 @@ def train_resumably(training: Training, samples: Sequence[Sample], progress: Pro
     """The same training, started again, carries on from its networks' checkpoints."""
     write_atomically(_note_path(), msgspec.json.encode(training, enc_hook=str))
     method = train(samples, replace(training.options, checkpoints=_folder()), progress)
-    try:
-        method.save(unsaved_method_path())
-    except SeedStationError as error:  # the method itself can still be saved elsewhere
-        logging.getLogger(__name__).warning("No spare copy of the new method: %s", error)
+    _keep_spare(unsaved_method_path(), method.file.content)
     discard_unfinished_training()
     return method
 
@@ -86,6 +85,33 @@ def forget_if_unsaved(method: Method) -> None:
     path = unsaved_method_path()
     if path.exists() and path.read_bytes() == method.file.content:
         path.unlink()
+
+
+def compare_and_keep(samples: Sequence[Sample], options: ComparisonOptions, progress: Progress) -> Comparison:
+    from seedstation.methods.comparison.running import compare
+
+    comparison = compare(samples, options, progress)
+    _keep_spare(unsaved_comparison_path(), msgspec.msgpack.encode(comparison))
+    return comparison
+
+
+def unsaved_comparison_path() -> Path:
+    return _folder() / "unsaved.comparison"
+
+
+def unsaved_comparison() -> Comparison:
+    try:
+        return msgspec.msgpack.decode(unsaved_comparison_path().read_bytes(), type=Comparison)
+    except msgspec.DecodeError as error:
+        raise SeedStationError("The last comparison cannot be read.", "Run it again.") from error
+
+
+def _keep_spare(path: Path, content: bytes) -> None:
+    """A full disk must not cost the result, which can still be saved elsewhere."""
+    try:
+        write_atomically(path, content)
+    except SeedStationError as error:
+        logging.getLogger(__name__).warning("No spare copy was kept: %s", error)
 
 
 def _folder() -> Path:

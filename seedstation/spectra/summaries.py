@@ -143,6 +143,6 @@ def _steps_at(positions: Floats, offsets: Integers, height: int, size: int) -> F
     whole = np.floor(positions)
     places = (whole.astype(np.intp) + offsets).ravel()
     spill = np.bincount(places, (positions - whole).ravel(), size)
-    steps = np.bincount(places, minlength=size) - spill
+    steps = np.bincount(places, minlength=size).astype(float) - spill
     steps[1:] += spill[:-1]
     return steps

@@ -10,7 +10,7 @@ from seedstation.gui.plots.confusion import ConfusionMatrix
 from seedstation.gui.plots.curves import CurvesPlot
 from seedstation.gui.plots.radar import RadarChart
 from seedstation.gui.theme import class_style, on_theme_change
-from seedstation.gui.widgets import STRETCH, Card, Label, column, page, row
+from seedstation.gui.widgets import STRETCH, Card, Label, column, named, page, row
 from seedstation.methods.comparison import radar
 from seedstation.methods.comparison.field import HELD_OUT_ACCURACY
 from seedstation.methods.comparison.results import Comparison
@@ -27,12 +27,17 @@ class ComparisonView(QWidget):
         self.notice, self._design = Notice(), Label(role="muted", wrap=True)
         self.ranking, self.radar, self.matrix = Bars(), RadarChart(), ConfusionMatrix()
         self.curves = CurvesPlot(self.tr("Held-out accuracy of the networks"), HELD_OUT_ACCURACY)
-        self.model = QComboBox(accessibleName=self.tr("Model"))
+        self.model = named(QComboBox(), self.tr("Model"))
         self.matrix.add_tool(self.model)
         self.ranking.setAccessibleName(self.tr("Held-out accuracy"))
-        self.radar.layout().addWidget(Label(radar.NOTE, "muted", wrap=True))
-        ranking = Card(Label(self.tr("Held-out accuracy"), "heading"), self.ranking, STRETCH, self._design)
-        self.tabs = QTabWidget(accessibleName=self.tr("Results"))
+        ranking = Card(
+            Label(self.tr("Held-out accuracy"), "heading"),
+            self.ranking,
+            STRETCH,
+            self._design,
+            Label(self.tr("On the chart: {note}").format(note=radar.NOTE), "muted", wrap=True),
+        )
+        self.tabs = named(QTabWidget(), self.tr("Results"))
         self.tabs.addTab(page(row((ranking, 1), (self.radar, 1))), self.tr("Overview"))
         self.tabs.addTab(page(column(self.matrix)), self.tr("Confusion"))
         self.tabs.addTab(page(column(self.curves)), self.tr("Curves"))

@@ -29,7 +29,7 @@ class HealthPage(QWidget):
         self.again_button = button(self.tr("Check &again"), self._check)
         self.notice, self.strip = Notice(self.again_button), ProgressStrip()
         self.findings, self.viewer = FindingsList(), ReferenceViewer(jobs, as_means=True)
-        self.leave_button = button(self.tr("&Leave this reference out"), lambda: self.left_out.emit(self._concerned()))
+        self.leave_button = button(self.tr("Leave this reference o&ut"), lambda: self.left_out.emit(self._concerned()))
         self.leave_button.setToolTip(
             self.tr("Only for one that you know to be wrong: dropping hard cases flatters the validation.")
         )

@@ -6,18 +6,16 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from seedstation.findings import Severity
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.comparison_page import ComparisonPage
 from seedstation.gui.making.health_page import HealthPage
+from seedstation.gui.making.leftovers import Leftovers
 from seedstation.gui.making.parts import ReadyReferences
 from seedstation.gui.making.references_page import ReferencesPage
 from seedstation.gui.making.training_page import TrainingPage
 from seedstation.gui.making.validation_page import ValidationPage
 from seedstation.gui.messages import inform
-from seedstation.gui.notices import Notice
-from seedstation.gui.widgets import GAP, button, column
-from seedstation.methods import unfinished
+from seedstation.gui.widgets import GAP, column, named
 from seedstation.methods.method import Method
 from seedstation.methods.method_file import SUFFIX
 from seedstation.methods.unfinished import ReferenceChoice, Training
@@ -35,7 +33,7 @@ class MethodMaker(QWidget):
         self._comparing_next = False
         self.references, self.health = ReferencesPage(jobs), HealthPage(jobs)
         self.training, self.validation, self.comparison = TrainingPage(jobs), ValidationPage(jobs), ComparisonPage(jobs)
-        self.pages = QTabWidget(accessibleName=self.tr("Making a method"))
+        self.pages = named(QTabWidget(), self.tr("Making a method"))
         self.pages.tabBar().setProperty("role", "steps")
         for page, title in (
             (self.references, self.tr("&1  References")),
@@ -46,13 +44,10 @@ class MethodMaker(QWidget):
         ):
             page.setContentsMargins(0, GAP, 0, 0)
             self.pages.addTab(page, title)
-        self.resume_button = button(self.tr("Resume"), self._resume, primary=True)
-        self.discard_button = button(self.tr("Discard"), self._discard)
-        self.leftover = Notice(self.resume_button, self.discard_button)
-        self.setLayout(column(self.leftover, (self.pages, 1)))
+        self.leftovers = Leftovers()
+        self.setLayout(column(self.leftovers, (self.pages, 1)))
         self._connect_pages()
         self._use(None)
-        self._offer_leftover()
 
     @property
     def busy(self) -> bool:
@@ -85,10 +80,13 @@ class MethodMaker(QWidget):
     def _connect_pages(self) -> None:
         self.references.changed.connect(self._use)
         self.references.went_on.connect(self._leave_references)
-        self.health.went_on.connect(lambda: self.pages.setCurrentWidget(self.training))
+        self.health.went_on.connect(self._leave_health)
         self.health.left_out.connect(self.references.leave_out)
-        self.training.started.connect(self.leftover.hide)
-        self.training.stopped.connect(self._offer_leftover)
+        self.training.started.connect(self.leftovers.hide)
+        self.training.stopped.connect(self.leftovers.offer)
+        self.leftovers.training_wanted.connect(self._resume)
+        self.leftovers.method_wanted.connect(self.open_references)
+        self.leftovers.comparison_wanted.connect(self._show_last_comparison)
         self.training.trained.connect(self._show_trained)
         self.validation.shelved.connect(self.method_saved)
         for form in (self.training.form, self.comparison.form):
@@ -96,6 +94,11 @@ class MethodMaker(QWidget):
 
     def _leave_references(self) -> None:
         self.pages.setCurrentWidget(self.comparison if self._comparing_next else self.health)
+
+    def _leave_health(self) -> None:
+        self.pages.setCurrentWidget(self.training)
+        self.training.form.name.setFocus()
+        self.training.form.name.selectAll()
 
     def _use(self, ready: ReadyReferences | None) -> None:
         self._ready = ready
@@ -118,29 +121,12 @@ class MethodMaker(QWidget):
             if not self.isVisible():
                 self.pages.setCurrentWidget(self.validation)
 
-    def _offer_leftover(self) -> None:
-        if training := unfinished.unfinished_training():
-            self.resume_button.setText(self.tr("Resume"))
-            text = self.tr("The training of “{name}” did not finish. A network carries on from where it stopped.")
-            self.leftover.say(Severity.NOTE, text.format(name=training.options.name))
-        elif unfinished.unsaved_method_path().exists() and self.validation.method is None:
-            self.resume_button.setText(self.tr("Show it"))
-            self.leftover.say(Severity.NOTE, self.tr("The method that was trained last has not been saved."))
-        else:
-            self.leftover.hide()
+    def _resume(self, training: Training) -> None:
+        self._resuming, self.references.weights = training, training.options.weights
+        self.references.open(training.references)
+        self.pages.setCurrentWidget(self.references)
 
-    def _resume(self) -> None:
-        if training := unfinished.unfinished_training():
-            self._resuming, self.references.weights = training, training.options.weights
-            self.references.open(training.references)
-            self.pages.setCurrentWidget(self.references)
-        else:
-            self.leftover.hide()
-            self.open_references(unfinished.unsaved_method_path())
-
-    def _discard(self) -> None:
-        if unfinished.unfinished_training():
-            unfinished.discard_unfinished_training()
-        else:
-            unfinished.unsaved_method_path().unlink(missing_ok=True)
-        self._offer_leftover()
+    def _show_last_comparison(self) -> None:
+        self.comparison.show_unsaved()
+        self.pages.setTabEnabled(self.pages.indexOf(self.comparison), True)
+        self.pages.setCurrentWidget(self.comparison)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QCoreApplication, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from seedstation.gui.widgets import STRETCH, Label, button, column, row
+from seedstation.gui.widgets import STRETCH, Label, button, check_box, column, row
 from seedstation.methods.comparison.options import CONTENDERS, PART_TITLES
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.samples import Kind
@@ -45,10 +45,10 @@ class OptionsForm(QWidget):
         self.name, self.subject = QLineEdit(maxLength=LONGEST_NAME), QLineEdit()
         self.model, self._about_model = QComboBox(), Label(role="muted", wrap=True)
         self.steps = StepsChoice()
-        self.more = QCheckBox(self.tr("&More options"))
+        self.more = QCheckBox(self.tr("More o&ptions"))
         self.thorough = QCheckBox(self.tr("Thorough (takes longer)"))
         self.preset = QComboBox()
-        self.parts = {part: QCheckBox(title, checked=True) for part, title in PART_TITLES.items()}
+        self.parts = {part: check_box(title, True) for part, title in PART_TITLES.items()}
         self._parts_row = row(*self.parts.values(), STRETCH)
         self.error_rate = QDoubleSpinBox(decimals=1, minimum=0.1, maximum=25, suffix=" %")
         self.error_rate.setValue(100 * TrainingOptions.error_rate)
@@ -59,7 +59,7 @@ class OptionsForm(QWidget):
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.addRow(self.tr("N&ame"), self.name)
-        self._form.addRow(self.tr("&Subject"), self.subject)
+        self._form.addRow(self.tr("S&ubject"), self.subject)
         self._form.addRow(self.tr("M&odel"), self.model)
         self._form.addRow("", self._about_model)
         self._form.addRow(self.tr("Preprocessing"), self.steps)

@@ -18,7 +18,19 @@ from seedstation.gui.plots.bars import Bar, Bars
 from seedstation.gui.table import Column, Table
 from seedstation.gui.theme import class_style, on_theme_change
 from seedstation.gui.units import UnitQuestion, unit_name
-from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, EmptyHint, Label, button, column, page, row, scrolling
+from seedstation.gui.widgets import (
+    STRETCH,
+    Card,
+    ElidedLabel,
+    EmptyHint,
+    Label,
+    button,
+    column,
+    named,
+    page,
+    row,
+    scrolling,
+)
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import UNIT, Intake
 from seedstation.instruments.references import read_references
@@ -84,7 +96,7 @@ class ReferencesPage(QWidget):
             self._revise(left_out=self._read.choice.left_out.union(names))
 
     def _invitation(self) -> QWidget:
-        self.folder_button = button(self.tr("Choose a &folder…"), self._choose_folder, primary=True)
+        self.folder_button = button(self.tr("&Choose a folder…"), self._choose_folder, primary=True)
         self.table_button = button(self.tr("Choose a &table…"), self._choose_table)
         advice = self.tr(
             "A method learns from samples whose class you know: 20 or more of each class is a good start.\n\n"
@@ -95,7 +107,8 @@ class ReferencesPage(QWidget):
 
     def _contents(self) -> QWidget:
         self.name, self.summary = ElidedLabel(role="heading"), Label(role="muted", wrap=True)
-        self.scans = QSpinBox(minimum=0, maximum=MOST_SCANS, keyboardTracking=False)
+        self.scans = QSpinBox(minimum=0, maximum=MOST_SCANS)
+        self.scans.setKeyboardTracking(False)
         self.scans.setToolTip(self.tr("Files numbered in a row are taken this many at a time."))
         self._scans_label = Label(self.tr("Scans for each sample"))
         self._scans_label.setBuddy(self.scans)
@@ -114,17 +127,17 @@ class ReferencesPage(QWidget):
             key=lambda sample: sample.name,
         )
         self.leave_button = button(
-            self.tr("&Leave out"), lambda: self.leave_out([each.name for each in self.table.selected])
+            self.tr("Leave o&ut"), lambda: self.leave_out([each.name for each in self.table.selected])
         )
         self.back_button = button("", lambda: self._revise(left_out=frozenset()))
-        self.details = QTabWidget(accessibleName=self.tr("Details"))
+        self.details = named(QTabWidget(), self.tr("Details"))
         self.details.addTab(scrolling(page(column(self.classes, STRETCH))), self.tr("Classes"))
         self.details.addTab(
             page(column(self.table, row(self.leave_button, self.back_button, STRETCH))), self.tr("Samples")
         )
         self.details.addTab(page(column(self.problems)), "")
         others = row(
-            button(self.tr("Other &folder…"), self._choose_folder),
+            button(self.tr("&Other folder…"), self._choose_folder),
             button(self.tr("Other &table…"), self._choose_table),
             STRETCH,
         )
@@ -208,6 +221,8 @@ class ReferencesPage(QWidget):
         ]
         if intake.scans_per_sample > 1:
             words.append(self.tr("Most have {count} scans.").format(count=intake.scans_per_sample))
+        if any(sample.simulated for sample in samples):
+            words.insert(0, self.tr("Simulated example."))
         if unit:
             words.append(self.tr("Unit confirmed: {unit}.").format(unit=unit_name(unit)))
         if groups:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QTabWidget, QWidget
 
-from seedstation.gui.widgets import GAP, Label, column
+from seedstation.gui.widgets import GAP, Label, column, named
 
 
 class TextTable(QWidget):
@@ -14,7 +14,7 @@ class TextTable(QWidget):
     def __init__(self, title: str, note: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         super().__init__()
         self.title = title
-        self.table = table = QTableWidget(len(rows), len(header), accessibleName=title)
+        self.table = table = named(QTableWidget(len(rows), len(header)), title)
         table.setHorizontalHeaderLabels(header)
         table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)

@@ -1,6 +1,7 @@
 """Training a method, with its curves, the time left, cancelling and resuming."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -26,6 +27,7 @@ class TrainingPage(QWidget):
         self._references: ReadyReferences | None = None
         self._job: Job | None = None
         self._succeeded = False
+        self._named_after: Path | None = None
         self.form, self.curves, self.strip = OptionsForm(), LiveCurves(), ProgressStrip()
         self.train_button = button(self.tr("&Train"), self.start, primary=True)
         middle = row(side_card(self.form), (self.curves, 1))
@@ -42,7 +44,8 @@ class TrainingPage(QWidget):
         self._references = references
         if references and not self.busy:
             self.form.offer(references.kind)
-            if not self.form.name.isModified():
+            if references.choice.path != self._named_after and not self.form.name.isModified():
+                self._named_after = references.choice.path
                 self.form.name.setText(references.choice.path.name.split(".")[0])
         self._allow_training()
 

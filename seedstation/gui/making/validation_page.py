@@ -58,7 +58,7 @@ class ValidationPage(QWidget):
         self.method = method
         self.view.show_card(method.card, samples)
         self._views.setCurrentWidget(self.view)
-        self.save_button.setText(self.tr("&Save to the station's methods"))
+        self.save_button.setText(self.tr("S&ave to the station's methods"))
         self.save_button.setEnabled(True)
         for each in self._buttons:
             each.show()

@@ -11,7 +11,7 @@ from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.mistakes import Mistakes
 from seedstation.gui.making.text_table import TextTable, replace_tables
 from seedstation.gui.notices import Notice
-from seedstation.gui.widgets import Card, ElidedLabel, Label, column, page, row
+from seedstation.gui.widgets import Card, ElidedLabel, Label, column, named, page, row
 from seedstation.methods.card import MethodCard
 from seedstation.methods.results import Verdict
 from seedstation.samples import Sample
@@ -26,7 +26,7 @@ class ValidationView(QWidget):
         self.figures = [Label(role="figure") for _ in range(3)]
         self._captions = [Label(role="muted") for _ in self.figures]
         self.mistakes, self.findings = Mistakes(jobs), FindingsList()
-        self.tabs = QTabWidget(accessibleName=self.tr("Details"))
+        self.tabs = named(QTabWidget(), self.tr("Details"))
         self.tabs.addTab(page(column(self.mistakes)), self.tr("Mistakes"))
         self.tabs.addTab(page(column(self.findings)), "")
         pairs = [row(figure, caption) for figure, caption in zip(self.figures, self._captions, strict=True)]

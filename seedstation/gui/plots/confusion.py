@@ -60,7 +60,9 @@ class ConfusionMatrix(Chart):
 
     def in_words(self, known: int, answer: int) -> str:
         words = (
-            self.tr("Rightly {known}: {count}") if known == answer else self.tr("{known} taken for {answer}: {count}")
+            self.tr("{known}, guessed right: {count}")
+            if known == answer
+            else self.tr("{known} taken for {answer}: {count}")
         )
         return words.format(known=self.classes[known], answer=self.classes[answer], count=self.counts[known, answer])
 
@@ -72,7 +74,7 @@ class ConfusionMatrix(Chart):
         count, line = len(self.classes), self.fontMetrics().height()
         left, top = self._label_width(), 3 * line
         room = QSizeF(self.canvas.width() - left - 2, self.canvas.height() - top - 2)
-        size = (room / count).boundedTo(LARGEST_CELL)
+        size = (room * (1 / count)).boundedTo(LARGEST_CELL)
         spare = (room - size * count) / 2
         return QRectF(QPointF(left + spare.width(), top + spare.height() / 2), size)
 
@@ -108,7 +110,7 @@ class ConfusionMatrix(Chart):
         metrics, width = self.fontMetrics(), self._label_width()
         line, right = metrics.height(), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         longest_word = max(metrics.horizontalAdvance(word) for name in self.classes for word in name.split() or [""])
-        named = first.width() >= max(NAMED_WIDTH, min(longest_word + 4, LARGEST_CELL.width()))
+        named = first.width() >= max(NAMED_WIDTH, min(longest_word + 8, LARGEST_CELL.width()))
         top = first.top() - (3 if named else 2) * line
         painter.setPen(QColor(colours().muted))
         painter.drawText(
@@ -120,7 +122,9 @@ class ConfusionMatrix(Chart):
             beside = QRectF(first.left() - width, first.top() + position * first.height(), width - 8, first.height())
             label = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(width - (8 if named else 28)))
             painter.drawText(beside, right | Qt.TextFlag.TextDontClip, label if named else f"{label}  {position + 1}")
-            above = QRectF(first.left() + position * first.width(), top + line, first.width(), first.top() - top - line)
+            above = QRectF(
+                first.left() + position * first.width(), top + line - 2, first.width(), first.top() - top - line + 2
+            )
             heading = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(1.6 * first.width()))
             flags = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
-            painter.drawText(above, flags, heading if named else str(position + 1))
+            painter.drawText(above.adjusted(4, 0, -4, -2), flags, heading if named else str(position + 1))

@@ -53,7 +53,8 @@ class CurvesPlot(CurveGraph):
             for name, epochs, values in self._series(run):
                 style = class_style(len(keys))
                 lines.append(Line(epochs, values, style.colour, style.line, bold=True))
-                keys.append(Key(name.capitalize() if self._live else run[0].run, style.colour, style.line))
+                source = self.tr("On the training samples") if name == self._measure else name.capitalize()
+                keys.append(Key(source if self._live else run[0].run, style.colour, style.line))
         if not lines:
             self.show_hint(self.tr("Curves appear here when a network is trained."))
             return

@@ -1,6 +1,7 @@
 """Thumbnails with their verdicts. Only those in view are decoded, so the number of photos does not matter."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from PySide6.QtCore import (
     QItemSelection,
@@ -13,12 +14,12 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPixmapCache
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPixmapCache, QResizeEvent
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 
 from seedstation.gui.marks import verdict_mark
 from seedstation.gui.theme import colours
-from seedstation.methods.results import Result
+from seedstation.methods.results import Result, Verdict
 from seedstation.photos.photo import Photo
 from seedstation.samples import Sample
 
@@ -31,7 +32,7 @@ Index = QModelIndex | QPersistentModelIndex
 def _caption(sample: Sample, result: Result | None) -> str:
     if result is None:
         return sample.label or ""
-    return " / ".join(result.candidates) or verdict_mark(result.verdict).word
+    return result.candidates[0] if result.verdict is Verdict.CLASSIFIED else verdict_mark(result.verdict).word
 
 
 def _thumbnail(photo: Photo, ratio: float) -> QPixmap:
@@ -47,11 +48,12 @@ def _thumbnail(photo: Photo, ratio: float) -> QPixmap:
 
 class _Tiles(QStyledItemDelegate):
     entries: Sequence[tuple[Sample, Result | None]] = ()
+    width = THUMBNAIL.width() + 2 * MARGIN
 
-    def sizeHint(self, option: QStyleOptionViewItem, _index: Index) -> QSize:
-        return THUMBNAIL + QSize(2 * MARGIN, 2 * MARGIN + 2 * option.fontMetrics.height() + 4)
+    def sizeHint(self, option: Any, _index: Index) -> QSize:
+        return QSize(self.width, THUMBNAIL.height() + 2 * MARGIN + 2 * option.fontMetrics.height() + 4)
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+    def paint(self, painter: QPainter, option: Any, index: Index) -> None:
         sample, result = self.entries[index.row()]
         painter.save()
         if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_HasFocus):
@@ -59,7 +61,8 @@ class _Tiles(QStyledItemDelegate):
             painter.setPen(QPen(QColor(colours().accent), 2))
             painter.setBrush(QColor(colours().selection))
             painter.drawRoundedRect(option.rect.adjusted(1, 1, -1, -1), 6, 6)
-        frame = QRect(option.rect.topLeft(), THUMBNAIL).translated(MARGIN, MARGIN)
+        frame = option.rect.adjusted(MARGIN, MARGIN, -MARGIN, 0)
+        frame.setHeight(THUMBNAIL.height())
         painter.fillRect(frame, QColor(colours().hover))
         if sample.photo:
             pixmap = _thumbnail(sample.photo, painter.device().devicePixelRatioF())
@@ -120,6 +123,13 @@ class Gallery(QListView):
         self._selected = list(names)
         if (first := self._mark_selected()).isValid():
             self.scrollTo(first)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The tiles share out the width, with room kept for the scroll bar."""
+        room = self.width() - self.verticalScrollBar().sizeHint().width() - 2 * self.frameWidth() - 6
+        self._tiles.width = room // max(room // (THUMBNAIL.width() + 2 * MARGIN), 1)
+        self.scheduleDelayedItemsLayout()
+        super().resizeEvent(event)
 
     def _mark_selected(self) -> QModelIndex:
         rows = sorted(self._rows[name] for name in self._selected if name in self._rows)

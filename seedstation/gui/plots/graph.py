@@ -28,6 +28,10 @@ class _Box(pg.ViewBox):
             self.setMouseMode(self.RectMode if boxing else self.PanMode)
         super().mouseDragEvent(event, axis)
 
+    def showAxRect(self, box: QRectF) -> None:
+        self.setMouseEnabled(y=True)  # the height is now the user's
+        super().showAxRect(box, padding=0)
+
 
 class _Sheet(pg.GraphicsWidget):
     """Covers the view box, and draws shapes in its pixels."""
@@ -68,7 +72,8 @@ class _Readout:
         painter.fillRect(QRectF(self.cursor.x(), 0, 1, frame.view.height), translucent(colours().faint, 0.5))
         metrics = QFontMetrics(painter.font())
         text = metrics.elidedText(self.text, Qt.TextElideMode.ElideRight, frame.view.width - 16)
-        box = QRectF(4, 0, metrics.horizontalAdvance(text) + 10, metrics.height() + 2)
+        box = QRectF(0, 0, metrics.horizontalAdvance(text) + 10, metrics.height() + 2)
+        box.moveLeft(min(0.35 * frame.view.width, frame.view.width - box.width()))  # over a spectrum's empty stretch
         painter.fillRect(box, QColor(colours().hover))
         painter.setPen(QColor(colours().text))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
@@ -77,13 +82,19 @@ class _Readout:
 class Graph(Chart):
     def __init__(self) -> None:
         self.box = _Box(enableMenu=False, defaultPadding=0)
-        view = pg.PlotWidget(viewBox=self.box, enableMenu=False)
+        # pyqtgraph's PlotWidget would also build a form of settings, which takes longer than all the rest.
+        self._view = view = pg.GraphicsLayoutWidget()
         super().__init__(view)
-        self.plot = view.getPlotItem()
-        self.plot.hideButtons()
+        self.x_axis, self.y_axis = pg.AxisItem("bottom", linkView=self.box), pg.AxisItem("left", linkView=self.box)
+        for axis in (self.x_axis, self.y_axis):
+            axis.enableAutoSIPrefix(False)  # once only: each later call rescales the ticks
+        view.ci.setSpacing(0)
+        view.ci.setContentsMargins(1, 6, 14, 1)
+        view.addItem(self.y_axis, 0, 0)
+        view.addItem(self.box, 0, 1)
+        view.addItem(self.x_axis, 1, 1)
         self.box.disableAutoRange()
-        for side in ("bottom", "left"):
-            self.plot.getAxis(side).enableAutoSIPrefix(False)  # once only: each later call rescales the ticks
+        view.setCacheMode(view.CacheModeFlag.CacheNone)  # a cached background would be a bitmap in the SVG
         view.setFrameShape(QFrame.Shape.NoFrame)
         view.setMinimumSize(200, 110)
         view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -104,7 +115,7 @@ class Graph(Chart):
             self._colour_axes()
 
     def reset_zoom(self) -> None:
-        self.box.autoRange(padding=0.06)
+        raise NotImplementedError
 
     def read_out(self, x: float, y: float) -> str:
         return f"{x:.3g}, {y:.3g}"
@@ -133,18 +144,19 @@ class Graph(Chart):
 
     def _zoom(self, factor: float) -> None:
         self.box.scaleBy(x=factor, y=factor if self.box.mouseEnabled()[1] else None)
+        self.box.sigRangeChangedManually.emit(self.box.mouseEnabled())
 
     def _pan(self, share: float) -> None:
         self.box.translateBy(x=share * self.box.viewRect().width() * (-1 if self.box.xInverted() else 1))
+        self.box.sigRangeChangedManually.emit(self.box.mouseEnabled())
 
     def _colour_axes(self) -> None:
         font = self.font()
         font.setPointSize(SMALL_POINTS)
-        self.plot.getViewWidget().setBackground(colours().surface)
+        self._view.setBackground(colours().surface)
         self.sheet.setFont(font)
         self._cursor.setFont(font)
-        for side, name in zip(("bottom", "left"), self._axis_names, strict=True):
-            axis = self.plot.getAxis(side)
+        for axis, name in zip((self.x_axis, self.y_axis), self._axis_names, strict=True):
             axis.setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=0, tickLength=4)
             axis.setPen(colours().outline)
             axis.setTextPen(colours().muted)
@@ -176,7 +188,6 @@ class CurveGraph(Graph):
         self.box.setMouseEnabled(y=False)
         self.box.sigXRangeChanged.connect(self._fit_height)
         self.box.sigResized.connect(self._fit_height)
-        self.box.sigRangeChangedManually.connect(self._notice_box_zoom)
 
     def fit_to(
         self, curves: Sequence[Curve], below: float = 6, above: float = 6, span: tuple[float, float] | None = None
@@ -196,11 +207,6 @@ class CurveGraph(Graph):
             self.box.setXRange(*self._span, padding=0)
         self._fit_height()
 
-    def _notice_box_zoom(self) -> None:
-        if self.box.state["mouseMode"] == self.box.RectMode and self.box.axHistory:
-            self.box.setMouseEnabled(y=True)
-            self.box.setRange(self.box.axHistory.pop(), padding=0)
-
     def _fit_height(self) -> None:
         extents = [extent for curve in self._curves if (extent := curve.extent(*self.box.viewRange()[0]))]
         if extents and not self.box.mouseEnabled()[1]:
@@ -213,10 +219,9 @@ class WavenumberGraph(CurveGraph):
     def __init__(self) -> None:
         super().__init__()
         self.box.invertX()
-        self.plot.getAxis("bottom").setTickDensity(1.7)
-        self.plot.getAxis("bottom").setStyle(hideOverlappingLabels=False)  # 4000 lies on the very edge
-        self.plot.layout.setContentsMargins(1, 1, 14, 1)
-        self.plot.getAxis("left").setWidth(58)  # so that graphs above each other line up
+        self.x_axis.setTickDensity(1.7)
+        self.x_axis.setStyle(hideOverlappingLabels=False)  # 4000 lies on the very edge
+        self.y_axis.setWidth(58)  # so that graphs above each other line up
         self.name_values(self.tr("Absorbance"))
 
     def name_values(self, name: str) -> None:

@@ -62,7 +62,7 @@ class MapPlot(Graph):
 
     def redraw(self) -> None:
         super().redraw()
-        self.plot.clear()
+        self.box.clear()
         if not isinstance(self._method, SpectralMethod):
             self.show_hint(self.tr("Classified spectra appear here among the method's references."))
             return
@@ -106,15 +106,15 @@ class MapPlot(Graph):
             brush = pg.mkBrush(translucent(colour, 1 if new else 0.3))
             points = pg.ScatterPlotItem(*positions.T, symbol=symbol, size=12 if new else 8, pen=pen, brush=brush)
             points.setZValue(new)
-            self.plot.addItem(points, ignoreBounds=True)
+            self.box.addItem(points)
 
     def _sample_at(self, x: float, y: float) -> str:
         pixels = np.hypot(*((self._positions - (x, y)) / self.box.viewPixelSize()).T)
         return self._results[pixels.argmin()].sample if len(pixels) and pixels.min() <= REACH else ""
 
     def _export_to(self, painter: QPainter) -> None:
-        for points in self.plot.items:
+        for points in self.box.addedItems:
             points.setExportMode(True, {"antialias": True})  # symbols as shapes, not as cached pixels
         super()._export_to(painter)
-        for points in self.plot.items:
+        for points in self.box.addedItems:
             points.setExportMode(False)

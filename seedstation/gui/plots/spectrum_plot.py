@@ -15,6 +15,7 @@ from seedstation.gui.plots.graph import REACH, WavenumberGraph
 from seedstation.gui.plots.legend import Key
 from seedstation.gui.plots.overlay import Inking, Overlay
 from seedstation.gui.theme import ClassStyle, class_style, colours, translucent
+from seedstation.gui.widgets import named
 from seedstation.methods.method import Method
 from seedstation.methods.overview import NO_CLASS, Overview, gather_overview
 from seedstation.methods.results import Result
@@ -42,7 +43,7 @@ class SpectrumPlot(WavenumberGraph):
         self._selected: Sequence[str] = ()
         self._envelopes: dict[int, tuple[Floats, Floats, Floats]] | None = None
 
-        self.mode = QComboBox(accessibleName=self.tr("What to show"))
+        self.mode = named(QComboBox(), self.tr("What to show"))
         self.mode.addItems([self.tr("Every sample"), self.tr("Class means"), self.tr("Selected scans")])
         self.mode.currentIndexChanged.connect(self.redraw)
         self.by_class = self.add_action(self.tr("Colour by class"), self.redraw)
@@ -97,7 +98,7 @@ class SpectrumPlot(WavenumberGraph):
         elif self.overview is None:
             self.show_hint(self.tr("Scans appear here once their unit is confirmed, if they cover the method's range."))
         else:
-            self.legend.show_keys([Key(self.tr("Select a sample to see its scans."), Qt.GlobalColor.transparent)])
+            self.legend.show_keys([Key(self.tr("Select a sample to see its scans."), "transparent")])
 
     def read_out(self, x: float, y: float) -> str:
         value = f"{y:.1f} %T" if self.transmittance.isChecked() else f"{y:.3f} A"

@@ -12,7 +12,7 @@ from seedstation.gui.messages import report_error
 from seedstation.gui.notices import Notice
 from seedstation.gui.preprocessing.before_and_after import BeforeAndAfter
 from seedstation.gui.preprocessing.draft import Draft, StepList
-from seedstation.gui.widgets import Card, EmptyHint, Label, button, column, page, row
+from seedstation.gui.widgets import Card, EmptyHint, Label, button, column, named, page, row
 from seedstation.methods.method import Method
 from seedstation.methods.overview import Overview, gather_examples
 from seedstation.methods.spectral.method import SpectralMethod
@@ -36,7 +36,7 @@ class PreprocessingPanel(QWidget):
         self.notice = Notice(self.copy_button, self.take_button)
         self.method_steps, self._model = StepList(self.tr("Steps of the method")), Label(role="muted", wrap=True)
         self.draft, self.plots = Draft(), BeforeAndAfter()
-        self.tabs = QTabWidget(accessibleName=self.tr("Whose steps"))
+        self.tabs = named(QTabWidget(), self.tr("Whose steps"))
         self.tabs.addTab(page(column((self.method_steps, 1), self._model)), self.tr("The method's steps"))
         self.tabs.addTab(page(column(self.draft)), self.tr("Draft"))
         side = Card(self.tabs, margin=10)

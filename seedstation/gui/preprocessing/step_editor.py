@@ -79,9 +79,8 @@ class StepEditor(QWidget):
         described = inspect.type_info(type(step))
         assert isinstance(described, inspect.StructType)
         for field in described.fields:
-            kind, extra = field.type, {}
-            if isinstance(kind, inspect.Metadata):
-                kind, extra = kind.type, kind.extra or {}
+            noted = field.type if isinstance(field.type, inspect.Metadata) else inspect.Metadata(field.type)
+            kind, extra = noted.type, noted.extra or {}
             if not extra.get("learned"):
                 self.editors[field.name] = self._editor(field.name, kind, extra)
                 self._form.addRow(_field_title(field.name), self.editors[field.name])

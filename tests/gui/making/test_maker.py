@@ -1,0 +1,188 @@
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from seedstation.gui import choosing
+from seedstation.gui.making.maker import MethodMaker
+from seedstation.methods import unfinished
+from seedstation.methods.loading import load_method
+from seedstation.methods.shelf import shelved_methods
+from seedstation.progress import CurvePoint
+from seedstation.spectra.preprocessing import Crop, Snv
+from tests.support.methods import AXIS, CLASSES, reference_samples, write_samples
+from tests.support.pdfs import page_texts
+from tests.support.photos import tiny_weights, write_photos
+from tests.support.plots import keys_of, shown
+
+MISLABELLED = "dry mouldy 03"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    samples = [replace(each, label="dry healthy") if each.name == MISLABELLED else each for each in reference_samples()]
+    return write_samples(tmp_path_factory.mktemp("references") / "Tea", samples)
+
+
+@pytest.fixture
+def open_maker(qtbot, jobs):
+    return lambda: shown(qtbot, MethodMaker(jobs), (1260, 600))
+
+
+@pytest.fixture
+def click(qtbot, settle):
+    def click(button):
+        assert button.isVisible() and button.isEnabled()
+        qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        settle()
+
+    return click
+
+
+@pytest.fixture
+def maker(open_maker, folder, click, monkeypatch):
+    """With the references chosen, and a quick model."""
+    maker = open_maker()
+    monkeypatch.setattr(choosing, "open_folder", lambda *_: folder)
+    click(maker.references.folder_button)
+    maker.training.form.model.setCurrentText("PLS-DA")
+    return maker
+
+
+def train(maker, click):
+    maker.pages.setCurrentWidget(maker.training)
+    click(maker.training.train_button)
+    return maker.validation.method
+
+
+def test_from_a_folder_to_a_saved_method_and_its_report(maker, click, qtbot, monkeypatch, tmp_path):
+    assert maker.references.summary.text().startswith("60 samples in 3 classes. Most have 3 scans.")
+    click(maker.references.next_button)
+    assert any(finding.subject == MISLABELLED for finding in maker.health.findings.findings)
+    click(maker.health.next_button)
+    click(maker.training.train_button)
+
+    mistakes = maker.validation.view.mistakes
+    mistakes.matrix.choose((0, 1))
+    assert mistakes.table.selected[0].sample == keys_of(mistakes.viewer.plot)[-1] == MISLABELLED
+    monkeypatch.setattr(choosing, "save_file", lambda *asked: tmp_path / asked[-1])
+    click(maker.validation.report_button)
+    assert maker.validation.view.figures[0].text() in page_texts((tmp_path / "Tea validation.pdf").read_bytes())[0]
+    with qtbot.waitSignal(maker.method_saved, timeout=30_000) as saved:
+        click(maker.validation.save_button)
+    assert [each.path for each in shelved_methods()] == saved.args
+    assert load_method(saved.args[0]).card.classes == CLASSES
+    assert not unfinished.unsaved_method_path().exists()
+
+
+def test_a_reference_that_is_left_out_is_named_in_the_methods_validation(maker, click):
+    click(maker.references.next_button)
+    findings = maker.health.findings
+    findings.setCurrentRow([finding.subject for finding in findings.findings].index(MISLABELLED))
+    click(maker.health.leave_button)
+    assert MISLABELLED not in [finding.subject for finding in findings.findings]
+    card = train(maker, click).card
+    assert card.reference_counts == (20, 19, 20)
+    assert any(each.subject == MISLABELLED and "Left out" in each.cause for each in card.validation.findings)
+
+
+def test_a_drafts_steps_become_the_methods(maker, click):
+    maker.use_steps([Crop(900, 1800), Snv()])
+    assert train(maker, click).steps == (Crop(900, 1800), Snv())
+
+
+def test_a_table_goes_no_further_until_its_unit_is_confirmed(open_maker, click, settle, tmp_path):
+    lines = [",".join(["sample", "class", *map(str, AXIS)])]
+    lines += [
+        ",".join([each.name, each.label, *map(str, each.scans[0].spectrum.values)]) for each in reference_samples()[::5]
+    ]
+    (tmp_path / "table.csv").write_text("\n".join(lines))
+    maker = open_maker()
+    maker.open_references(tmp_path / "table.csv")
+    settle()
+    assert not maker.references.next_button.isEnabled()
+    assert not maker.pages.isTabEnabled(maker.pages.indexOf(maker.training))
+    assert maker.references.unit_question.choice.currentText() == "Transmittance (%)"
+    click(maker.references.unit_question.confirm_button)
+    assert maker.references.next_button.isEnabled()
+    assert np.max(maker.references.viewer.plot.overview.spectra) < 2
+
+
+def test_a_folder_without_references_is_explained(open_maker, settle, tmp_path, messages):
+    maker = open_maker()
+    maker.open_references(tmp_path)
+    settle()
+    assert "no references" in messages[0].cause
+    assert maker.references.folder_button.isVisible()
+
+
+def test_a_cancelled_training_is_resumed_in_a_new_window_as_it_was_set(maker, open_maker, click, qtbot, monkeypatch):
+    def endless(_samples, _options, progress):
+        for epoch in range(10**6):
+            progress.report(0.5, "Training", CurvePoint("network", epoch, {"loss": 1 / (epoch + 1)}))
+            threading.Event().wait(0.01)
+
+    maker.use_steps([Snv()])
+    maker.training.form.name.setText("Tea 2027")
+    maker.references.leave_out([MISLABELLED])
+    qtbot.waitUntil(maker.training.train_button.isEnabled, timeout=30_000)
+    with monkeypatch.context() as patched:
+        patched.setattr(unfinished, "train", endless)
+        maker.training.train_button.click()
+        qtbot.waitUntil(
+            lambda: maker.training.strip.isVisible() and not maker.training.curves.loss.empty, timeout=30_000
+        )
+        assert maker.busy
+        click(maker.training.strip.cancel_button)
+    assert maker.validation.method is None
+    assert "Tea 2027" in maker.leftovers.label.text()
+
+    again = open_maker()
+    click(again.leftovers.take_button)
+    method = again.validation.method
+    assert (method.card.name, method.card.model, method.steps) == ("Tea 2027", "pls-da", (Snv(),))
+    assert sum(method.card.reference_counts) == 59
+    assert unfinished.unfinished_training() is None
+
+
+def test_a_method_that_was_not_saved_is_offered_by_the_next_window(maker, open_maker, click):
+    trained = train(maker, click)
+    again = open_maker()
+    click(again.leftovers.take_button)
+    assert again.validation.method.sha256 == trained.sha256
+    click(again.validation.save_button)
+    assert not open_maker().leftovers.isVisible()
+
+
+def test_models_are_compared_kept_and_saved(maker, open_maker, click, monkeypatch, tmp_path):
+    maker.show_comparison()
+    for model, box in maker.comparison.form.models.items():
+        box.setChecked(model in ("pls-da", "svm"))
+    maker.comparison.form.split.setCurrentIndex(1)
+    click(maker.comparison.run_button)
+    assert sorted(keys_of(maker.comparison.view.radar)) == ["PLS-DA", "SVM"]
+    maker.grab()
+
+    again = open_maker()
+    click(again.leftovers.take_button)
+    assert again.comparison.comparison == maker.comparison.comparison
+    monkeypatch.setattr(choosing, "open_folder", lambda *_: tmp_path)
+    click(again.comparison.save_button)
+    assert "70/30" in page_texts(next(tmp_path.glob("*/comparison.pdf")).read_bytes())[0]
+
+
+def test_a_method_for_photos_is_made_the_same_way(open_maker, click, settle, tmp_path, monkeypatch):
+    write_photos(tmp_path)
+    maker = open_maker()
+    maker.open_references(tmp_path)
+    settle()
+    monkeypatch.setattr(choosing, "open_folder", lambda *_: tiny_weights())
+    click(maker.references.weights_button)
+    click(maker.references.next_button)
+    click(maker.health.next_button)
+    click(maker.training.train_button)
+    mistakes = maker.validation.view.mistakes
+    assert maker.validation.method.card.classes == ("amber", "olive")
+    assert mistakes.viewer.gallery.model().rowCount() == len(mistakes.table.rows) > 0
