@@ -31,17 +31,16 @@ class Pool:
     shares: Floats | None = None  # of each cell, if they are not equal
 
     def descriptor(self) -> Floats:
-        return self.finish(self._mean())
+        return self.finish(np.einsum("rc,rcm->m", self._shares(), self.cells))
 
-    def influence(self, slope: Floats) -> Floats:
-        """How much each cell adds to a score that has this slope in the descriptor, found by leaving the cell out."""
-        shares = self._shares()[..., None]
-        mean = self._mean()
-        without = (mean - shares * self.cells) / np.maximum(1 - shares, 1e-6)
-        return (self.finish(mean) - self.finish(without)) @ slope
+    def influence(self, slope: Floats, usual: Floats) -> Floats:
+        """What each cell adds to a score that has this slope in the descriptor, by not being as `usual` is there.
 
-    def _mean(self) -> Floats:
-        return np.einsum("rc,rcm->m", self._shares(), self.cells)
+        A network marks a picture's corners and edges whatever it shows, so a cell is held against its own place.
+        """
+        halfway = np.einsum("rc,rcm->m", self._shares(), self.cells + usual) / 2
+        step = self._shares()[..., None] * (self.cells - usual) / 2
+        return (self.finish(halfway + step) - self.finish(halfway - step)) @ slope
 
     def _shares(self) -> Floats:
         rows, columns, _ = self.cells.shape

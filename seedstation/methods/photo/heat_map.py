@@ -11,12 +11,12 @@ from seedstation.methods.photo.descriptors import Pool
 SIDE = 28
 
 
-def heat_map(pools: Mapping[str, Pool], slopes: Mapping[str, Floats]) -> Floats:
-    """Over the whole photo, from -1 (against the class) to 1 (for it)."""
+def heat_map(pools: Mapping[str, Pool], slopes: Mapping[str, Floats], usual: Mapping[str, Floats]) -> Floats:
+    """Over the whole photo, from -1 (against the class) to 1 (for it). `usual` has the references' mean cells."""
     heat = np.zeros((SIDE, SIDE), np.float32)
     for name, slope in slopes.items():
         if pools[name].cells.shape[:2] != (1, 1):  # a summary of the whole frame points nowhere
-            heat += _spread(pools[name].influence(slope), pools[name])
+            heat += _spread(pools[name].influence(slope, usual[name]), pools[name])
     return heat / (np.abs(heat).max() or np.float32(1))
 
 

@@ -17,6 +17,7 @@ from seedstation.methods.photo.head import Head
 from seedstation.methods.photo.heat_map import heat_map
 from seedstation.methods.photo.measurement import for_each, measure
 from seedstation.methods.results import Result, Verdict
+from seedstation.photos.decoding import in_threads
 from seedstation.photos.framing import WHOLE, Frames
 from seedstation.photos.pixels import Pixels
 from seedstation.photos.quality import Quality, check_photo
@@ -50,24 +51,22 @@ class PhotoMethod(Method):
         self._worst = settings.worst
         self._describer = Describer(graphs, settings.looks, file.arrays["cases/pictures"][0])
         self._head = Head.restore(dict(settings.views), unnest("head", file.arrays))
+        self._usual = unnest("usual", file.arrays)
         self.device = self._describer.device
 
     @classmethod
     def assemble(
-        cls,
-        card: MethodCard,
-        graphs: dict[str, bytes],
-        looks: tuple[str, ...],
-        head: Head,
-        worst: Quality,
-        cases: Pixels,
+        cls, card: MethodCard, describer: Describer, head: Head, worst: Quality, examples: Sequence[Frames]
     ) -> "PhotoMethod":
-        """`cases` are a few framed pictures whose answers every PC must reproduce."""
-        described = _describe_cases(Describer(graphs, looks, cases[0]), cases)
+        """`examples` are a few references. They show what is usual, and every PC must answer two of them alike."""
+        pools = list(in_threads(describer.pools, examples))
+        usual = {name: np.mean([each[name].cells for each in pools], axis=0) for name in pools[0]}
+        cases = np.stack([examples[0].subject, examples[-1].subject])
+        described = _describe_cases(describer, cases)
         answers = {"pictures": cases, "scores": head.scorer.scores(described), "distances": head.distances(described)}
-        arrays = nest("graphs", {name: np.frombuffer(graph, np.uint8) for name, graph in graphs.items()})
-        arrays |= nest("head", head.arrays()) | nest("cases", answers)
-        return cls(pack(card, _Settings(looks, tuple(head.views.items()), worst), arrays))
+        arrays = nest("graphs", {name: np.frombuffer(graph, np.uint8) for name, graph in describer.graphs.items()})
+        arrays |= nest("head", head.arrays()) | nest("usual", usual) | nest("cases", answers)
+        return cls(pack(card, _Settings(describer.looks, tuple(head.views.items()), worst), arrays))
 
     def reproduces_stored_cases(self) -> bool:
         cases, rule = unnest("cases", self.file.arrays), self.card.rule
@@ -110,7 +109,7 @@ class PhotoMethod(Method):
                 result = replace(result, verdict=Verdict.REJECTED, reason=reason, candidates=())
             if result.candidates:  # evidence for a class means nothing where no class is given
                 own_slopes = {name: slope[row] for name, slope in slopes.items()}
-                result = replace(result, evidence=heat_map(each.pools, own_slopes))
+                result = replace(result, evidence=heat_map(each.pools, own_slopes, self._usual))
             results.append(result)
         return results
 

@@ -10,6 +10,7 @@ from seedstation.arrays import Floats
 from seedstation.findings import Finding
 from seedstation.methods.health import health_findings, twins
 from seedstation.methods.photo import graphs, pretrained
+from seedstation.methods.photo.backdrops import backdrop_colour, backdrop_findings
 from seedstation.methods.photo.descriptors import DENSENET, Describer, Descriptors, stacked
 from seedstation.methods.photo.feature_cache import FeatureCache
 from seedstation.methods.photo.head import Reduction
@@ -41,19 +42,21 @@ def measure_references(samples: Sequence[Sample], folder: Path | None, progress:
     samples = [sample for sample in samples if not any(finding.failed for finding in sample.findings)]
     labels = References.of(samples).labels  # which also refuses hopeless references before the slow part
     checking = progress.part(0, 0.1)
-    qualities = list(for_each(lambda sample: measure(sample)[1], samples, checking, "Checking the references"))
-    worst, kept = Quality.worst_of(qualities, labels), []
-    for sample, quality in zip(samples, qualities, strict=True):
+    qualities, backdrops = zip(*for_each(_glance, samples, checking, "Checking the references"), strict=True)
+    worst, kept, colours = Quality.worst_of(qualities, labels), [], []
+    for sample, quality, backdrop in zip(samples, qualities, backdrops, strict=True):
         findings = check_photo(sample.name, quality, worst)
         flaws += [left_out(finding) if finding.failed else finding for finding in findings]
         if not any(finding.failed for finding in findings):
             kept.append(sample)
+            colours.append(backdrop)
 
     weights = pretrained.load_weights(pretrained.DENSENET, folder, progress.part(0.1, 0.2))
     graph = graphs.densenet_graph(graphs.densenet(weights, 1, graphs.PLAIN, seed=0))
     textures = describe(kept, {DENSENET: graph}, [DENSENET], progress.part(0.2, 1))[DENSENET]
     outlines = Reduction.fit(DENSENET, textures)(textures).astype(np.float64)
     references = References.of(kept, twins(outlines))
+    flaws += backdrop_findings(references, np.array(colours))
     return ReferencePhotos(references, worst, weights, graph, textures, outlines, tuple(flaws))
 
 
@@ -66,3 +69,8 @@ def describe(
         return stacked(list(rows))
     finally:
         cache.trim()
+
+
+def _glance(sample: Sample) -> tuple[Quality, Floats]:
+    frames, quality = measure(sample)
+    return quality, backdrop_colour(frames)

@@ -1,5 +1,6 @@
 """Making a method for photos: validate the whole procedure on held-out groups, then run it on all references."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from seedstation.errors import SeedStationError
 from seedstation.findings import Finding
 from seedstation.methods.comparison.field import Split
 from seedstation.methods.options import TrainingOptions
+from seedstation.methods.photo.descriptors import Describer
 from seedstation.methods.photo.ensemble import Ensemble
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
 from seedstation.methods.photo.head import rows_of
@@ -24,6 +26,7 @@ from seedstation.progress import Progress
 from seedstation.samples import Sample
 
 NETWORK_FOLDS = 3
+EXAMPLES = 24
 PAPER_SHARES = (0.7, 0.2, 0.1)  # trained on, tested, watched
 PREPROCESSING = (
     "Turned upright and converted to sRGB",
@@ -63,8 +66,10 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
         trials=fit.trials,
         findings=findings,
     )
-    cases = np.stack([frames_of(references.samples[row]).subject for row in (0, -1)])
-    return PhotoMethod.assemble(card, fit.graphs(), fit.looks, fit.head, photos.worst, cases)
+    by_class = np.argsort(references.labels, kind="stable")
+    examples = [frames_of(references.samples[row]) for row in by_class[:: math.ceil(len(by_class) / EXAMPLES)]]
+    describer = Describer(fit.graphs(), fit.looks, examples[0].subject)
+    return PhotoMethod.assemble(card, describer, fit.head, photos.worst, examples)
 
 
 def check_photo_references(samples: Sequence[Sample], progress: Progress, weights: Path | None) -> tuple[Finding, ...]:

@@ -70,10 +70,12 @@ def test_the_heat_lies_on_the_seed(method, centre):
     assert np.abs(result.evidence).max() == 1
 
 
-def test_a_cell_is_drawn_where_its_frame_lies():
-    cells = np.zeros((4, 4, 1), np.float32)
+def test_an_unusual_cell_is_drawn_where_its_frame_lies():
+    usual = np.zeros((4, 4, 1), np.float32)
+    usual[3, 0] = 5  # as in every photo
+    cells = usual.copy()
     cells[0, 3] = 1
-    heat = heat_map({"only": Pool(cells, np.asarray, (0.25, 0.5, 0.75, 1.0))}, {"only": np.ones(1)})
+    heat = heat_map({"only": Pool(cells, np.asarray, (0.25, 0.5, 0.75, 1.0))}, {"only": np.ones(1)}, {"only": usual})
     row, column = np.unravel_index(heat.argmax(), heat.shape)
     assert (row / 28, column / 28) == pytest.approx((0.53, 0.7), abs=0.05)
     assert not heat[:14].any()

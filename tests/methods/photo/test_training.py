@@ -144,6 +144,14 @@ def test_the_checkup_names_a_dark_reference_and_a_copy():
     assert str(findings[0]).startswith("dusk: Left out")
 
 
+@pytest.mark.parametrize("light", [1, 0.8])
+def test_the_checkup_tells_when_a_class_had_its_own_light(light):
+    pictures = [seed_picture("olive", number).point(lambda level: level * light) for number in range(8)]
+    samples = photo_samples(8)[:8] + [photo_sample(f"{at}", each, "olive") for at, each in enumerate(pictures)]
+    checks = {finding.check for finding in check_references(samples, weights=tiny_weights())}
+    assert ("confounded with backdrop" in checks) == (light != 1)
+
+
 def test_descriptors_are_kept_within_bounds_and_a_damaged_one_is_made_again(photos, station_home, monkeypatch):
     def described():
         return describe(photos.references.samples, {DENSENET: photos.graph}, [DENSENET], SILENT)[DENSENET]
