@@ -35,8 +35,8 @@ def pack(payload: Path, version: str, setup: Path, *, quick: bool, sign: str | N
             "REMOVALS": script,
             "ICON": icon,
             "OUT": setup,
-            "COMPRESSOR": "zlib" if quick else "/SOLID lzma",
+            "QUICK": quick,
             "SIGN": sign,
         }
-        defined = [f"-D{name}={value}" for name, value in settings.items() if value is not None]
+        defined = [f"-D{name}={value}" for name, value in settings.items() if value]
         run("makensis", "-V2", "-NOCD", *defined, HERE / "seedstation.nsi")

@@ -1,8 +1,10 @@
-; build.py defines VERSION, NUMBERS, SUFFIX, CUDA_FOLDER, PAYLOAD, KILOBYTES, REMOVALS, ICON, OUT, COMPRESSOR and maybe SIGN.
+; packing.py defines the names that are not defined here.
 
 Target amd64-unicode
-SetCompressor ${COMPRESSOR}
-SetCompressorDictSize 64
+!ifndef QUICK
+  SetCompressor /SOLID lzma
+  SetCompressorDictSize 64
+!endif
 ManifestDPIAware true
 AllowSkipFiles off
 Name "SeedStation"

@@ -4,7 +4,7 @@ import argparse
 from datetime import datetime
 from pathlib import Path
 
-from seedstation.cli.console import console_progress, say, wrong_call
+from seedstation.cli.console import say, wrong_call
 from seedstation.example.selftest import self_test
 from seedstation.example.selftest_report import installation_report
 from seedstation.files import write_atomically
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     path = args.out or station_home() / "reports" / f"installation {now:%Y-%m-%d %H%M%S}.txt"
     if path.suffix.lower() != ".txt":
         raise wrong_call("the report's name must end in .txt")
-    outcomes = self_test(console_progress(), args.weights)
+    outcomes = self_test(say, args.weights)
     report = installation_report(outcomes, now)
     print(report)
     write_atomically(path, report.encode("utf-8", "backslashreplace"))

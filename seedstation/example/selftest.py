@@ -11,13 +11,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from seedstation.errors import Cancelled, SeedStationError
+from seedstation.errors import SeedStationError
 from seedstation.example import selftest_files
 from seedstation.instruments.intake import gather_references, gather_samples
 from seedstation.methods.loading import load_method
 from seedstation.methods.method import Method
 from seedstation.methods.options import TrainingOptions
-from seedstation.progress import Progress
 from seedstation.samples import Sample
 
 LOT_ID = "SELFTEST"
@@ -41,31 +40,27 @@ class Outcome:
     detail: str
 
 
-def self_test(progress: Progress, weights: Path | None = None) -> list[Outcome]:
+def self_test(tell: Callable[[str], None], weights: Path | None = None) -> list[Outcome]:
     """A check that fails does not stop the others."""
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder, _station_in(Path(folder, "station")):
-        run = _Run(Path(folder), weights)
-        checks = (
-            ("Libraries", run.libraries, 0.05),
-            ("Import", run.importing, 0.1),
-            ("ECA-DenseNet", run.spectral_network, 0.5),
-            ("SECA-L-DenseNet", run.photo_network, 0.9),
-            ("Session", run.session, 0.95),
-            ("Certificate", run.certificate, 1),
-        )
-        starts = (0, *(end for _, _, end in checks))
-        return [
-            _outcome(name, check, progress.part(start, end))
-            for (name, check, end), start in zip(checks, starts, strict=False)
-        ]
+        run, outcomes = _Run(Path(folder), weights), []
+        checks = {
+            "Libraries": run.libraries,
+            "Import": run.importing,
+            "ECA-DenseNet": run.spectral_network,
+            "SECA-L-DenseNet": run.photo_network,
+            "Session": run.session,
+            "Certificate": run.certificate,
+        }
+        for number, (name, check) in enumerate(checks.items(), 1):
+            tell(f"Check {number} of {len(checks)}: {name}")
+            outcomes.append(_outcome(name, check))
+        return outcomes
 
 
-def _outcome(name: str, check: Callable[[Progress], str], progress: Progress) -> Outcome:
-    progress.report(0, f"Checking: {name}")
+def _outcome(name: str, check: Callable[[], str]) -> Outcome:
     try:
-        return Outcome(name, True, check(progress))
-    except Cancelled:
-        raise
+        return Outcome(name, True, check())
     except SeedStationError as error:
         return Outcome(name, False, str(error))
     except Exception:  # whatever a broken installation raises belongs in the report
@@ -100,33 +95,33 @@ class _Run:
         self._lot: Sequence[Sample] = ()
         self._method: Method | None = None
 
-    def libraries(self, progress: Progress) -> str:
+    def libraries(self) -> str:
         for name in LIBRARIES:
             import_module(name)
         return "The libraries for the window, the file formats and the classical models load."
 
-    def importing(self, progress: Progress) -> str:
+    def importing(self) -> str:
         references, lot = self._folder / "references", self._folder / "lot"
         written = selftest_files.write_scans(references, lot)
-        self._references = gather_references(references, scans_per_sample=1, progress=progress).samples
+        self._references = gather_references(references, scans_per_sample=1).samples
         self._lot = gather_samples([lot], scans_per_sample=1).samples
         read = {sample.name: sample.scans[0].spectrum.values for sample in (*self._references, *self._lot)}
         _expect(read.keys() == written.keys(), f"{len(read)} of {len(written)} files were read.")
         _expect(all(np.allclose(read[name], written[name]) for name in read), "A scan's values changed on import.")
         return f"{len(read)} PerkinElmer .sp files were written and read back unchanged."
 
-    def spectral_network(self, progress: Progress) -> str:
+    def spectral_network(self) -> str:
         _expect(self._references, "Not run, since the import failed.")
-        self._method = self._train(self._references, "eca-densenet", progress)
+        self._method = self._train(self._references, "eca-densenet")
         return _classified(self._method, self._lot)
 
-    def photo_network(self, progress: Progress) -> str:
+    def photo_network(self) -> str:
         references, lot = self._folder / "reference photos", self._folder / "photos"
         selftest_files.write_photos(references, lot)
-        method = self._train(gather_references(references).samples, "seca-l-densenet", progress)
+        method = self._train(gather_references(references).samples, "seca-l-densenet")
         return _classified(method, gather_samples([lot]).samples)
 
-    def session(self, progress: Progress) -> str:
+    def session(self) -> str:
         from seedstation.sessions.rerun import rerun
         from seedstation.sessions.session import Session, read_session
 
@@ -136,11 +131,11 @@ class _Run:
             session.add_results(LOT_ID, self._method, self._lot, self._method.classify(self._lot))
         lot = read_session(self._session_path, check_all=True).lot(LOT_ID)
         _expect(len(lot.records) == len(self._lot), "The session lost a result.")
-        differences = rerun(lot, progress)
+        differences = rerun(lot)
         _expect(not differences, " ".join(differences))
         return f"{len(lot.records)} results were saved, reopened and worked out again from the stored files."
 
-    def certificate(self, progress: Progress) -> str:
+    def certificate(self) -> str:
         from seedstation.certificates.issuing import issue
         from seedstation.certificates.preview import page_image
         from seedstation.certificates.verification import Status, verify
@@ -149,7 +144,7 @@ class _Run:
         _expect(self._session_path.exists(), "Not run, since no session was saved.")
         path = self._folder / "certificate.pdf"
         with Session(self._session_path) as session:
-            pdf = issue(session, LOT_ID, out=path, approved_by="Self-test 自检", progress=progress).pdf()
+            pdf = issue(session, LOT_ID, out=path, approved_by="Self-test 自检").pdf()
         verification = verify(path)
         _expect(verification.status is Status.EXAMPLE, verification.headline)
         _expect(np.ptp(np.asarray(page_image(pdf, 0, 400))), "The certificate's first page is blank.")
@@ -157,12 +152,12 @@ class _Run:
         _expect(verify(path).status is not Status.EXAMPLE, "A changed certificate was not noticed.")
         return "Signed with a throwaway key, verified and drawn. A changed copy was refused."
 
-    def _train(self, references: Sequence[Sample], model: str, progress: Progress) -> Method:
+    def _train(self, references: Sequence[Sample], model: str) -> Method:
         """Saved and loaded again, which makes it reproduce its stored cases."""
         from seedstation.methods.training import train
 
         path = self._folder / f"{model}.method"
-        train(references, TrainingOptions("Self-test", model, weights=self._weights), progress).save(path)
+        train(references, TrainingOptions("Self-test", model, weights=self._weights)).save(path)
         return load_method(path)
 
 
