@@ -1,11 +1,13 @@
 """seedstation train"""
 
 import argparse
+import zlib
 from collections import Counter
 from pathlib import Path
 
 from seedstation.cli.console import add_import_options, add_step_option, console_progress, print_json, say, wrong_call
 from seedstation.errors import SeedStationError
+from seedstation.home import station_home
 from seedstation.instruments.intake import gather_references
 from seedstation.methods.card import MethodCard
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
@@ -86,6 +88,8 @@ def _options(args: argparse.Namespace) -> TrainingOptions:
         steps=args.step and tuple(args.step),
         subject=args.subject,
         weights=args.weights,
+        # The same call after a crash finds its checkpoints, and two calls at once leave each other's alone.
+        checkpoints=station_home() / "cache" / f"training-{zlib.crc32(bytes(args.out.resolve())):08x}",
     )
     try:
         check_options(options)

@@ -18,6 +18,7 @@ SCALINGS = ("leading components damped", "whitened", "standardised")
 # Gamma, for references of mean squared length 1; 0 stands for the linear kernel.
 KERNELS = {"linear": 0.0, "wide RBF": 0.15, "narrow RBF": 0.6}
 PILOT_GAMMA = 0.12
+EMPHASIS_POWERS = (0.5, 0.25)
 MOST_MODELS = 24
 # Choosing costs the cube of this; only the chosen models are fitted to all the references.
 MOST_SAMPLES_TO_CHOOSE_ON = 720
@@ -120,7 +121,16 @@ def _kernel(projected: Floats, gamma: float) -> Floats:
 
 
 def _emphasis(projected: Floats, ridge: Ridge) -> Floats:
-    """How much a first model's answers move with each stretch of the features."""
+    """Found in rounds, each on the features as the last one stressed them, and each trusted less."""
+    emphasis = np.ones(projected.shape[1])
+    for power in EMPHASIS_POWERS:
+        emphasis = emphasis * _relevance(projected * emphasis, ridge) ** power
+        emphasis /= root_mean_length(projected * emphasis)
+    return emphasis
+
+
+def _relevance(projected: Floats, ridge: Ridge) -> Floats:
+    """The mean squared slope of a pilot model's answers along each stretch of the features."""
     from scipy.ndimage import gaussian_filter1d
 
     kernel = _kernel(projected, PILOT_GAMMA)
@@ -128,8 +138,7 @@ def _emphasis(projected: Floats, ridge: Ridge) -> Floats:
     relevance = np.zeros(projected.shape[1])
     for dual in duals.T:
         relevance += ((kernel @ (dual[:, None] * projected) - (kernel @ dual)[:, None] * projected) ** 2).mean(axis=0)
-    emphasis = np.sqrt(gaussian_filter1d(relevance, max(2, len(relevance) / 100)))
-    return np.asarray(emphasis / root_mean_length(projected * emphasis))
+    return np.asarray(gaussian_filter1d(relevance, max(2, len(relevance) / 100)))
 
 
 def _candidates(space: _Space, projected: Floats, ridge: Ridge) -> Iterator[_Candidate]:
