@@ -192,7 +192,8 @@ class Jobs(QObject):
             self._start(key)  # a `done` that opened a dialog must not hold up its lane
             lane[0]._pass_on_updates()
         self._ticks += 1
-        if self._ticks >= TICKS_A_FULL_SWEEP and not self.busy:
+        # A full sweep can be felt, so it waits for a pause, though not through hours of training.
+        if self._ticks >= TICKS_A_FULL_SWEEP * (3 if self.busy else 1):
             self._ticks = 0
             gc.collect()
         elif self._ticks % TICKS_A_SWEEP == 0:

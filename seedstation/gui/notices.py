@@ -28,6 +28,7 @@ class Notice(QFrame):
         self.severity: Severity | None = None
         self.label = Label(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.label.setMinimumWidth(1)  # a long path must not widen the window
         self._mark = QLabel()
         layout = row(self._mark, (self.label, 1), *buttons)
         layout.setContentsMargins(10, 6, 6, 6)

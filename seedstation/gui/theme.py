@@ -162,6 +162,7 @@ def apply_theme(theme: Theme) -> None:
         font.setPointSize(10)
         application.setFont(font)
     _current().colours = chosen
+    application.setStyleSheet("")  # Qt replaces one sheet by another far more slowly
     application.setPalette(_palette(chosen))
     sheet = Template((RESOURCES / "window.qss").read_text(encoding="utf-8"))
     application.setStyleSheet(sheet.substitute(asdict(chosen), icons=(RESOURCES / "icons").as_posix()))

@@ -17,16 +17,17 @@ from seedstation.spectra.resampling import absorbance_on, common_axis
 from seedstation.spectra.summaries import envelope
 
 NO_CLASS = -1
+STRAY_HEIGHT = 3  # times the usual spectrum's, as of a saturated pellet
 
 
 @dataclass(frozen=True, eq=False)
 class Overview:
     names: tuple[str, ...]
     axis: Floats
-    spectra: Floats  # absorbance, a row for each sample that covers the axis
+    spectra: Floats  # absorbance, a row for each sample that covers the axis and was not rejected
     classes: tuple[str, ...]
     labels: Integers  # positions in `classes`, or NO_CLASS
-    lows: Floats  # of all the spectra, at each wavenumber
+    lows: Floats  # at each wavenumber, of all but strays that would flatten the rest
     highs: Floats
 
     def envelopes(self) -> dict[int, tuple[Floats, Floats, Floats]]:
@@ -61,6 +62,8 @@ def gather_overview(
     shown: list[tuple[str, str | None]] = []
     for sample, result in zip(samples, results or [None] * len(samples), strict=True):
         progress.report(len(shown) / len(samples))
+        if result is not None and result.verdict is Verdict.REJECTED:
+            continue
         spectrum = None if result is None else result.spectrum
         if spectrum is None or len(spectrum) != len(axis):
             spectrum = _mean_scan(sample, axis)
@@ -73,7 +76,10 @@ def gather_overview(
     positions: dict[str | None, int] = {name: position for position, name in enumerate(classes)}
     labels = np.array([positions.get(name, NO_CLASS) for _, name in shown])
     rows = rows[: len(shown)]
-    return Overview(tuple(name for name, _ in shown), axis, rows, classes, labels, rows.min(axis=0), rows.max(axis=0))
+    heights = np.ptp(rows, axis=1)
+    usual = (heights <= STRAY_HEIGHT * np.median(heights))[:, None]
+    lows, highs = rows.min(axis=0, where=usual, initial=np.inf), rows.max(axis=0, where=usual, initial=-np.inf)
+    return Overview(tuple(name for name, _ in shown), axis, rows, classes, labels, lows, highs)
 
 
 def gather_examples(method: Method | None, samples: Sequence[Sample], selected: Collection[str]) -> Overview | None:

@@ -46,6 +46,7 @@ class ComparisonForm(QWidget):
             grid = self._stock if stock else self._usual
             self.models[contender.model] = box = check_box(contender.title, not stock)
             grid.addWidget(box, *divmod(grid.count(), 2))
+        chain(self.ablation, *self.models.values())  # Qt can only put a widget after another
         chain(*self.models.values(), self.ablation, self.paper_recipe, self.split, self.repeats, self.seed)
         self._form.setRowVisible(self.steps, kind is Kind.SPECTRA)
 

@@ -2,31 +2,27 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout
 
 from seedstation.gui import choosing
-from seedstation.gui.jobs import Job, Jobs
+from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.comparison_form import ComparisonForm
 from seedstation.gui.making.comparison_view import ComparisonView
-from seedstation.gui.making.live_curves import LiveCurves
+from seedstation.gui.making.long_job_page import LongJobPage
 from seedstation.gui.making.parts import ReadyReferences, footer, side_card
 from seedstation.gui.messages import inform, warn
-from seedstation.gui.notices import ProgressStrip
 from seedstation.gui.widgets import button, column, row
 from seedstation.methods.comparison.results import Comparison
 from seedstation.methods.unfinished import compare_and_keep, unsaved_comparison, unsaved_comparison_path
 from seedstation.progress import Progress
 
 
-class ComparisonPage(QWidget):
+class ComparisonPage(LongJobPage):
     def __init__(self, jobs: Jobs) -> None:
-        super().__init__()
-        self._jobs = jobs
-        self._references: ReadyReferences | None = None
-        self._job: Job | None = None
+        super().__init__(jobs)
         self.comparison: Comparison | None = None
-        self.form, self.curves, self.view = ComparisonForm(), LiveCurves(), ComparisonView()
-        self.strip, self._side = ProgressStrip(), side_card(self.form)
+        self.form, self.view = ComparisonForm(), ComparisonView()
+        self._side = side_card(self.form)
         self.change_button = button(self.tr("&Change the experiment"), lambda: self._show_form(True))
         self.save_button = button(self.tr("S&ave report and tables…"), self._save)
         self.run_button = button(self.tr("C&ompare"), self._run, primary=True)
@@ -37,10 +33,6 @@ class ComparisonPage(QWidget):
         self.setLayout(column((row(self._side, (self._views, 1)), 1), buttons))
         self._show_form(True)
         self._end()
-
-    @property
-    def busy(self) -> bool:
-        return self._job is not None and not self._job.ended
 
     def use(self, references: ReadyReferences | None) -> None:
         self._references = references
@@ -66,11 +58,8 @@ class ComparisonPage(QWidget):
             warn(self.tr("No model is ticked."), self.tr("Tick the models to compare."))
             return
 
-        self._job = self._jobs.alongside(partial(compare_and_keep, references.samples, options), self._show)
-        self._job.progressed.connect(self.curves.follow)
-        self._job.finished.connect(self._end)
-        self.strip.follow(self._job, self.tr("Comparing"))
-        self.curves.start_over(self.tr("Comparing…"), self.tr("You can go back to your lots meanwhile."))
+        work = partial(compare_and_keep, references.samples, options)
+        self._begin(self.tr("Comparing"), work, self._show).finished.connect(self._end)
         self._views.setCurrentWidget(self.curves)
         self.use(references)
 

@@ -12,6 +12,7 @@ from seedstation.gui.making.health_page import HealthPage
 from seedstation.gui.making.leftovers import Leftovers
 from seedstation.gui.making.parts import ReadyReferences
 from seedstation.gui.making.references_page import ReferencesPage
+from seedstation.gui.making.steps_page import StepsPage
 from seedstation.gui.making.training_page import TrainingPage
 from seedstation.gui.making.validation_page import ValidationPage
 from seedstation.gui.messages import inform
@@ -19,7 +20,7 @@ from seedstation.gui.widgets import GAP, column, named
 from seedstation.methods.method import Method
 from seedstation.methods.method_file import SUFFIX
 from seedstation.methods.unfinished import ReferenceChoice, Training
-from seedstation.samples import Sample
+from seedstation.samples import Kind, Sample
 from seedstation.spectra.preprocessing import Step
 
 
@@ -33,6 +34,7 @@ class MethodMaker(QWidget):
         self._comparing_next = False
         self.references, self.health = ReferencesPage(jobs), HealthPage(jobs)
         self.training, self.validation, self.comparison = TrainingPage(jobs), ValidationPage(jobs), ComparisonPage(jobs)
+        self.steps = StepsPage(jobs)
         self.pages = named(QTabWidget(), self.tr("Making a method"))
         self.pages.tabBar().setProperty("role", "steps")
         for page, title in (
@@ -41,6 +43,7 @@ class MethodMaker(QWidget):
             (self.training, self.tr("&3  Train")),
             (self.validation, self.tr("&4  Validate and save")),
             (self.comparison, self.tr("Compare models")),
+            (self.steps, self.tr("Try preprocessing")),
         ):
             page.setContentsMargins(0, GAP, 0, 0)
             self.pages.addTab(page, title)
@@ -88,6 +91,7 @@ class MethodMaker(QWidget):
         self.leftovers.method_wanted.connect(self.open_references)
         self.leftovers.comparison_wanted.connect(self._show_last_comparison)
         self.training.trained.connect(self._show_trained)
+        self.steps.taken.connect(self.use_steps)
         self.validation.shelved.connect(self.method_saved)
         for form in (self.training.form, self.comparison.form):
             form.steps.dropped.connect(lambda: self.use_steps(None))
@@ -101,10 +105,12 @@ class MethodMaker(QWidget):
         self.training.form.name.selectAll()
 
     def _use(self, ready: ReadyReferences | None) -> None:
-        self._ready = ready
-        for page in (self.health, self.training, self.comparison):
+        self._ready, trainers = ready, (self.training, self.comparison)
+        if ready:
+            self.pages.setTabVisible(self.pages.indexOf(self.steps), ready.kind is Kind.SPECTRA)
+        for page in (self.health, self.training, self.comparison, self.steps):
             page.use(ready)
-            usable = ready is not None or page is self.pages.currentWidget() or (page is not self.health and self.busy)
+            usable = ready is not None or page is self.pages.currentWidget() or (page in trainers and self.busy)
             self.pages.setTabEnabled(self.pages.indexOf(page), usable)
         resuming, self._resuming = self._resuming, None
         if resuming and ready and ready.choice == resuming.references:

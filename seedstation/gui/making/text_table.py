@@ -8,6 +8,12 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QTabWidget, QWidge
 from seedstation.gui.widgets import GAP, Label, column, named
 
 
+def _cell(text: str, side: Qt.AlignmentFlag) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    return item
+
+
 class TextTable(QWidget):
     """The first column names the row, and the others hold figures."""
 
@@ -15,7 +21,6 @@ class TextTable(QWidget):
         super().__init__()
         self.title = title
         self.table = table = named(QTableWidget(len(rows), len(header)), title)
-        table.setHorizontalHeaderLabels(header)
         table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         table.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
@@ -25,11 +30,9 @@ class TextTable(QWidget):
         table.verticalHeader().hide()
         for position in range(len(header)):
             side = Qt.AlignmentFlag.AlignRight if position else Qt.AlignmentFlag.AlignLeft
-            table.horizontalHeaderItem(position).setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+            table.setHorizontalHeaderItem(position, _cell(header[position], side))
             for number, cells in enumerate(rows):
-                item = QTableWidgetItem(cells[position])
-                item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
-                table.setItem(number, position, item)
+                table.setItem(number, position, _cell(cells[position], side))
         table.horizontalHeader().setHighlightSections(False)
         table.horizontalHeader().setMinimumSectionSize(110)
         table.resizeColumnsToContents()

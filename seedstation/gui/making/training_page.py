@@ -1,44 +1,36 @@
 """Training a method, with its curves, the time left, cancelling and resuming."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
-from seedstation.gui.jobs import Job, Jobs
-from seedstation.gui.making.live_curves import LiveCurves
+from seedstation.gui.jobs import Jobs
+from seedstation.gui.making.long_job_page import LongJobPage
 from seedstation.gui.making.options_form import OptionsForm
 from seedstation.gui.making.parts import ReadyReferences, footer, side_card
-from seedstation.gui.notices import ProgressStrip
 from seedstation.gui.widgets import button, column, row
 from seedstation.methods.method import Method
 from seedstation.methods.unfinished import Training, train_resumably
 
 
-class TrainingPage(QWidget):
+class TrainingPage(LongJobPage):
     started = Signal()
     trained = Signal(object, object)  # the Method and its samples
     stopped = Signal()  # without a method
 
     def __init__(self, jobs: Jobs) -> None:
-        super().__init__()
-        self._jobs = jobs
-        self._references: ReadyReferences | None = None
-        self._job: Job | None = None
+        super().__init__(jobs)
         self._succeeded = False
         self._named_after: Path | None = None
-        self.form, self.curves, self.strip = OptionsForm(), LiveCurves(), ProgressStrip()
+        self.form = OptionsForm()
         self.train_button = button(self.tr("&Train"), self.start, primary=True)
         middle = row(side_card(self.form), (self.curves, 1))
         self.setLayout(column((middle, 1), footer(self.strip, self.train_button)))
         self.form.name.textChanged.connect(self._allow_training)
         self.form.name.returnPressed.connect(self.train_button.click)
         self._invite()
-
-    @property
-    def busy(self) -> bool:
-        return self._job is not None and not self._job.ended
 
     def use(self, references: ReadyReferences | None) -> None:
         self._references = references
@@ -60,12 +52,7 @@ class TrainingPage(QWidget):
             self.trained.emit(method, references.samples)
 
         self._succeeded = False
-        self._job = self._jobs.alongside(lambda progress: train_resumably(training, samples, progress), done)
-        self._job.progressed.connect(self.curves.follow)
-        self._job.finished.connect(self._end)
-        self.strip.follow(self._job, self.tr("Training"))
-        advice = self.tr("You can go back to your lots meanwhile. If a network is trained, its curves appear here.")
-        self.curves.start_over(self.tr("Training and validating…"), advice)
+        self._begin(self.tr("Training"), partial(train_resumably, training, samples), done).finished.connect(self._end)
         self._allow_training()
         self.started.emit()
 

@@ -3,8 +3,18 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QPoint, Qt
-from PySide6.QtGui import QAction, QColor, QGuiApplication, QImage, QKeySequence, QPainter, QPaintEvent, QRegion
+from PySide6.QtCore import QBuffer, QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QGuiApplication,
+    QImage,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QRegion,
+    QShowEvent,
+)
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QMenu, QStackedLayout, QToolButton, QWidget
 
@@ -12,8 +22,8 @@ from seedstation.files import write_atomically
 from seedstation.gui import choosing
 from seedstation.gui.messages import inform
 from seedstation.gui.plots.legend import Legend
-from seedstation.gui.theme import colours, on_theme_change
-from seedstation.gui.widgets import Card, ElidedLabel, Label, column, row
+from seedstation.gui.theme import colours, on_theme_change, set_role
+from seedstation.gui.widgets import Card, ElidedLabel, Label, chain, column, row
 
 PICTURE_SCALE = 2
 
@@ -56,6 +66,7 @@ class Chart(Card):
             ]
         )
         self.show_hint("")
+        canvas.installEventFilter(self)
         on_theme_change(self.redraw)
 
     @property
@@ -69,7 +80,6 @@ class Chart(Card):
     def add_tool(self, tool: QWidget) -> None:
         self._tools.insertWidget(self._tools.count() - 1, tool)
         tool.setEnabled(not self.empty)
-        self.setTabOrder(tool, self._export)
 
     def add_action(self, text: str, act: Callable[[], object], *keys: str | QKeySequence.StandardKey) -> QAction:
         """In the canvas's context menu, and on its keys while it has the keyboard."""
@@ -91,6 +101,14 @@ class Chart(Card):
     def redraw(self) -> None:
         """Draw what is held again, in the current theme."""
         self.canvas.update()
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        chain(*self._tool_widgets(), self.canvas)  # Qt takes an order only once they are in their window
+
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            set_role(self, "focused card" if event.type() is QEvent.Type.FocusIn else "card")
+        return False
 
     def picture(self) -> QImage:
         image = QImage(self.figure.size() * PICTURE_SCALE, QImage.Format.Format_RGB32)
@@ -131,5 +149,8 @@ class Chart(Card):
 
     def _turn_to(self, page: QWidget) -> None:
         self._pages.setCurrentWidget(page)
-        for position in range(1, self._tools.count()):
-            self._tools.itemAt(position).widget().setEnabled(page is self.figure)
+        for tool in self._tool_widgets():
+            tool.setEnabled(page is self.figure)
+
+    def _tool_widgets(self) -> list[QWidget]:
+        return [self._tools.itemAt(position).widget() for position in range(1, self._tools.count())]

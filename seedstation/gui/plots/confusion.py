@@ -28,7 +28,6 @@ class ConfusionMatrix(Chart):
         self.chosen: tuple[int, int] | None = None
         self.canvas.setMinimumSize(240, 160)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.canvas.installEventFilter(self)
 
     def show_matrix(self, classes: Sequence[str], counts: Sequence[Sequence[int]]) -> None:
         self.classes, self.counts, self.chosen = classes, np.array(counts), None
@@ -45,7 +44,7 @@ class ConfusionMatrix(Chart):
         first = self._first_cell()
         return first.translated(answer * first.width(), known * first.height())
 
-    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent) and event.type() is QEvent.Type.MouseButtonPress:
             self.choose(self._cell_at(event.position()) or self.chosen)
         elif isinstance(event, QHelpEvent):
@@ -56,7 +55,7 @@ class ConfusionMatrix(Chart):
             moved = np.add(self.chosen, _MOVES[Qt.Key(event.key())]) if self.chosen else np.zeros(2, dtype=int)
             self.choose(tuple(moved.clip(0, len(self.classes) - 1).tolist()))
             return True
-        return False
+        return super().eventFilter(watched, event)
 
     def in_words(self, known: int, answer: int) -> str:
         words = (
@@ -67,15 +66,15 @@ class ConfusionMatrix(Chart):
         return words.format(known=self.classes[known], answer=self.classes[answer], count=self.counts[known, answer])
 
     def _label_width(self) -> float:
-        widest = max(self.fontMetrics().horizontalAdvance(f"00  {name}") for name in [*self.classes, self.tr("Known")])
-        return min(widest, 0.3 * self.canvas.width())
+        widest = max(self.fontMetrics().horizontalAdvance(f"000  {name}") for name in [*self.classes, self.tr("Known")])
+        return min(widest, 0.36 * self.canvas.width())
 
     def _first_cell(self) -> QRectF:
         count, line = len(self.classes), self.fontMetrics().height()
         left, top = self._label_width(), 3 * line
         room = QSizeF(self.canvas.width() - left - 2, self.canvas.height() - top - 2)
         size = (room * (1 / count)).boundedTo(LARGEST_CELL)
-        spare = (room - size * count) / 2
+        spare = (room - size * count) * 0.5
         return QRectF(QPointF(left + spare.width(), top + spare.height() / 2), size)
 
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
@@ -111,7 +110,7 @@ class ConfusionMatrix(Chart):
         line, right = metrics.height(), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         longest_word = max(metrics.horizontalAdvance(word) for name in self.classes for word in name.split() or [""])
         named = first.width() >= max(NAMED_WIDTH, min(longest_word + 8, LARGEST_CELL.width()))
-        top = first.top() - (3 if named else 2) * line
+        top = first.top() - (3 if named else 2.3) * line
         painter.setPen(QColor(colours().muted))
         painter.drawText(
             QRectF(first.left(), top, first.width() * len(self.classes), line), _CENTRE, self.tr("Most probable class")

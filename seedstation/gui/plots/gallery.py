@@ -18,7 +18,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPixmapCache, QResize
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 
 from seedstation.gui.marks import verdict_mark
-from seedstation.gui.theme import colours
+from seedstation.gui.theme import colours, translucent
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.photo import Photo
 from seedstation.samples import Sample
@@ -59,7 +59,7 @@ class _Tiles(QStyledItemDelegate):
         if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_HasFocus):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(colours().accent), 2))
-            painter.setBrush(QColor(colours().selection))
+            painter.setBrush(translucent(colours().selection, bool(option.state & QStyle.StateFlag.State_Selected)))
             painter.drawRoundedRect(option.rect.adjusted(1, 1, -1, -1), 6, 6)
         frame = option.rect.adjusted(MARGIN, MARGIN, -MARGIN, 0)
         frame.setHeight(THUMBNAIL.height())

@@ -123,10 +123,10 @@ class Graph(Chart):
     def pick(self, x: float, y: float) -> None:
         """A click, in the data's units."""
 
-    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() is QEvent.Type.Leave:
             self._cursor.show_shapes(())
-        return False
+        return super().eventFilter(watched, event)
 
     def _add_zooming(self) -> None:
         reset = self.add_action(self.tr("Reset zoom"), self.reset_zoom, "Home")

@@ -29,18 +29,23 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.keys: Sequence[Key] = ()
+        self._heights: dict[int, int] = {}  # a layout asks for the same widths many times
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
 
     def show_keys(self, keys: Sequence[Key]) -> None:
-        self.keys = keys
+        if keys == self.keys:
+            return
+        self.keys, self._heights = keys, {}
         self.setAccessibleName(", ".join(key.name for key in keys))
         self.updateGeometry()
         self.update()
 
     def heightForWidth(self, width: int) -> int:
-        return self._places(width)[-1].bottom() + 1 if self.keys else 0
+        if width not in self._heights:
+            self._heights[width] = self._places(width)[-1].bottom() + 1 if self.keys else 0
+        return self._heights[width]
 
     def sizeHint(self) -> QSize:
         return QSize(0, self.heightForWidth(self.width()))

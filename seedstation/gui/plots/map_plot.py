@@ -30,7 +30,7 @@ class _Rings:
         painter.setPen(QPen(QColor(colours().text), 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for x, y in zip(frame.x(self.positions[:, 0]), frame.y(self.positions[:, 1]), strict=True):
-            painter.drawEllipse(QPointF(x, y), 11, 11)
+            painter.drawEllipse(QPointF(x, y), 9, 9)
 
 
 class MapPlot(Graph):
@@ -104,7 +104,7 @@ class MapPlot(Graph):
         if len(positions):
             pen = pg.mkPen(colours().surface if new else None)
             brush = pg.mkBrush(translucent(colour, 1 if new else 0.3))
-            points = pg.ScatterPlotItem(*positions.T, symbol=symbol, size=12 if new else 8, pen=pen, brush=brush)
+            points = pg.ScatterPlotItem(*positions.T, symbol=symbol, size=10 if new else 6, pen=pen, brush=brush)
             points.setZValue(new)
             self.box.addItem(points)
 

@@ -71,7 +71,8 @@ class SpectrumPlot(WavenumberGraph):
         self._selected = list(names)
         self.redraw()
 
-    def showEvent(self, _event: QShowEvent) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
         self._gather()
 
     def redraw(self) -> None:
@@ -96,7 +97,9 @@ class SpectrumPlot(WavenumberGraph):
             room = LABEL_ROOM if labels else 6
             self.fit_to(curves, *((room, 6) if self.transmittance.isChecked() else (6, room)))
         elif self.overview is None:
-            self.show_hint(self.tr("Scans appear here once their unit is confirmed, if they cover the method's range."))
+            self.show_hint(
+                self.tr("No scan is usable yet. Once the unit is confirmed, select a sample to see its scans.")
+            )
         else:
             self.legend.show_keys([Key(self.tr("Select a sample to see its scans."), "transparent")])
 
@@ -184,7 +187,7 @@ class SpectrumPlot(WavenumberGraph):
         return [*keys, Key(self.tr("9 in 10 samples"), translucent(colours().faint, 0.3))] if means else keys
 
     def _selection(self) -> tuple[list[Line], list[Key]]:
-        """A sample that is not in the overview, such as one measured over another range, shows as its scans."""
+        """A sample that is not in the overview, such as a rejected one, shows as its scans."""
         lines: list[Line] = []
         keys = []
         for name in [name for name in self._selected if name in self._samples][:MOST_LINES]:

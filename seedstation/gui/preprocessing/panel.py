@@ -73,7 +73,7 @@ class PreprocessingPanel(QWidget):
     def _show_method(self) -> None:
         card = self._method.card if self._method else None
         self._pages.setCurrentIndex(card is not None and card.kind is Kind.PHOTOS)
-        self.tabs.setTabEnabled(0, card is not None)
+        self.tabs.setTabVisible(0, card is not None)
         self.tabs.setCurrentIndex(0 if card else 1)
         if card:
             self.method_steps.show_steps(card.preprocessing, self.tr("None: the model takes the spectra as they are."))

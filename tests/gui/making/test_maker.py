@@ -88,8 +88,12 @@ def test_a_reference_that_is_left_out_is_named_in_the_methods_validation(maker, 
     assert any(each.subject == MISLABELLED and "Left out" in each.cause for each in card.validation.findings)
 
 
-def test_a_drafts_steps_become_the_methods(maker, click):
-    maker.use_steps([Crop(900, 1800), Snv()])
+def test_steps_tried_on_the_references_become_the_methods(maker, click, settle):
+    maker.pages.setCurrentWidget(maker.steps)
+    maker.steps.panel.draft.replace_steps([Crop(900, 1800), Snv()])
+    settle()
+    assert maker.steps.panel.plots.after.shown[0].max() <= 1800
+    click(maker.steps.panel.take_button)
     assert train(maker, click).steps == (Crop(900, 1800), Snv())
 
 

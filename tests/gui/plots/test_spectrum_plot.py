@@ -11,7 +11,7 @@ from seedstation.gui import choosing
 from seedstation.gui.plots.drawing import Envelope, Line, PeakLabels
 from seedstation.gui.plots.spectrum_plot import CLASS_MEANS, SELECTED_SCANS, SpectrumPlot
 from seedstation.gui.theme import DARK, Theme, apply_theme
-from tests.support.methods import CLASSES, lot_samples, tiny_method
+from tests.support.methods import CLASSES, lot_samples, seed_sample, tiny_method
 from tests.support.plots import click_at, keys_of, press, shown
 
 
@@ -110,6 +110,16 @@ def test_a_scan_over_too_short_a_range_shows_when_selected(plot, lot, settle):
     plot.select([sample.name])
     assert not plot.empty
     assert len(shapes(plot, Line)[0].curve.x) == 200
+
+
+@pytest.mark.parametrize("classified", [False, True])
+def test_a_saturated_pellet_flattens_the_others_only_while_it_is_selected(plot, lot, settle, classified):
+    samples = [*lot[0], seed_sample("thick", "dry healthy", thickness=12)]
+    plot.show_samples(samples, lot[2].classify(samples) if classified else (), lot[2])
+    settle()
+    assert plot.box.viewRange()[1][1] < 2
+    plot.select(["thick"])
+    assert plot.box.viewRange()[1][1] > 3
 
 
 def test_the_keyboard_zooms_and_pans_and_the_picture_is_painted_afresh(plot, lot, qtbot, settle):

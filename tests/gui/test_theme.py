@@ -1,0 +1,34 @@
+import pytest
+from PySide6.QtGui import QColor
+
+from seedstation.findings import Severity
+from seedstation.gui.marks import severity_mark, verdict_mark
+from seedstation.gui.theme import DARK, LIGHT, class_style
+from seedstation.methods.references import MAX_CLASSES
+from seedstation.methods.results import Verdict
+
+
+def contrast(one, other):
+    """As WCAG 2 defines it."""
+
+    def luminance(colour):
+        linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in QColor(colour).getRgbF()[:3]]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2] + 0.05
+
+    return max(luminance(one), luminance(other)) / min(luminance(one), luminance(other))
+
+
+@pytest.mark.parametrize("colours", [LIGHT, DARK])
+def test_text_is_readable_on_every_background(colours):
+    for paper in (colours.window, colours.surface):
+        for ink in (colours.text, colours.muted, colours.good, colours.caution, colours.bad, colours.unknown):
+            assert contrast(ink, paper) >= 4.5
+    for wash in (colours.selection, colours.good_wash, colours.caution_wash, colours.bad_wash):
+        assert contrast(colours.text, wash) >= 4.5
+    assert contrast(colours.on_accent, colours.accent) >= 4.5
+
+
+def test_colour_is_never_the_only_signal():
+    assert len({verdict_mark(verdict).shape for verdict in Verdict}) == len(Verdict)
+    assert len({severity_mark(severity).shape for severity in (None, *Severity)}) == len(Severity) + 1
+    assert len({class_style(label) for label in range(MAX_CLASSES)}) == MAX_CLASSES
