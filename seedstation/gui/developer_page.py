@@ -13,7 +13,7 @@ from seedstation.gui.widgets import Label, button, column, row
 
 
 class DeveloperPage(QWidget):
-    def __init__(self, jobs: Jobs, go_back: Callable[[], object]) -> None:
+    def __init__(self, jobs: Jobs, go_back: Callable[[], object], start_lot: Callable[[], object]) -> None:
         super().__init__()
         self.maker = MethodMaker(jobs)
         self.maker.method_saved.connect(self._offer_first)
@@ -22,7 +22,12 @@ class DeveloperPage(QWidget):
         corner.setLayout(row(self.back_button, Label(self.tr("Make a method"), "muted"), gap=12))
         corner.setContentsMargins(0, 0, 24, 0)
         self.maker.pages.setCornerWidget(corner, Qt.Corner.TopLeftCorner)
+        self.start_button = button(self.tr("Start a lot with it"), start_lot, primary=True)
+        self.maker.pages.setCornerWidget(self.start_button, Qt.Corner.TopRightCorner)
+        self.start_button.hide()
+        self.maker.training.started.connect(self.start_button.hide)
         self.setLayout(column(self.maker))
 
     def _offer_first(self, method: Path) -> None:
         memory.remember("method", str(method))
+        self.start_button.show()

@@ -12,6 +12,7 @@ from seedstation.gui import choosing
 from seedstation.gui.dialogs.audit import AuditDialog
 from seedstation.gui.dialogs.change_method import ChangeMethodDialog
 from seedstation.gui.dialogs.dialog import Statement, TextQuestion
+from seedstation.gui.dialogs.signed import minding_approval
 from seedstation.gui.dialogs.specification import SpecificationDialog
 from seedstation.gui.findings_list import FindingsList
 from seedstation.gui.importing.importer import Importer
@@ -50,7 +51,9 @@ class LotCommands(QObject):
         self._need_method.append(add_action(menu, self.tr("&Specification…"), self.set_specification))
         self._need_lot = [
             add_action(menu, self.tr("Change the &method…"), self.change_method),
-            add_action(menu, self.tr("Re&name the lot…"), self.rename),
+            add_action(
+                menu, self.tr("Re&name the lot…"), lambda: minding_approval(self._window, self._lot, self._rename)
+            ),
         ]
         add_action(menu, self.tr("Add a &lot to this session…"), self.add_lot, "Ctrl+Shift+N")
         add_action(menu, self.tr("Read a sample s&heet…"), self.read_sheet)
@@ -89,7 +92,7 @@ class LotCommands(QObject):
     def edit_laboratory(self) -> None:
         self._window.open_dialog("laboratory", "LaboratoryDialog", self._work)
 
-    def rename(self) -> None:
+    def _rename(self) -> None:
         def use(name: str) -> None:
             question.wait_for(lambda failed: self._work.rename_lot(name, question.accept, failed))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QByteArray, QTimer
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
@@ -15,6 +15,7 @@ from seedstation.gui.dialogs.dialog import Question
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.loading import warm_up, with_module
 from seedstation.gui.menus import Menus
+from seedstation.gui.messages import inform
 from seedstation.gui.notices import MessageBar, ProgressStrip
 from seedstation.gui.opening import Opener
 from seedstation.gui.start_screen import StartScreen
@@ -26,7 +27,7 @@ if TYPE_CHECKING:  # each is imported in a worker when it is first shown
     from seedstation.gui.developer_page import DeveloperPage
     from seedstation.gui.workspace import Workspace
 
-FIRST_SIZE = (1360, 820)
+FIRST_SIZE = QSize(1360, 820)
 WARM_UP_MS = 300
 STATUS_HEIGHT = 42
 
@@ -70,7 +71,9 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         if not self.restoreGeometry(QByteArray(memory.recall("layout/window", bytes, b""))):
             room = self.screen().availableGeometry()
-            self.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height() - 40))
+            self.resize(FIRST_SIZE.boundedTo(room.size() * 0.9))
+            if self.size() != FIRST_SIZE:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def begin(self, session: Path | None) -> None:
         """A folder that was being watched when the window closed is watched again."""
@@ -103,8 +106,10 @@ class MainWindow(QMainWindow):
     def show_developer_page(self, then: Callable[[DeveloperPage], object] | None = None) -> None:
         def show(module: Any) -> None:
             if self.developer_page is None:
-                self.developer_page = module.DeveloperPage(self.jobs, self.go_back)
+                self.developer_page = module.DeveloperPage(self.jobs, self.go_back, self.start_lot)
                 self.pages.addWidget(self.developer_page)
+                self.show_developer_page(then)  # building it is enough for one turn of the event loop
+                return
             self.pages.setCurrentWidget(self.developer_page)
             if then:
                 then(self.developer_page)
@@ -154,6 +159,7 @@ class MainWindow(QMainWindow):
         self.work.leaving.emit()
         if self.workspace:
             self.workspace.watch.pause()
+        inform(self.tr("Finishing the last changes, then closing…"))
         self.jobs.close()
         if self.work.session:
             self.work.session.close()

@@ -53,6 +53,7 @@ class Opener(QObject):
         def take(session: Session) -> None:
             if session is not work.session:
                 work.take(session, lot_id)
+                work.change(_complete_register)
             elif lot_id:
                 work.show_lot(lot_id)
             self.opened.emit()
@@ -140,6 +141,15 @@ def _add_lot(session: Session | None, folder: Path, lot_id: str, customer: str) 
         session = Session(next(path for path in paths if not path.exists()), create=True)
     session.describe_lots({lot_id: LotDetails(customer=customer.strip())})
     return session
+
+
+def _complete_register(session: Session, _progress: Progress) -> None:
+    """A crash while issuing can leave a certificate in its session that the register does not show yet."""
+    from seedstation.sessions.register import Register
+
+    for lot in session.state.lots.values():
+        if lot.certificates and not lot.simulated:
+            Register(station_home()).enter(lot)
 
 
 def _example_session(progress: Progress) -> Path:

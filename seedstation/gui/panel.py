@@ -36,6 +36,10 @@ class LotPanel(QWidget):
             self.pages.addWidget(page)
         self.pages.setCurrentWidget(page)
 
+    def hasHeightForWidth(self) -> bool:
+        """Or each wrapped label would have the whole window laid out again and again."""
+        return False
+
     def showEvent(self, _event: QShowEvent) -> None:
         if self._stale:
             self.refresh()

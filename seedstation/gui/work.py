@@ -137,7 +137,10 @@ class Work(QObject):
 
     def _catch_up(self) -> None:
         if self.session and self.session.state is not self.state:
-            self.state = self.session.state
+            before, self.state = self.state, self.session.state
+            for lot in self.state.lots.values():
+                if before and lot.id in before.lots and before.lots[lot.id].approval and not lot.approval:
+                    warn(self.tr("Lot {lot} has changed, so it needs approving again.").format(lot=lot.id))
             if self.lot and self.lot.id in self.state.lots:
                 self.lot = self.state.lots[self.lot.id]
                 self._find_method()

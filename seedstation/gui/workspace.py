@@ -14,7 +14,7 @@ from seedstation.gui.lot_commands import LotCommands
 from seedstation.gui.panel import LoadedSamples, LotPanel
 from seedstation.gui.preprocessing.panel import PreprocessingPanel
 from seedstation.gui.reporting.panel import ReportPanel
-from seedstation.gui.widgets import STRETCH, ElidedLabel, EmptyHint, Label, button, column, row
+from seedstation.gui.widgets import STRETCH, ElidedLabel, EmptyHint, Label, button, column, named, row
 from seedstation.gui.work import Work
 from seedstation.methods.results import Result
 from seedstation.samples import Sample
@@ -43,12 +43,10 @@ class Workspace(QWidget):
         )
         self._pages.addWidget(self._no_lot)
 
-        self.lots = QComboBox(minimumContentsLength=16)
-        self.lots.setAccessibleName(self.tr("Lot"))
+        self.lots = named(QComboBox(minimumContentsLength=16), self.tr("Lot"))
         self.lots.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.lots.textActivated.connect(work.show_lot)
-        self.tabs = QTabBar(usesScrollButtons=False, expanding=False)
-        self.tabs.setAccessibleName(self.tr("Panels"))
+        self.tabs = named(QTabBar(usesScrollButtons=False, expanding=False), self.tr("Panels"))
         self.tabs.setProperty("role", "panels")
         for name in (self.tr("Import"), self.tr("Preprocessing"), self.tr("Classification"), self.tr("Report")):
             self.tabs.addTab(name)

@@ -40,8 +40,8 @@ class Desk:
         self._choosers.start()
         self.window = MainWindow()
         self.work = self.window.work
+        self.window.showNormal()
         self.window.resize(*size)
-        self.window.show()
         self.window.begin(session)
         self.settle()
 
@@ -160,6 +160,28 @@ class Desk:
         QApplication.sendEvent(self.window, QDropEvent(QPointF(place), *how))
         self.clicks += 1
         self.settle()
+
+    def decide(self, decision, reason, class_name=None):
+        """Override, Exclude or Withdraw, for the selected sample."""
+        self.click(f"{decision}…")
+        if class_name:
+            self.pick("Class", class_name)
+        self.type("Reason", reason)
+        self.type("Your name", "Technician")
+        self.click(decision)
+
+    def approve(self):
+        self.click("Approve…")
+        self.type("Your name", "Reviewer")
+        self.click("Approve")
+
+    def approve_and_issue(self, pdf, reason=None):
+        self.approve()
+        self.click("Amend…" if reason else "Issue…")
+        if reason:
+            self.type("Reason", reason)
+        self.click("Issue")
+        self.click("Save PDF…", pdf)
 
     def _choose(self, *_, **__):
         self.clicks += 1

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QCoreApplication, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from seedstation.gui import words
 from seedstation.gui.marks import Mark
 from seedstation.gui.plots.bars import ProbabilityBars
+from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, Label, button, row
 from seedstation.methods.results import Verdict
+from seedstation.sessions.details import Specification
 from seedstation.sessions.records import SampleRecord
 from seedstation.sessions.review import concerns
 
@@ -51,50 +53,49 @@ class Headline(Label):
 
 class VerdictCard(Card):
     def __init__(self, measure_again: Callable[[], object]) -> None:
-        self.again_button = button(QCoreApplication.translate("VerdictCard", "Measure again…"), measure_again)
-        self.sample, self.standing = ElidedLabel(role="figure"), Label(role="muted")
-        self.headline, self.note, self.probabilities = Headline(), Label(wrap=True), ProbabilityBars()
-        super().__init__(
-            row((self.sample, 1), self.standing),
-            self.headline,
-            self.probabilities,
-            row((self.note, 1), self.again_button),
-            STRETCH,
-            margin=12,
-        )
-        self.layout().setSpacing(2)  # type: ignore[union-attr]
+        self.again_button = button(self.tr("Measure again…"), measure_again)
+        self.sample, self.standing = ElidedLabel(role="figure"), ElidedLabel(role="muted")
+        self.standing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.headline, self.probabilities = Headline(), ProbabilityBars()
+        # Under the bars there is room for one line; without them, for the whole reason.
+        self.remark, self.reason = ElidedLabel(), Label(wrap=True)
+        top, middle = row((self.sample, 2), (self.standing, 3)), row((self.headline, 1), self.again_button)
+        super().__init__(top, middle, self.probabilities, self.remark, self.reason, STRETCH, margin=10)
+        self.layout().setSpacing(0)  # type: ignore[union-attr]
 
-    def show_record(self, record: SampleRecord | None) -> None:
+    def show_record(self, record: SampleRecord | None, specification: Specification | None) -> None:
+        counts_against = bool(record and specification and record.class_name in specification.classes)
         self.sample.setText(record.name if record else self.tr("No sample selected"))
         self.headline.mark = words.standing_mark(record) if record else None
-        self.headline.setText(self._headline(record) if record else "")
+        self.headline.setText(record.class_name or words.standing_mark(record).word if record else "")
+        set_role(self.headline, "bad" if counts_against else "")
         self.headline.update()
         self.standing.setText(self._standing(record) if record else "")
         self.probabilities.show_result(record.summary if record else None)
-        note = self._note(record) if record else self.tr("Select a sample in the list.")
-        self.note.setText(note if len(note) <= LONGEST_NOTE else f"{note[:LONGEST_NOTE]}…")
-        self.note.setVisible(bool(note))
+        notes = [self.tr("Counts against the specification.")] if counts_against else []
+        note = " ".join(notes + self._notes(record)) if record else self.tr("Select a sample in the list.")
+        self.remark.setText(note)
+        self.remark.setVisible(bool(self.probabilities.bars))
+        self.reason.setText(note if len(note) <= LONGEST_NOTE else f"{note[:LONGEST_NOTE]}…")
+        self.reason.setVisible(not self.probabilities.bars)
         self.again_button.setVisible(bool(record and not (record.class_name or record.exclusion)))
-
-    def _headline(self, record: SampleRecord) -> str:
-        return words.counted_as(record) or words.standing_mark(record).word
 
     def _standing(self, record: SampleRecord) -> str:
         if record.override or record.exclusion:
-            return self.tr("The model said: {answer}").format(answer=words.model_answer(record.summary)[:40])
+            return self.tr("The model said: {answer}").format(answer=words.model_answer(record.summary))
         if confidence := words.confidence_text(record):
             return self.tr("Classified, confidence {confidence}").format(confidence=confidence)
-        return self.tr("Ambiguous: no class is given") if record.summary.candidates else self.tr("No class is given")
+        return self.tr("No class is given")
 
-    def _note(self, record: SampleRecord) -> str:
+    def _notes(self, record: SampleRecord) -> list[str]:
         result = record.summary
         if result.verdict is Verdict.CLASSIFIED:
-            return " ".join(concerns(record))
-        decisions = concerns(record)[1:]
+            return concerns(record)
+        others = concerns(record)[1:]  # the first is the verdict itself
         if record.override or record.exclusion:
-            return " ".join(decisions)
-        if result.verdict is Verdict.REJECTED:
-            remedies = dict.fromkeys(finding.remedy for finding in result.findings if finding.failed)
-            return " ".join([result.reason, *remedies])
-        unknown = self.tr("Check that it is the right material, and measure it again.")
-        return " ".join([result.reason, unknown if result.verdict is Verdict.UNKNOWN else "", *decisions]).strip()
+            return others
+        if result.verdict is Verdict.AMBIGUOUS:
+            return [self.tr("It could be {candidates}.").format(candidates=words.candidates(result)), *others]
+        if result.verdict is Verdict.UNKNOWN:
+            return [result.reason, self.tr("Check that it is the right material."), *others]
+        return [result.reason, *dict.fromkeys(finding.remedy for finding in result.findings if finding.failed)]

@@ -69,8 +69,8 @@ class Verdicts(QWidget):
             row(self.override_button, self.exclude_button, self.withdraw_button, STRETCH, gap=6),
             margin=10,
         )
-        middle = splitter("verdict", {self.card: 225, self._why: 290}, vertical=True)
-        right = splitter("tally", {self.tally: 225, self._among: 290}, vertical=True)
+        middle = splitter("verdict", {self.card: 235, self._why: 280}, vertical=True)
+        right = splitter("tally", {self.tally: 235, self._among: 280}, vertical=True)
         sides = splitter("classification", {review: 350, middle: 540, right: 360})
         self.setLayout(column((sides, 1), self.outcome))
 
@@ -106,7 +106,7 @@ class Verdicts(QWidget):
 
     def show_selection(self) -> None:
         record, one = self._work.record, len(self._work.selection) == 1
-        self.card.show_record(record)
+        self.card.show_record(record, self._work.lot.specification if self._work.lot else None)
         self.table.select(self._work.selection)
         self.override_button.setEnabled(bool(record and one))
         self.exclude_button.setEnabled(bool(record and one and not record.exclusion))

@@ -11,8 +11,8 @@ from seedstation.sessions.records import AuditEntry
 
 class AuditDialog(Dialog):
     def __init__(self, parent: QWidget, work: Work) -> None:
-        advice = work.tr("Every change, the latest first. Each entry's hash covers all those before it.")
-        super().__init__(parent, work.tr("Audit trail"), advice, width=980)
+        advice = self.tr("Every change, the latest first. Each entry's hash covers all those before it.")
+        super().__init__(parent, self.tr("Audit trail"), advice, width=980)
         columns: list[Column[AuditEntry]] = [
             Column(self.tr("No."), lambda entry: str(entry.number), 50),
             Column(self.tr("When"), lambda entry: f"{entry.when:%Y-%m-%d %H:%M:%S}", 150),

@@ -15,9 +15,9 @@ class ChangeMethodDialog(SignedDialog):
     def __init__(self, parent: QWidget, work: Work) -> None:
         assert work.lot
         self._lot_id, measured = work.lot.id, bool(work.lot.records)
-        advice = work.tr("Every sample is classified again. The earlier answers stay on record, and overrides lapse.")
-        reasons = [work.tr("The wrong method was chosen"), work.tr("The method has been replaced by a newer one")]
-        super().__init__(parent, work, work.tr("The lot's method"), advice if measured else "", reasons)
+        advice = self.tr("Every sample is classified again. The earlier answers stay on record, and overrides lapse.")
+        reasons = [self.tr("The wrong method was chosen"), self.tr("The method has been replaced by a newer one")]
+        super().__init__(parent, work, self.tr("The lot's method"), advice if measured else "", reasons)
         self.method = MethodChoice(work.jobs, self.refuse)
         self.finished.connect(self.method.close_down)
         fields = form(

@@ -20,8 +20,8 @@ from seedstation.progress import Progress
 
 class KeysDialog(Dialog):
     def __init__(self, parent: QWidget, jobs: Jobs) -> None:
-        advice = jobs.tr("A key is known by its fingerprint. Give buyers yours by a route that they already trust.")
-        super().__init__(parent, jobs.tr("Signing keys"), advice, width=860)
+        advice = self.tr("A key is known by its fingerprint. Give buyers yours by a route that they already trust.")
+        super().__init__(parent, self.tr("Signing keys"), advice, width=860)
         self._jobs = jobs
         self.current = Label(wrap=True)
         self.current.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

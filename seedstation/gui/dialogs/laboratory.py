@@ -16,8 +16,8 @@ LOGO_SIZE = (160, 48)
 
 class LaboratoryDialog(Dialog):
     def __init__(self, parent: QWidget, work: Work) -> None:
-        advice = work.tr("They head every certificate that this station issues from now on.")
-        super().__init__(parent, work.tr("Laboratory details"), advice)
+        advice = self.tr("They head every certificate that this station issues from now on.")
+        super().__init__(parent, self.tr("Laboratory details"), advice)
         self._work = work
         held = load_laboratory(station_home())
         self.name, self.contact = QLineEdit(held.name), QLineEdit(held.contact)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from seedstation.gui import choosing, memory
 from seedstation.gui.jobs import Failed, Jobs
 from seedstation.gui.station import shelve_file
-from seedstation.gui.widgets import Label, button, column, row
+from seedstation.gui.widgets import Label, button, column, named, row
 from seedstation.methods.card import MethodCard
 from seedstation.methods.shelf import ShelvedMethod, shelved_methods
 from seedstation.progress import Progress
@@ -23,8 +23,7 @@ class MethodChoice(QWidget):
         super().__init__()
         self._jobs, self._failed = jobs, failed
         self._methods: list[ShelvedMethod] = []
-        self.names = QComboBox(minimumContentsLength=20)
-        self.names.setAccessibleName(self.tr("Method"))
+        self.names = named(QComboBox(minimumContentsLength=20), self.tr("Method"))
         self.names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.names.currentIndexChanged.connect(self._describe)
         self.about = Label(role="muted", wrap=True)

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 class NewLotDialog(Dialog):
     def __init__(self, window: "MainWindow", paths: tuple[Path, ...], beside: bool) -> None:
         """`paths` were dropped on the window."""
-        title = window.tr("Add a lot to this session") if beside else window.tr("Start a lot")
-        super().__init__(window, title, window.tr("The other details can follow in the Report panel."), width=620)
+        title = self.tr("Add a lot to this session") if beside else self.tr("Start a lot")
+        super().__init__(window, title, self.tr("The other details can follow in the Report panel."), width=620)
         self._window, self._paths, self._beside = window, paths, beside
         self.lot_id = QLineEdit(placeholderText=self.tr("Type it or scan its barcode; if empty, the folder's name"))
         self.customer = QLineEdit()

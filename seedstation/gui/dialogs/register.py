@@ -19,7 +19,7 @@ from seedstation.sessions.register import Register, RegisterEntry
 
 class RegisterDialog(Dialog):
     def __init__(self, parent: QWidget, jobs: Jobs, open_session: Callable[[Path, str], object]) -> None:
-        super().__init__(parent, jobs.tr("Find a certificate"), jobs.tr("Any part of a name will do."), width=1000)
+        super().__init__(parent, self.tr("Find a certificate"), self.tr("Any part of a name will do."), width=1000)
         self._jobs, self._open_session = jobs, open_session
         labels = {
             "lot": self.tr("Lot"),

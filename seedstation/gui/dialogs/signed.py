@@ -2,16 +2,33 @@
 
 from collections.abc import Callable, Sequence
 
+from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QWidget
 
 from seedstation.findings import Severity
 from seedstation.gui import memory
-from seedstation.gui.dialogs.dialog import Dialog, suggestions
+from seedstation.gui.dialogs.dialog import Dialog, Question, suggestions
 from seedstation.gui.notices import Notice
 from seedstation.gui.work import Work
 from seedstation.progress import Progress
 from seedstation.sessions.records import Lot
 from seedstation.sessions.session import Session
+
+
+def minding_approval(parent: QWidget, lot: Lot, change: Callable[[], object]) -> None:
+    """Make a change at once or, if that would void an approval, after asking."""
+    if lot.approval:
+        title = QCoreApplication.translate("Approval", "Change an approved lot?")
+        Question(parent, title, _at_stake(lot), QCoreApplication.translate("Approval", "Change it"), change).open()
+    else:
+        change()
+
+
+def _at_stake(lot: Lot) -> str:
+    text = QCoreApplication.translate("Approval", "A change voids the approval by {name}.")
+    if lot.current_certificate:
+        text += " " + QCoreApplication.translate("Approval", "The certificate then needs amending.")
+    return text.format(name=lot.approval.by) if lot.approval else ""
 
 
 class ApprovalWarning(Notice):
@@ -23,10 +40,7 @@ class ApprovalWarning(Notice):
         self.show_lot(lot)
 
     def show_lot(self, lot: Lot | None) -> None:
-        text = self.tr("This voids the approval by {name}.")
-        if lot and lot.current_certificate:
-            text = self.tr("This voids the approval by {name}, and the certificate will need amending.")
-        self.say(Severity.WARNING, text.format(name=lot.approval.by) if lot and lot.approval else "")
+        self.say(Severity.WARNING, _at_stake(lot) if lot else "")
 
 
 class SignedDialog(Dialog):

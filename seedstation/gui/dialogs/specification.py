@@ -19,8 +19,8 @@ USUAL_LIMIT = 5.0
 
 class SpecificationDialog(Dialog):
     def __init__(self, parent: QWidget, work: Work, card: MethodCard) -> None:
-        advice = work.tr("Tick the classes that count against the lot, and set the largest share of them allowed.")
-        super().__init__(parent, work.tr("Specification"), advice)
+        advice = self.tr("Tick the classes that count against the lot, and set the largest share of them allowed.")
+        super().__init__(parent, self.tr("Specification"), advice)
         assert work.lot
         self._work, self._card, self._lot_id, held = work, card, work.lot.id, work.lot.specification
         self.classes = QListWidget()

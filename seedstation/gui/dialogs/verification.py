@@ -17,7 +17,7 @@ _HARMLESS = (Status.SUPERSEDED, Status.EXAMPLE, Status.DRAFT)
 
 class VerificationDialog(Dialog):
     def __init__(self, parent: QWidget, jobs: Jobs, path: Path) -> None:
-        super().__init__(parent, jobs.tr("Verify a certificate"), path.name, width=760)
+        super().__init__(parent, self.tr("Verify a certificate"), path.name, width=760)
         self.verdict, self._lines = Notice(), form()
         self.lay_out(self.verdict, self._lines, STRETCH, buttons=(STRETCH, self.close_button()))
         self.verdict.label.setProperty("role", "heading")

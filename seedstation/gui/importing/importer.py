@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from seedstation.errors import SeedStationError
 from seedstation.gui import choosing
 from seedstation.gui.dialogs.dialog import Dialog
+from seedstation.gui.dialogs.signed import minding_approval
 from seedstation.gui.messages import inform, warn
 from seedstation.gui.units import UnitQuestion
 from seedstation.gui.widgets import STRETCH, button
@@ -36,15 +37,14 @@ class Batch:
     intake: Intake
 
 
-def ask_unit(parent: QWidget, count: int, suggested: Unit | None, use: Callable[[Unit], object]) -> Dialog:
-    question = UnitQuestion()
-    dialog = Dialog(parent, question.tr("Confirm the unit"), width=700)
-    dialog.lay_out(question, buttons=(STRETCH, button(dialog.tr("Cancel"), dialog.reject)))
-    question.ask(count, suggested)
-    question.confirmed.connect(dialog.accept)
-    question.confirmed.connect(use)
-    dialog.open()
-    return dialog
+class UnitDialog(Dialog):
+    def __init__(self, parent: QWidget, count: int, suggested: Unit | None, use: Callable[[Unit], object]) -> None:
+        super().__init__(parent, self.tr("Confirm the unit"), width=700)
+        question = UnitQuestion()
+        self.lay_out(question, buttons=(STRETCH, button(self.tr("Cancel"), self.reject)))
+        question.ask(count, suggested)
+        question.confirmed.connect(self.accept)
+        question.confirmed.connect(use)
 
 
 class Importer(QObject):
@@ -113,7 +113,7 @@ class Importer(QObject):
 
         title = self.tr("Choose the new files of {sample}").format(sample=record.name)
         if files := choosing.open_files(self._widget, title, "scans"):
-            self._read_with_unit(files, method.card.kind, save)
+            minding_approval(self._widget, lot, partial(self._read_with_unit, files, method.card.kind, save))
 
     def add_check(self, kind: CheckKind) -> None:
         lot = self._work.lot
@@ -136,7 +136,7 @@ class Importer(QObject):
         blank = kind is CheckKind.BLANK
         title = self.tr("Choose the blank pellet's scan") if blank else self.tr("Choose the polystyrene film's scan")
         if chosen := choosing.open_file(self._widget, title, "scans"):
-            self._read_with_unit([chosen], Kind.SPECTRA, save)
+            minding_approval(self._widget, lot, partial(self._read_with_unit, [chosen], Kind.SPECTRA, save))
 
     def _read_with_unit(self, files: list[Path], kind: Kind, use: Callable[[Inputs], object]) -> None:
         """All of the files or none, since they are one sample."""
@@ -149,7 +149,9 @@ class Importer(QObject):
 
         def confirm(inputs: Inputs) -> None:
             if count := len(inputs.without_unit):
-                ask_unit(self._widget, count, inputs.suggested_unit(), lambda unit: use(inputs.with_unit(unit)))
+                UnitDialog(
+                    self._widget, count, inputs.suggested_unit(), lambda unit: use(inputs.with_unit(unit))
+                ).open()
             else:
                 use(inputs)
 

@@ -15,7 +15,7 @@ from seedstation.gui.panel import LoadedSamples
 from seedstation.gui.plots.gallery import Gallery
 from seedstation.gui.plots.spectrum_plot import SpectrumPlot
 from seedstation.gui.sample_table import SampleTable
-from seedstation.gui.widgets import STRETCH, Card, Label, button, column, plain_tooltip, row
+from seedstation.gui.widgets import STRETCH, Card, Label, button, column, named, plain_tooltip, row
 from seedstation.gui.work import Work
 from seedstation.methods.results import Result, Verdict
 from seedstation.samples import Kind, Sample
@@ -28,10 +28,11 @@ class SamplesPage(QWidget):
         importer = commands.importer
         self._work, self._samples = work, samples
         self.table = SampleTable(work, self.tr("Samples"), quality=True)
-        self.search = QLineEdit(placeholderText=self.tr("Find a sample or class"), clearButtonEnabled=True)
-        self.search.setAccessibleName(self.tr("Find a sample or class"))
-        self.only = QComboBox()
-        self.only.setAccessibleName(self.tr("Which samples"))
+        self.search = named(
+            QLineEdit(placeholderText=self.tr("Find a sample or class"), clearButtonEnabled=True),
+            self.tr("Find a sample or class"),
+        )
+        self.only = named(QComboBox(), self.tr("Which samples"))
         self._filters: dict[str, Callable[[SampleRecord], bool]] = {
             self.tr("All samples"): lambda _: True,
             self.tr("With findings"): lambda record: words.gravest(record.summary.findings) is not None,

@@ -11,7 +11,7 @@ from seedstation.findings import Severity
 from seedstation.gui import choosing, memory
 from seedstation.gui.dialogs.dialog import Dialog, form
 from seedstation.gui.importing.grouping import MOST_SCANS
-from seedstation.gui.importing.importer import ask_unit
+from seedstation.gui.importing.importer import UnitDialog
 from seedstation.gui.memory import WatchedFolder
 from seedstation.gui.messages import inform, report_error, warn
 from seedstation.gui.notices import Notice
@@ -185,15 +185,14 @@ class Watch(QObject):
         folder = self.folder
         assert folder
         self._timer.stop()
-        dialog = ask_unit(self._widget, 1, suggested, lambda unit: self._begin(replace(folder, unit=unit)))
+        dialog = UnitDialog(self._widget, 1, suggested, lambda unit: self._begin(replace(folder, unit=unit)))
         dialog.rejected.connect(self.stop)
+        dialog.open()
 
 
 class WatchDialog(Dialog):
     def __init__(self, parent: QWidget, watch: Watch, folder: Path, method: Method) -> None:
-        super().__init__(
-            parent, watch.tr("Watch a folder"), watch.tr("Each seed is classified as soon as it is saved.")
-        )
+        super().__init__(parent, self.tr("Watch a folder"), self.tr("Each seed is classified as soon as it is saved."))
         self.scans = QSpinBox(minimum=1, maximum=MOST_SCANS, value=method.card.scans_per_sample)
         self.take_old = QCheckBox(self.tr("The files already in the folder belong to this lot too"))
         fields = form((self.tr("Folder"), ElidedLabel(str(folder))), (self.tr("Scans for each seed"), self.scans))

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QComboBox
 
 from seedstation.errors import SeedStationError
-from seedstation.gui.dialogs.dialog import Question
+from seedstation.gui.dialogs.signed import minding_approval
 from seedstation.gui.lot_commands import LotCommands
 from seedstation.gui.memory import splitter
 from seedstation.gui.messages import report_error
@@ -16,7 +16,19 @@ from seedstation.gui.reporting.document import Document, print_document, save_pd
 from seedstation.gui.reporting.pages import PdfPages
 from seedstation.gui.reporting.steps import Steps
 from seedstation.gui.theme import set_role
-from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, EmptyHint, Label, button, column, page, row, scrolling
+from seedstation.gui.widgets import (
+    STRETCH,
+    Card,
+    ElidedLabel,
+    EmptyHint,
+    Label,
+    button,
+    column,
+    named,
+    page,
+    row,
+    scrolling,
+)
 from seedstation.gui.work import Work
 from seedstation.progress import Progress
 from seedstation.sessions.records import IssuedCertificate, Lot
@@ -35,8 +47,7 @@ class ReportPanel(LotPanel):
         self.specification_button = button(self.tr("Specification…"), commands.set_specification)
         self.sheet_button = button(self.tr("Sample sheet…"), commands.read_sheet)
         self.unlock_button = button(self.tr("Change…"), self._unlock)
-        self.versions = QComboBox()
-        self.versions.setAccessibleName(self.tr("Version"))
+        self.versions = named(QComboBox(), self.tr("Version"))
         self.versions.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.versions.activated.connect(self._show_version)
         self.state = ElidedLabel(role="muted")
@@ -129,8 +140,7 @@ class ReportPanel(LotPanel):
             self._unlocked = lot.revision
             self.refresh()
 
-        advice = self.tr("The first change voids the approval. A certificate already issued then needs amending.")
-        Question(self, self.tr("Change an approved lot?"), advice, self.tr("Unlock"), unlock).open()
+        minding_approval(self, lot, unlock)
 
     def _save(self) -> None:
         if document := self.document:

@@ -21,8 +21,8 @@ class ApprovalDialog(SignedDialog):
     """Approves the lot as it is shown here: one that changes meanwhile is refused."""
 
     def __init__(self, parent: QWidget, work: Work, lot: Lot, result: LotResult) -> None:
-        advice = work.tr("You state that you have reviewed these results. Any later change voids the approval.")
-        super().__init__(parent, work, work.tr("Approve lot {lot}").format(lot=lot.id), advice)
+        advice = self.tr("You state that you have reviewed these results. Any later change voids the approval.")
+        super().__init__(parent, work, self.tr("Approve lot {lot}").format(lot=lot.id), advice)
         figures = self.tr("Seeds counted: {total}. Undecided: {undecided}. Overridden: {over}. Excluded: {out}.")
         undecided = sum(share.count for share in result.undecided)
         counts = figures.format(total=result.total, undecided=undecided, over=result.overridden, out=result.excluded)
@@ -42,11 +42,11 @@ class IssueDialog(Dialog):
 
     def __init__(self, parent: QWidget, work: Work, lot: Lot) -> None:
         if lot.certificates:
-            title = work.tr("Amend certificate {number}").format(number=lot.certificates[-1].number)
-            advice = work.tr("A new certificate replaces it, and names it and your reason. Both stay on record.")
+            title = self.tr("Amend certificate {number}").format(number=lot.certificates[-1].number)
+            advice = self.tr("A new certificate replaces it, and names it and your reason. Both stay on record.")
         else:
-            title = work.tr("Issue the certificate for lot {lot}").format(lot=lot.id)
-            advice = work.tr("It takes a number and is signed. After that, only an amendment can change it.")
+            title = self.tr("Issue the certificate for lot {lot}").format(lot=lot.id)
+            advice = self.tr("It takes a number and is signed. After that, only an amendment can change it.")
         super().__init__(parent, title, advice)
         self._work, self._lot = work, lot
         self.reason = suggestions([self.tr("The lot's details were corrected"), self.tr("More seeds were tested")])

@@ -75,7 +75,7 @@ def test_a_day_with_spectra(sit_down, tmp_path):
 
     assert desk.find("Origin").isReadOnly()
     desk.click("Change…")
-    desk.click("Unlock")
+    desk.click("Change it")
     desk.type("Origin", "Hunan")
     assert desk.work.lot.approval is None
     desk.approve_and_issue(tmp_path / "second.pdf", reason="The origin was missing")

@@ -12,6 +12,7 @@ from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
 from seedstation.progress import SILENT
 from seedstation.sessions.laboratory import load_laboratory
+from seedstation.sessions.register import Register
 from seedstation.sessions.session import Session, read_session
 from tests.support.certified import write_lab_key
 from tests.support.methods import reference_samples
@@ -112,6 +113,31 @@ def test_another_method_reclassifies_on_record(measured_lot, tmp_path):
     desk.click("Classify again")
     assert desk.work.method.card.name == "Newer"
     assert all(len(record.earlier) == 1 for record in desk.work.lot.records.values())
+
+
+def test_an_approved_lot_is_not_changed_without_asking(measured_lot, scans):
+    desk = measured_lot
+    desk.tab("Report")
+    desk.approve()
+    desk.menu("Check a blank pellet…", scans / "seed001_1.sp")
+    assert "voids the approval by Reviewer" in desk.text()
+    desk.click("Cancel")
+    assert desk.work.lot.approval
+    desk.menu("Check a blank pellet…", scans / "seed001_1.sp")
+    desk.click("Change it")
+    assert any("needs approving again" in message.cause for message in desk.window.messages.messages)
+
+
+def test_reopening_enters_a_certificate_that_a_crash_kept_from_the_register(measured_lot, monkeypatch, tmp_path):
+    desk, register = measured_lot, Register(station_home())
+    desk.tab("Report")
+    with monkeypatch.context() as crash:
+        crash.setattr(Register, "enter", lambda *_: None)
+        desk.approve_and_issue(tmp_path / "issued.pdf")
+    assert not register.search()
+    desk.menu("Close the session")
+    desk.click("Reopen")
+    assert [entry.lot for entry in register.search()] == ["L-1"]
 
 
 def test_a_damaged_session_is_recovered_beside_itself(measured_lot):

@@ -1,0 +1,120 @@
+"""Make the guides' pictures from the real window and the simulated example: `python -m docs.make_screenshots`."""
+
+import io
+import os
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QBuffer
+from PySide6.QtWidgets import QApplication
+
+from seedstation.certificates.preview import page_image
+from seedstation.example.demo import Example, make_example
+from seedstation.gui.theme import Theme, apply_theme
+from seedstation.methods.loading import load_method
+from seedstation.methods.shelf import shelve
+from seedstation.spectra.preprocessing import Derivative, Snv
+from tests.support.window import Desk
+
+IMAGES = Path(__file__).parent / "guides" / "images"
+SIZE = (1240, 700)
+
+
+def save(picture: Image.Image, name: str) -> None:
+    """With a palette, a picture takes a third of the room."""
+    IMAGES.mkdir(exist_ok=True)
+    small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE)
+    small.save(IMAGES / f"{name}.png", optimize=True)
+
+
+def photograph(desk: Desk, name: str, *, settled: bool = True) -> None:
+    while desk.window.messages.messages:
+        desk.window.messages.dismiss()
+    if settled:
+        desk.settle()
+    if focused := QApplication.focusWidget():
+        focused.clearFocus()
+    buffer = QBuffer()
+    desk.front.grab().save(buffer, "PNG")
+    save(Image.open(io.BytesIO(buffer.data().data())), name)
+
+
+def technician(desk: Desk, example: Example) -> None:
+    desk.click("Start a lot")
+    desk.type("Lot ID", "T-014")
+    desk.type("Customer", "Example customer")
+    photograph(desk, "new-lot")
+    desk.click("Add scans later")
+    desk.click("Specification…")
+    for name in ("dry mouldy", "soaked mouldy"):
+        desk.tick("Classes", name)
+    desk.type("At most", "25")
+    photograph(desk, "specification")
+    desk.click("Save")
+    desk.drop(example.lot)
+    photograph(desk, "grouping")
+    desk.click("Accept and classify")
+    photograph(desk, "classification")
+
+    desk.tab("Preprocessing")
+    desk.click("Copy to a draft")
+    draft = desk.panel.panel.draft
+    draft.replace_steps([*draft.steps, Snv(), Derivative()])
+    photograph(desk, "preprocessing-draft")
+    desk.tab("Import")
+    desk.select("Samples", next(row[0] for row in desk.rows("Samples") if "Rejected" in row))
+    photograph(desk, "import")
+    desk.tab("Report")
+    desk.type("Species", "Camellia sinensis")
+    photograph(desk, "report")
+    desk.drop(example.certificate)
+    photograph(desk, "verification")
+    desk.click("Close")
+    desk.menu("Close the session")
+
+
+def method_developer(desk: Desk, example: Example) -> None:
+    desk.click("Make a method")
+    desk.drop(example.references)
+    photograph(desk, "references")
+    desk.click("Next: check their health")
+    photograph(desk, "health")
+    desk.click("Next: train")
+    maker = desk.window.developer_page.maker
+    model = maker.training.form.model
+    model.setCurrentIndex(model.findData("eca-densenet"))
+    desk.click("Train", wait=False)
+    desk.wait_until(lambda: maker.training.strip.bar.value() > 400)
+    photograph(desk, "training", settled=False)
+    desk.click("Cancel")
+    model.setCurrentIndex(model.findData("auto"))
+    desk.click("Train")
+    photograph(desk, "validation")
+    desk.tab("Compare models")
+    for name, box in maker.comparison.form.models.items():
+        box.setChecked(name in ("pls-da", "svm", "random-forest"))
+    desk.click("Compare")
+    photograph(desk, "comparison")
+
+
+def main() -> None:
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    application = QApplication([])
+    apply_theme(Theme.LIGHT)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["SEEDSTATION_HOME"] = scratch
+        example = make_example(Path(scratch, "example"))
+        shelve(load_method(example.method))
+        save(page_image(example.certificate.read_bytes(), 0, 820).crop((0, 0, 820, 640)), "certificate")
+        desk = Desk(size=SIZE)
+        try:
+            technician(desk, example)
+            method_developer(desk, example)
+        finally:
+            desk.close()
+    application.shutdown()
+
+
+if __name__ == "__main__":
+    main()
