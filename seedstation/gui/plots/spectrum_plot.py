@@ -162,9 +162,10 @@ class SpectrumPlot(WavenumberGraph):
             self._jobs.latest((self, "envelopes"), lambda _: overview.envelopes(), self._take_envelopes)
             return [], [self._between(overview.axis, overview.lows, overview.highs)]
         bands, lines = [], []
+        opacity = min(0.2, 0.4 / len(self._envelopes))  # together they must not hide the means
         for label, (low, mean, high) in self._envelopes.items():
             style = self._style(label)
-            bands.append(Envelope(self._between(overview.axis, low, high), translucent(style.colour, 0.16)))
+            bands.append(Envelope(self._between(overview.axis, low, high), translucent(style.colour, opacity)))
             lines.append(Line(overview.axis, self._shown(mean), style.colour, style.line, bold=True))
         return [*(bands if len(bands) <= MOST_LINES else []), *lines], [band.curve for band in bands]
 
