@@ -39,7 +39,8 @@ def stage(work: Path, payload: Path, sign: str | None = None) -> None:
     remove(payload)
     shutil.copytree(libraries(work), payload, copy_function=os.link)
     runtime = payload / "runtime"
-    shutil.copy(HERE / "search_path.py", runtime)
+    for script in ("add_cuda.py", "search_path.py"):
+        shutil.copy(HERE / script, runtime)
     _add_weights(runtime / "weights")
     with TemporaryDirectory() as scratch:
         _add_seedstation(runtime, Path(scratch))

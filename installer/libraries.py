@@ -10,6 +10,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from installer import HERE, PROJECT
+from installer.add_cuda import PREFIX
 from installer.licences import Part, canonical, python_package, write_licences
 from installer.pruning import prune
 from installer.tools import CONSTRAINTS, cached, install_for_windows, remove, run
@@ -29,7 +30,7 @@ def pins() -> dict[str, str]:
 
 def cuda_folder() -> str:
     """Where torch with CUDA can be unpacked. An upgrade to another torch looks in another folder."""
-    return f"cuda-torch-{pins()['torch']}"
+    return f"{PREFIX}{pins()['torch']}"
 
 
 def conda_python(work: Path) -> Path:

@@ -40,7 +40,8 @@ Their source is at code.qt.io and github.com/strukturag. The source of the parts
 Python package of the same name and version.
 
 Some packages bring binaries under their own terms: GCC's runtime libraries (GPL 3 with the GCC Runtime Library
-Exception), Microsoft's DirectML in onnxruntime-directml, and Intel's MKL and OpenMP in torch.
+Exception), and Intel's MKL and OpenMP in torch (Intel Simplified Software License). DirectML.dll is copyright
+Microsoft Corporation and comes under the Microsoft Software License Terms for DirectML, as part of this application.
 
 """
 NOTICE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)

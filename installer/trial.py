@@ -84,7 +84,7 @@ class Trial:
         self._windows.run("taskkill", "/im", WINDOW)  # asks it to close
         self._windows.settle()
         logs = "".join(log.read_text("utf-8") for log in self._windows.local(STATION).rglob("*.log"))
-        expect("Traceback" not in logs, f"the window logs no error\n{logs}")
+        expect(" ERROR " not in logs, f"the window logs no error\n{logs}")
 
     def uninstall_for_one_user(self) -> None:
         self._note_records(OWN_FOLDER)
@@ -101,6 +101,8 @@ class Trial:
         self._expect_records_kept()
         expect(self._windows.call(OLDER, "/S")[0] == REFUSED_AS_OLDER, "an older version does not replace a newer")
         self._expect_installed("HKLM", SHARED_FOLDER)
+        self._windows.settle()  # a new logon reads PATH; Wine would cut the user's long one short
+        expect(__version__ in self._windows.run("cmd", "/c", "seedstation", "--version"), "the command is found")
         expect(self._status(SHARED_FOLDER, DOCUMENTS / "real.pdf") == "genuine", "the station still trusts its key")
 
     def uninstall_for_all_users(self) -> None:
@@ -134,8 +136,6 @@ class Trial:
         expect(all(entries.values()) and entries["the Apps entry"] == __version__, f"all of {entries} are made")
         expect(self._registry(rf"{root}\{APPS_KEY}", "InstallLocation") == str(folder), f"it is in {folder}")
         expect(self._registry(r"HKCR\.h5") == "Another.Program", "another program keeps its file type")
-        self._windows.settle()  # a new logon reads PATH
-        expect(__version__ in self._windows.run("cmd", "/c", "seedstation", "--version"), "the command is found")
 
     def _note_records(self, program: PureWindowsPath) -> None:
         """With one session saved where it should not be, among the program's files."""

@@ -1,10 +1,12 @@
 import re
 import tomllib
+from zipfile import ZipFile
 
 import pytest
 from packaging.requirements import Requirement
 
 from installer import PROJECT
+from installer.add_cuda import unpack
 from installer.launchers import four_numbers
 from installer.libraries import pins
 from installer.licences import COMMON, Part, allows_shipping, canonical, write_licences
@@ -107,3 +109,19 @@ def test_a_kept_folder_is_made_again_after_a_change_or_a_failure(tmp_path):
     source.write_text("1")
     cached(tmp_path / "kept", [source], made.append)
     assert len(made) == 2
+
+
+def test_cuda_torch_is_added_whole_or_not_at_all(tmp_path):
+    folder, wheel = tmp_path / "cuda-torch-2.13.0", tmp_path / "torch-2.13.0+cu130-cp311-cp311-win_amd64.whl"
+    with ZipFile(wheel, "w") as archive:
+        archive.writestr("torch/__init__.py", "cuda = True")
+        archive.writestr("torch/include/torch.h", "")
+    unpack(wheel, folder)
+
+    wheel.write_bytes(wheel.read_bytes().replace(b"True", b"Tru!"))
+    with pytest.raises(SystemExit, match="could not be unpacked"):
+        unpack(wheel, folder)
+    with pytest.raises(SystemExit, match="needs a file named"):
+        unpack(wheel.with_name(wheel.name.replace("cp311", "cp312")), folder)
+    assert {path.name for path in tmp_path.rglob("*")} == {wheel.name, folder.name, "torch", "__init__.py"}
+    assert (folder / "torch/__init__.py").read_text() == "cuda = True"
