@@ -98,6 +98,7 @@ class MainWindow(QMainWindow):
                 self.pages.addWidget(self.workspace)
             if self.work.session:
                 self.pages.setCurrentWidget(self.workspace)
+                self.workspace.tabs.setFocus()
                 if then:
                     then(self.workspace)
 

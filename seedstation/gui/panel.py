@@ -11,6 +11,7 @@ from seedstation.progress import Progress
 from seedstation.samples import Sample
 from seedstation.sessions.records import Lot, SampleRecord
 
+LEAST_HEIGHT = 420
 _Held = Mapping[SampleRecord, tuple[Sample, Result]]
 
 
@@ -21,6 +22,7 @@ class LotPanel(QWidget):
         super().__init__()
         self.work = work
         self.pages = QStackedLayout(self)
+        self.setMinimumHeight(LEAST_HEIGHT)  # its plots give way before the window outgrows a small screen
         self._stale = True
         work.changed.connect(self.refresh)
         work.selection_changed.connect(self._refresh_selection)

@@ -1,6 +1,6 @@
 """A lot's samples as rows, with their selection tied to that of the plots."""
 
-from PySide6.QtCore import QCoreApplication
+from PySide6.QtCore import QCoreApplication, Qt
 
 from seedstation.findings import Severity
 from seedstation.gui import words
@@ -10,12 +10,15 @@ from seedstation.gui.work import Work
 from seedstation.sessions.records import SampleRecord
 from seedstation.sessions.review import concerns
 
+SCANS_COLUMN = 1
+
 
 class SampleTable(Table):
     """With `quality`, every column; without, the few that fit beside the verdict."""
 
     def __init__(self, work: Work, name: str, *, quality: bool) -> None:
         super().__init__(name, _all_columns() if quality else _few_columns(), key=lambda record: record.name)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # names differ at their ends
         self.picked.connect(lambda: work.select(record.name for record in self.selected))
 
 
@@ -43,7 +46,7 @@ def _few_columns() -> list[Column[SampleRecord]]:
         doubt = record.class_name and not record.override and concerns(record)
         return severity_mark(Severity.WARNING) if doubt else words.standing_mark(record)
 
-    return [_name(), Column(QCoreApplication.translate("Samples", "Verdict"), answer, 140, mark), _confidence()]
+    return [_name(), Column(QCoreApplication.translate("Samples", "Verdict"), answer, 132, mark), _confidence()]
 
 
 def _name() -> Column[SampleRecord]:
@@ -52,4 +55,4 @@ def _name() -> Column[SampleRecord]:
 
 def _confidence() -> Column[SampleRecord]:
     title = QCoreApplication.translate("Samples", "Confidence")
-    return Column(title, words.confidence_text, 86, order=lambda record: words.confidence(record) or 0.0)
+    return Column(title, words.confidence_text, 80, order=lambda record: words.confidence(record) or 0.0)

@@ -62,8 +62,10 @@ class Workspace(QWidget):
 
         self.tabs.currentChanged.connect(self._show_panel)
         self.importer.reviewing.connect(lambda: self.tabs.setCurrentIndex(IMPORT))
+        self.importer.accepted.connect(self.tabs.setFocus)
         self.importer.accepted.connect(lambda: self.tabs.setCurrentIndex(CLASSIFICATION))
         self.watch.began.connect(lambda: self.tabs.setCurrentIndex(CLASSIFICATION))
+        self.watch.changed.connect(lambda: window.saved_label.setVisible(self.watch.folder is None))
         work.moved.connect(self._arrive)
         work.changed.connect(self._describe)
         self._arrive()

@@ -83,7 +83,7 @@ class Tally(Card):
 
     def show_result(self, result: LotResult) -> None:
         self._result = result
-        self.heading.setText(self.tr("Seeds counted: {count}").format(count=result.total))
+        self.heading.setText(self.tr("Samples counted: {count}").format(count=result.total))
         self._draw()
 
     def _draw(self) -> None:

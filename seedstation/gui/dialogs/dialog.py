@@ -129,5 +129,6 @@ def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
         if isinstance(field, QWidget):
             label.setBuddy(field)
             field.setAccessibleName(text)
+            field.setAcceptDrops(False)  # a dropped file is for the window, not a path to type
         layout.addRow(label, field)
     return layout

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QRect, Qt, QUrl
-from PySide6.QtGui import QImage, QTextBlock, QTextCursor, QTextDocument
+from PySide6.QtGui import QImage, QTextBlock, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from seedstation import RESOURCES
@@ -48,13 +48,21 @@ class _Page(QTextBrowser):
         if kind != QTextDocument.ResourceType.ImageResource.value or not resource:
             return resource
         picture, ratio = QImage.fromData(resource), self.devicePixelRatio()
-        width = round(min(picture.width(), TEXT_WIDTH) * ratio)
+        width = round(min(0.8 * picture.width(), TEXT_WIDTH) * ratio)
         picture = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
         picture.setDevicePixelRatio(ratio)
         return picture
 
     def _typeset(self) -> None:
         self.document().setDocumentMargin(24)
+        for frame in self.document().rootFrame().childFrames():
+            if isinstance(frame, QTextTable):
+                grid = frame.format()
+                grid.setBorder(0)
+                grid.setCellPadding(5)
+                grid.setTopMargin(10)
+                grid.setBottomMargin(10)
+                frame.setFormat(grid)
         block: QTextBlock = self.document().begin()
         while block.isValid():
             look = block.blockFormat()

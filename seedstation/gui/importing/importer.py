@@ -32,6 +32,7 @@ class Batch:
     """Files that have been read, and wait for the technician to accept their grouping."""
 
     lot: Lot
+    paths: Sequence[Path]
     inputs: Inputs
     known: Sequence[Sample]
     intake: Intake
@@ -68,6 +69,10 @@ class Importer(QObject):
             self.read(files)
 
     def read(self, paths: Sequence[Path]) -> None:
+        """They join a batch that is waiting, which is grouped afresh."""
+        if self.batch and not self.saving:
+            paths = list(dict.fromkeys([*self.batch.paths, *paths]))
+
         def start(method: Method) -> None:
             assert self._work.lot
             job = self._work.jobs.latest(self, partial(_read_batch, self._work.lot, method, paths), self._review)
@@ -171,4 +176,4 @@ def _read_batch(lot: Lot, method: Method, paths: Sequence[Path], progress: Progr
     inputs = read_inputs(paths, kind=method.card.kind, progress=progress.part(0, 0.9))
     known = importing.known_samples(lot)
     intake = form_samples(inputs, usual_scans=method.card.scans_per_sample, known=known)
-    return Batch(lot, inputs, known, intake)
+    return Batch(lot, paths, inputs, known, intake)

@@ -14,7 +14,7 @@ from seedstation.gui.memory import splitter
 from seedstation.gui.panel import LoadedSamples
 from seedstation.gui.plots.gallery import Gallery
 from seedstation.gui.plots.spectrum_plot import SpectrumPlot
-from seedstation.gui.sample_table import SampleTable
+from seedstation.gui.sample_table import SCANS_COLUMN, SampleTable
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, named, plain_tooltip, row
 from seedstation.gui.work import Work
 from seedstation.methods.results import Result, Verdict
@@ -40,6 +40,7 @@ class SamplesPage(QWidget):
             self.tr("To measure again"): lambda record: record.summary.verdict is Verdict.REJECTED,
         }
         self.only.addItems(list(self._filters))
+        self.search.setAcceptDrops(False)
         self.search.textChanged.connect(self._filter)
         self.only.currentIndexChanged.connect(self._filter)
         QShortcut(QKeySequence(QKeySequence.StandardKey.Find), self).activated.connect(self.search.setFocus)
@@ -77,6 +78,7 @@ class SamplesPage(QWidget):
     def show_lot(self, lot: Lot) -> None:
         photos = bool(lot.method and lot.method.card.kind is Kind.PHOTOS)
         self._filter()
+        self.table.setColumnHidden(SCANS_COLUMN, photos)
         self.checks.setVisible(not photos)
         self.checks.show_lot(lot)
         self._samples.request(lot, self._show_photos if photos else self._show_spectra)

@@ -15,7 +15,7 @@ from seedstation.gui.importing.importer import UnitDialog
 from seedstation.gui.memory import WatchedFolder
 from seedstation.gui.messages import inform, report_error, warn
 from seedstation.gui.notices import Notice
-from seedstation.gui.widgets import ElidedLabel, Label, button, row
+from seedstation.gui.widgets import ElidedLabel, Label, button, plain_tooltip, row
 from seedstation.gui.work import Work
 from seedstation.instruments.intake import UNIT
 from seedstation.instruments.watching import WatchSettings
@@ -43,13 +43,13 @@ class Watch(QObject):
         self.notice = Notice(button(self.tr("Dismiss"), lambda: self.notice.hide()))
         self.label, self.waiting = ElidedLabel(role="good"), Label()
         self.finish_button = button(self.tr("Classify as it is"), lambda: self._step(finish=True))
-        self.stop_button = button(self.tr("Stop watching"), self.stop)
+        self.stop_button = button(self.tr("Stop"), self.stop)
         lamp = QLabel()
         lamp.setProperty("role", "lamp")
         lamp.setFixedSize(10, 10)
         self.strip = QWidget()
         self.strip.setLayout(row(lamp, self.label, self.stop_button, self.waiting, self.finish_button))
-        self.label.setMaximumWidth(340)
+        self.label.setMaximumWidth(220)
         self.strip.hide()
         work.renamed.connect(self._follow_name)
         work.moved.connect(self._follow_session)
@@ -102,8 +102,8 @@ class Watch(QObject):
             self._watch = LotWatch(self._work.session, folder.lot_id, method, settings)
             self.folder, self._method_sha256 = folder, method.sha256
             memory.remember("watched", folder)
-            text = self.tr("Watching {folder} for lot {lot}")
-            self.label.setText(text.format(folder=settings.folder.name or settings.folder, lot=folder.lot_id))
+            self.label.setText(self.tr("Watching {folder}").format(folder=settings.folder.name or settings.folder))
+            self.label.setToolTip(plain_tooltip(folder.folder))
             self._show_waiting(Step())
             self.strip.show()
             self._timer.start(0)

@@ -23,7 +23,7 @@ class ApprovalDialog(SignedDialog):
     def __init__(self, parent: QWidget, work: Work, lot: Lot, result: LotResult) -> None:
         advice = self.tr("You state that you have reviewed these results. Any later change voids the approval.")
         super().__init__(parent, work, self.tr("Approve lot {lot}").format(lot=lot.id), advice)
-        figures = self.tr("Seeds counted: {total}. Undecided: {undecided}. Overridden: {over}. Excluded: {out}.")
+        figures = self.tr("Samples counted: {total}. Undecided: {undecided}. Overridden: {over}. Excluded: {out}.")
         undecided = sum(share.count for share in result.undecided)
         counts = figures.format(total=result.total, undecided=undecided, over=result.overridden, out=result.excluded)
         outcome = Notice()

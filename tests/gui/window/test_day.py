@@ -61,7 +61,7 @@ def test_a_day_with_spectra(sit_down, tmp_path):
     desk.select(REVIEW, "seed007")
     assert not desk.panel.verdicts.card.probabilities.bars
     desk.decide("Exclude", "A scrap of packaging")
-    assert "Seeds counted: 7" in desk.text()
+    assert "Samples counted: 7" in desk.text()
     assert "Conforms" in desk.text()
 
     desk.click("Go to Report")

@@ -64,6 +64,12 @@ def test_the_number_of_scans_regroups_and_discarding_saves_nothing(empty_lot, sc
     assert not empty_lot.work.lot.records
 
 
+def test_a_second_drop_joins_the_batch_that_is_waiting(empty_lot, scans):
+    empty_lot.drop(*scans.glob("seed001*"))
+    empty_lot.drop(*scans.glob("seed00[12]*"))
+    assert [row[:2] for row in empty_lot.rows(BATCH)] == [["seed001", "Ready"], ["seed002", "Ready"]]
+
+
 def test_a_folder_imported_twice_is_counted_once(measured_lot, scans):
     measured_lot.drop(scans)
     measured_lot.click("Accept and classify")
@@ -137,7 +143,7 @@ def test_a_watched_folder_needs_no_click_and_resumes_after_a_restart(empty_lot, 
     desk = sit_down()
     assert wait_for_verdict(desk, "seed002") == "dry healthy"
     assert list(desk.work.lot.records) == ["seed001", "seed002"]
-    desk.click("Stop watching")
+    desk.click("Stop")
     desk.close()
     assert sit_down().work.session is None
 

@@ -15,7 +15,7 @@ from seedstation.sessions.laboratory import load_laboratory
 from seedstation.sessions.register import Register
 from seedstation.sessions.session import Session, read_session
 from tests.support.certified import write_lab_key
-from tests.support.methods import reference_samples
+from tests.support.methods import reference_samples, write_samples
 
 REVIEW = "Samples, exceptions first"
 
@@ -33,6 +33,16 @@ def test_closing_during_a_save_finishes_it_and_frees_the_session(empty_lot, scan
     empty_lot.close()
     with Session(path) as session:
         assert len(session.state.lot("L-1").records) == 4
+
+
+def test_closing_during_training_asks_first(desk, tmp_path):
+    desk.click("Make a method")
+    desk.drop(write_samples(tmp_path, reference_samples(4)))
+    desk.tab("3  Train")
+    desk.click("Train", wait=False)
+    assert not desk.window.close()
+    desk.click("Close anyway")
+    assert not desk.window.isVisible()
 
 
 def test_a_cancelled_save_keeps_the_batch_for_another_try(empty_lot, scans):
