@@ -3,6 +3,7 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -289,3 +290,40 @@ def test_a_copy_cut_short_gives_the_last_good_state(saved):
 def test_recovery_never_replaces_a_file(saved):
     with pytest.raises(SeedStationError, match="already exists"):
         recover(saved[0], saved[0])
+
+
+def run_out_of_memory():
+    raise MemoryError
+
+
+@pytest.mark.parametrize(
+    ("trouble", "error"),
+    [(lambda: signal.raise_signal(signal.SIGINT), KeyboardInterrupt), (run_out_of_memory, MemoryError)],
+)
+def test_trouble_inside_any_call_from_hdf5_drops_the_save(session, monkeypatch, trouble, error):
+    """h5py ignores what is raised while it frees an object, and goes on without that write."""
+    add_answers(session, [HEALTHY])
+    before, pieces, calls, failing = session.path.read_bytes(), transaction.pieces, [], 0
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+
+    def troubled(*run):
+        calls.append(run)
+        if len(calls) == failing:
+            trouble()
+        return pieces(*run)
+
+    monkeypatch.setattr(transaction, "pieces", troubled)
+    try:
+        while True:
+            failing += 1
+            calls.clear()
+            try:
+                add_answers(session, [MOULDY])
+            except error:
+                assert session.path.read_bytes() == before
+            else:
+                break
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert 0 < len(calls) < failing
+    assert list(read_session(session.path, check_all=True).lot("L1").records) == ["s1", "s2"]

@@ -1,7 +1,10 @@
 """Where things are in the HDF5 file. docs/sessions.md describes it for other programs."""
 
 import io
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
@@ -23,8 +26,26 @@ _TABLES = {"trail/entries": h5py.string_dtype(), "trail/hashes": np.dtype("S64")
 _ROWS_PER_CHUNK = 128
 
 
-def open_hdf5(file: io.IOBase, mode: str) -> h5py.File:
-    return h5py.File(file, mode, libver=_HDF5_VERSIONS)
+@contextmanager
+def open_hdf5(file: io.IOBase, mode: str) -> Iterator[h5py.File]:
+    with _holding_interrupts(), h5py.File(file, mode, libver=_HDF5_VERSIONS) as hdf5:
+        yield hdf5
+
+
+@contextmanager
+def _holding_interrupts() -> Iterator[None]:
+    """Ctrl+C waits for the block's end. Inside a call from HDF5 to our file it would be lost, and a write with it."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pressed = []
+    usual = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
 
 
 def empty_session() -> bytes:

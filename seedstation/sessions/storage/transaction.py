@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from seedstation.sessions.storage.journal import SUPERBLOCK, Journal, protecting, write_at
 from seedstation.sessions.storage.pages import END_ADDRESS, SavedPages, pieces, read_at
-from seedstation.sessions.storage.problems import DamagedSession
 from seedstation.sessions.storage.seal import PAGE, Seal, page_count, seal_size
 
 if TYPE_CHECKING:
-    from _typeshed import ReadableBuffer
+    from _typeshed import ReadableBuffer, WriteableBuffer
 
 
 class Transaction(SavedPages):
@@ -25,7 +24,7 @@ class Transaction(SavedPages):
         if self.seal:
             self.length = self.size + seal_size(self.size)
             file.truncate(self.length)  # what a killed save left behind
-        self.failure: OSError | DamagedSession | None = None
+        self.failure: Exception | None = None
         self._changed: dict[int, bytearray] = {}
         self._old_pages = page_count(self.length)
         self._superblock = read_at(file, 0, SUPERBLOCK)
@@ -37,6 +36,13 @@ class Transaction(SavedPages):
         self._write(self._position, content)
         self._position += len(content)
         return len(content)
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        try:
+            return super().readinto(buffer)
+        except Exception as error:  # h5py ignores one that comes while it frees an object
+            self.failure = self.failure or error
+            raise
 
     def truncate(self, size: int | None = None) -> int:
         """Left to `commit`, which takes the size from the superblock."""
@@ -90,6 +96,6 @@ class Transaction(SavedPages):
                     self._changed[number] = bytearray(self._current(number))
                 self._changed[number][within] = content[part]
             write_at(self.file, offset + held, content[held:])
-        except (OSError, DamagedSession) as error:
+        except Exception as error:
             # HDF5 cannot close a file cleanly after a failed write, so it is not told. The save is dropped instead.
             self.failure = self.failure or error
