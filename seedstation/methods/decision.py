@@ -17,6 +17,8 @@ UNGUARANTEED_SOLE_PROBABILITY = 0.85
 
 FARTHEST_SHARE = 0.02  # of the references, that may lie past the distance limit before its margin
 DISTANCE_MARGIN = 1.05
+# A class's own limit rests on fewer references, so it gets this much more room.
+CLASS_MARGIN = 1.5
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class DecisionRule:
     distance_limit: float
     error_rate: float
     group_counts: tuple[int, ...]  # independent held-out references of each class
+    # Tighter limits for the best class, so that a varied class does not let anything pass as a uniform one.
+    class_limits: tuple[float, ...] = ()
 
     @property
     def groups_needed(self) -> int:
@@ -58,7 +62,8 @@ class DecisionRule:
         probabilities = self.probabilities(scores)
         ranking = np.argsort(-probabilities, kind="stable").tolist()
         best = ranking[0]
-        if not distance <= self.distance_limit:  # true of NaN too
+        limit = self.class_limits[best] if self.class_limits else self.distance_limit
+        if not distance <= limit:  # true of NaN too
             verdict, candidates, reason = Verdict.UNKNOWN, [], "It is unlike the method's references."
         elif len(candidates := self._candidates(probabilities, ranking)) > 1:
             verdict, reason = Verdict.AMBIGUOUS, "More than one class fits."
@@ -72,7 +77,7 @@ class DecisionRule:
             best_class=self.classes[best],
             confidence=float(probabilities[best]),
             probabilities=dict(zip(self.classes, probabilities.tolist(), strict=True)),
-            distance=float(distance / self.distance_limit),
+            distance=float(distance / limit),
         )
 
     def _candidates(self, probabilities: Floats, ranking: list[int]) -> list[int]:
@@ -90,13 +95,19 @@ def fit_rule(
     sharpness = fit_sharpness(scores, labels, len(np.unique(groups)))
     own = np.exp(log_softmax(sharpness * scores))[np.arange(len(labels)), labels]
     members = [labels == label for label in range(len(classes))]
+    limit = fit_distance_limit(distances, len(np.unique(groups)))
+    counts = tuple(len(np.unique(groups[member])) for member in members)
     return DecisionRule(
         classes,
         sharpness,
         thresholds=tuple(_threshold(own[member], groups[member], error_rate) for member in members),
-        distance_limit=fit_distance_limit(distances, len(np.unique(groups))),
+        distance_limit=limit,
         error_rate=error_rate,
-        group_counts=tuple(len(np.unique(groups[member])) for member in members),
+        group_counts=counts,
+        class_limits=tuple(
+            min(limit, CLASS_MARGIN * fit_distance_limit(distances[member], count)) if count else limit
+            for member, count in zip(members, counts, strict=True)
+        ),
     )
 
 

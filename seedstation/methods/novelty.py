@@ -17,6 +17,7 @@ STRAY = 4.0  # times the usual distance from the middle of the class
 class Novelty:
     projection: Projection
     references: Floats
+    class_sizes: Integers  # of each reference's class
 
     @classmethod
     def fit(cls, features: Floats, labels: Integers, nuisances: Floats | None = None) -> "Novelty":
@@ -33,17 +34,23 @@ class Novelty:
         projection = Projection(
             features.mean(axis=0), np.ones(features.shape[1]), np.vstack([blind, directions]), removed
         )
-        return cls(projection, projection(features))
+        return cls(projection, projection(features), np.bincount(labels)[labels])
 
     @classmethod
     def restore(cls, arrays: Arrays) -> "Novelty":
-        return cls(Projection(**unnest("projection", arrays)), arrays["references"].astype(np.float64))
+        references = arrays["references"].astype(np.float64)
+        sizes = arrays.get("class_sizes", np.full(len(references), len(references)))
+        return cls(Projection(**unnest("projection", arrays)), references, sizes)
 
     def distances(self, features: Floats) -> Floats:
         """The root mean square distance to the nearest references."""
         squares = squared_distances(self.projection(features.astype(np.float64)), self.references)
         count = min(NEIGHBOURS, len(self.references))
-        return np.sqrt(np.partition(squares, count - 1, axis=1)[:, :count].mean(axis=1))
+        nearest = np.sort(np.partition(squares, count - 1, axis=1)[:, :count], axis=1)
+        # A class too small to fill the count would be measured by its distance from the other classes.
+        counts = np.minimum(count, self.class_sizes[squares.argmin(axis=1)])
+        return np.sqrt(nearest.cumsum(axis=1)[np.arange(len(nearest)), counts - 1] / counts)
 
     def arrays(self) -> Arrays:
-        return nest("projection", self.projection.arrays()) | {"references": self.references.astype(np.float32)}
+        own = {"references": self.references.astype(np.float32), "class_sizes": self.class_sizes}
+        return nest("projection", self.projection.arrays()) | own

@@ -11,6 +11,7 @@ from seedstation.spectra.quality_measures import Measures, correlations, measure
 
 ALWAYS_AGREE = 0.995
 TAIL = 0.05  # share of the references, at each end, that sets no limit: some may be bad
+FLAT = 1e-9  # absorbance; a line without bands fails even if the references are such lines
 MOST_COMPARED = 200  # replicates of one reference that are compared in pairs
 
 
@@ -53,6 +54,7 @@ CHECKS = {
         "The bands are too weak.",
         "Press a pellet with more sample, or improve the contact with the crystal.",
         (1 / 2.5, 1 / 5),
+        (FLAT, FLAT),
         lower=True,
     ),
     "too much": Check(
@@ -155,7 +157,7 @@ def check_scans(axis: Floats, scans: Floats, names: Sequence[str], limits: Quali
 def _limit(check: Check, values: Floats) -> Limit:
     if check.lower:
         edge = float(np.quantile(values, TAIL, method="higher"))
-        return Limit(*(margin * edge for margin in check.margins))
+        return Limit(*(max(m * edge, floor) for m, floor in zip(check.margins, check.floors, strict=True)))
     origin = float(np.median(values)) if check.offset else 0.0
     edge = float(np.quantile(np.abs(values - origin), 1 - TAIL, method="lower"))
     return Limit(*(origin + max(m * edge, floor) for m, floor in zip(check.margins, check.floors, strict=True)))

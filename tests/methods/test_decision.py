@@ -59,3 +59,11 @@ def test_stray_references_do_not_widen_the_distance_limit():
     scores, distances, labels = draw(np.random.default_rng(0), 100)
     distances[:3] = 500
     assert fit_rule(CLASSES, scores, distances, labels, np.arange(100), 0.05).distance_limit < 30
+
+
+def test_a_varied_class_does_not_widen_the_limit_of_a_uniform_one():
+    scores, distances, labels = draw(np.random.default_rng(0), 200)
+    rule = fit_rule(CLASSES, scores, distances * np.where(labels == 1, 30, 1), labels, np.arange(200), 0.05)
+    assert rule.decide("", np.array([800.0, 0, 0]), 12).verdict is Verdict.CLASSIFIED
+    assert rule.decide("", np.array([800.0, 0, 0]), 100).verdict is Verdict.UNKNOWN
+    assert rule.decide("", np.array([0, 800.0, 0]), 100).verdict is Verdict.CLASSIFIED

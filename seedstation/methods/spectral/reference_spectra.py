@@ -7,7 +7,7 @@ import numpy as np
 
 from seedstation.arrays import Floats
 from seedstation.errors import SeedStationError
-from seedstation.findings import Finding
+from seedstation.findings import Finding, Severity
 from seedstation.methods.health import health_findings, twins
 from seedstation.methods.references import References, check_count, left_out
 from seedstation.methods.spectral.measurement import checked, resample
@@ -17,6 +17,8 @@ from seedstation.progress import Progress
 from seedstation.samples import Sample
 from seedstation.spectra.quality import QualityLimits, learn_limits
 from seedstation.spectra.resampling import common_axis
+
+IMPLAUSIBLE_ABSORBANCE = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,16 @@ class ReferenceSpectra:
     left_out: tuple[Finding, ...]
 
     def all_findings(self, error_rate: float) -> tuple[Finding, ...]:
-        return (*self.left_out, *health_findings(self.references, self.outlines, error_rate))
+        return (*self.left_out, *self._doubtful_unit(), *health_findings(self.references, self.outlines, error_rate))
+
+    def _doubtful_unit(self) -> list[Finding]:
+        """The quality limits are learned from the references, so they miss a wrong unit that many of them share."""
+        rows = np.flatnonzero(np.median(self.data.spectra, axis=1) > IMPLAUSIBLE_ABSORBANCE)
+        if not len(rows):
+            return []
+        cause = f"Its values are too high for absorbance, as are those of {len(rows) - 1} more references."
+        remedy = "Check the unit: they may be percent transmittance."
+        return [Finding("unit", Severity.WARNING, cause, remedy, self.references.samples[rows[0]].name)]
 
 
 def measure_references(samples: Sequence[Sample], progress: Progress) -> ReferenceSpectra:
@@ -53,8 +64,13 @@ def measure_references(samples: Sequence[Sample], progress: Progress) -> Referen
             kept.append(sample)
             rows.append(measurement.spectrum)
         findings += [left_out(finding) for finding in measurement.findings if finding.failed]
+    if not kept:
+        raise SeedStationError(f"No reference can be used. {findings[0]}")
     absorbance = np.reshape(rows, (len(rows), len(axis)))
     outlines = Outline(axis)(absorbance)
-    references = References.of(kept, twins(outlines))
+    try:
+        references = References.of(kept, twins(outlines))
+    except SeedStationError as error:  # those left out may be why too few remain
+        raise SeedStationError(" ".join([error.cause, *map(str, findings[:3])]), error.remedy) from error
     data = TrainingSet(axis, absorbance, references.labels, references.groups, len(references.classes))
     return ReferenceSpectra(references, data, limits, outlines, tuple(findings))

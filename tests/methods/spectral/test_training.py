@@ -10,10 +10,12 @@ from seedstation.methods.loading import method_from_bytes
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.results import Verdict
 from seedstation.methods.spectral import classical, learners, network
+from seedstation.methods.spectral.reference_spectra import measure_references
 from seedstation.methods.training import train
 from seedstation.progress import Progress
 from seedstation.spectra.air import band
 from seedstation.spectra.preprocessing import Baseline, Crop, Emsc
+from seedstation.spectra.spectrum import Unit
 from tests.support.methods import AXIS, CLASSES, lot_samples, reference_samples, sample_of, seed_sample, seed_scans
 
 MODELS = ("auto", "pls-da", "svm")
@@ -121,3 +123,26 @@ def test_training_stops_when_cancelled():
 def test_options_that_do_not_apply_are_refused(wrong):
     with pytest.raises(SeedStationError):
         train(reference_samples(), TrainingOptions(**wrong))
+
+
+def test_classes_of_two_are_not_measured_by_their_distance_from_each_other():
+    references = [
+        replace(seed_sample(f"r{n}", kind, n), label=kind) for n, kind in enumerate([CLASSES[0], "plastic"] * 2)
+    ]
+    mixture = sample_of("mixture", seed_scans(CLASSES[0], 9) ** 0.4 * seed_scans("plastic", 9) ** 0.6)
+    assert train(references, TrainingOptions()).classify([mixture])[0].verdict is Verdict.UNKNOWN
+
+
+def test_flat_lines_make_no_method():
+    lines = [sample_of(f"r{n}", np.full((1, len(AXIS)), 30.0 + n), CLASSES[n % 2]) for n in range(8)]
+    with pytest.raises(SeedStationError, match="bands are too weak"):
+        train(lines, TrainingOptions())
+
+
+def test_references_in_percent_taken_as_absorbance_are_flagged():
+    def mistaken(scan):
+        return replace(scan, spectrum=replace(scan.spectrum, unit=Unit.ABSORBANCE))
+
+    references = [replace(each, scans=tuple(map(mistaken, each.scans))) for each in reference_samples(3)]
+    findings = measure_references(references, Progress()).all_findings(0.05)
+    assert [finding.check for finding in findings].count("unit") == 1
