@@ -24,7 +24,7 @@ def write_atomically(path: Path, content: bytes, *, private: bool = False) -> No
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """A file that takes the path's place once the block has ended well."""
-    temporary = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    temporary = path.parent / f".{secrets.token_hex(6)}.tmp"
     mode = 0o600 if private else 0o666
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from seedstation.errors import SeedStationError
 
 # How each kind of file starts. A method is a zip whose first member is format.json.
-STARTS = {"PDF": rb"%PDF-", "method": rb"PK.{28}format\.json"}
+STARTS = {"PDF": rb"%PDF-", "method": rb"PK.{28}format\.json", "public key": rb"-----BEGIN CERTIFICATE"}
 
 
 def check_output(path: Path, kind: str = "PDF") -> None:

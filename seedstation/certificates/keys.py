@@ -20,6 +20,7 @@ from filelock import FileLock
 from seedstation.errors import SeedStationError
 from seedstation.files import write_atomically
 from seedstation.home import station_home
+from seedstation.outputs import check_output
 from seedstation.sessions.laboratory import load_laboratory
 
 FORMAT_VERSION = 1
@@ -114,6 +115,7 @@ def use_station_key() -> None:
 
 def export_key(file: Path) -> None:
     """The public half, for buyers."""
+    check_output(file, "public key")
     write_atomically(file, current_key().pem)
 
 
@@ -134,14 +136,21 @@ def trust(key: PublicKey) -> None:
 
 def distrust(fingerprint: str) -> None:
     """Also for a key of the station's own that has been stolen."""
-    known = {_compact(key.fingerprint) for key in trusted_keys()}
-    if _compact(fingerprint) not in known:
+    if not _trust_file(fingerprint).exists():
         raise SeedStationError(f"No trusted key has the fingerprint {fingerprint}.", "Give all 64 characters.")
     _trust_file(fingerprint).unlink()
 
 
 def trusted_keys() -> list[PublicKey]:
-    return [read_public_key(file) for file in sorted(_path("trusted").glob("*.pem"))]
+    found = []
+    for file in sorted(_path("trusted").glob("*.pem")):
+        try:
+            found.append(read_public_key(file))
+        except SeedStationError as error:
+            raise SeedStationError(
+                f"The trusted key {file} is damaged.", "Restore it from a backup, or delete it and trust the key again."
+            ) from error
+    return found
 
 
 def is_trusted(key: PublicKey) -> bool:

@@ -1,5 +1,6 @@
 """Results and spectra for other programs."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from seedstation.arrays import Floats
 from seedstation.errors import SeedStationError
 from seedstation.files import write_atomically
+from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.methods.results import Verdict
 from seedstation.sessions.jcamp_writer import NamedSpectrum, jcamp_bytes
 from seedstation.sessions.records import CheckKind, Lot, SampleRecord
@@ -17,11 +19,13 @@ from seedstation.spectra.spectrum import SIMULATED_MARK
 
 RESULT_SUFFIXES = (".csv", ".xlsx")
 SPECTRUM_SUFFIXES = (".csv", ".jdx", ".dx")
+_OWN_SPECTRA = re.compile(rb"sample,lot,group,unit,\d|##ORIGIN=SeedStation")
 
 
 def export_results(lots: Sequence[Lot], path: Path) -> None:
     """A row for each sample."""
     suffix = _suffix(path, RESULT_SUFFIXES)
+    _keep_scans(path)
     rows = [_result_row(lot, record) for lot in lots for record in lot.records.values()]
     if not rows:
         raise SeedStationError("There are no results to export.")
@@ -32,6 +36,7 @@ def export_results(lots: Sequence[Lot], path: Path) -> None:
 def export_spectra(lots: Sequence[Lot], path: Path) -> list[str]:
     """Each sample's mean absorbance on the method's axis. Returns the samples that have none, being rejected."""
     suffix = _suffix(path, SPECTRUM_SUFFIXES)
+    _keep_scans(path)
     spectra, without = [], []
     for lot in lots:
         for record in lot.records.values():
@@ -103,6 +108,17 @@ def _group(spectrum: NamedSpectrum) -> str:
 
 def _rounded(values: Floats) -> list[Cell]:
     return values.astype(np.float64).round(7).tolist()
+
+
+def _keep_scans(path: Path) -> None:
+    """Scans and references have the same endings as exports, so a slip of the hand could replace them."""
+    try:
+        source = open_source(path)
+        read_spectra(source)
+    except SeedStationError:
+        return
+    if not _OWN_SPECTRA.search(source.read()[:1000]):
+        raise SeedStationError(f"{path} holds measured spectra, so it was not replaced.", "Choose another name.")
 
 
 def _suffix(path: Path, allowed: tuple[str, ...]) -> str:

@@ -82,3 +82,19 @@ def test_trust_is_withdrawn_by_the_whole_fingerprint_however_it_is_written():
         keys.distrust(key.fingerprint[:9])
     keys.distrust(key.fingerprint.lower().replace(" ", ":"))
     assert not keys.is_trusted(key)
+
+
+def test_an_exported_key_replaces_only_a_key(session, tmp_path):
+    for _ in range(2):
+        keys.export_key(tmp_path / "lab.cer")
+    with pytest.raises(SeedStationError, match="not replaced"):
+        keys.export_key(session.path)
+
+
+def test_a_damaged_trusted_key_is_named_and_can_be_distrusted(station_home):
+    key = keys.current_key()
+    next((station_home / "keys" / "trusted").iterdir()).write_bytes(b"")
+    with pytest.raises(SeedStationError, match=r"trusted key .* is damaged"):
+        keys.trusted_keys()
+    keys.distrust(key.fingerprint)
+    assert not keys.is_trusted(key)

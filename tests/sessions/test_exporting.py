@@ -5,6 +5,7 @@ import pytest
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
+from seedstation.errors import SeedStationError
 from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.sessions.details import LotDetails
 from seedstation.sessions.exporting import export_results, export_spectra
@@ -49,3 +50,16 @@ def test_exported_spectra_read_back_with_their_mark(session, tmp_path, suffix, c
     assert [spectrum.simulated for spectrum in spectra] == [simulated] * count
     assert np.allclose(spectra[-1].wavenumbers, AXIS)
     assert np.allclose(spectra[-1].values, lot.record("s2").result.spectrum, atol=1e-7)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jdx"])
+def test_an_export_replaces_an_export_but_never_a_scan(session, tmp_path, name):
+    lots, path = [add_answers(session, [HEALTHY, MOULDY])], tmp_path / name
+    for _ in range(2):
+        export_spectra(lots, path)
+    scan = "".join(f"{x},{np.sin(x / 90) + 1:.4f}\n" for x in range(4000, 400, -8))
+    (tmp_path / "seed.csv").write_text(scan)
+    for export in (export_spectra, export_results):
+        with pytest.raises(SeedStationError, match="holds measured spectra"):
+            export(lots, tmp_path / "seed.csv")
+    assert (tmp_path / "seed.csv").read_text() == scan
