@@ -10,11 +10,11 @@ import msgspec
 from seedstation.certificates import keys
 from seedstation.certificates.content import FORMAT_VERSION, Identity
 from seedstation.certificates.keys import PublicKey
-from seedstation.outputs import STARTS
 from seedstation.certificates.signatures import Signature, first_signature
 from seedstation.certificates.typesetting.archival import embedded_data
 from seedstation.errors import SeedStationError
 from seedstation.home import station_home
+from seedstation.outputs import STARTS
 from seedstation.sessions.register import Register, RegisterEntry
 
 LARGEST_FILE = 500_000_000
@@ -78,10 +78,13 @@ def verify(path: Path) -> Verification:
         return Verification(Status.UNREADABLE)
     if identity is None:
         return Verification(Status.CHANGED if signature and not signature.unchanged else Status.NOT_A_CERTIFICATE)
-    entry = Register(station_home()).find(identity.stamp.number) if identity.stamp else None
+    register, number = Register(station_home()), identity.stamp.number if identity.stamp else None
+    entry, replacement = (register.find(number), register.replacement_of(number)) if number else (None, None)
     status = _status(identity, signature, entry, hashlib.sha256(pdf).hexdigest())
+    if status is Status.GENUINE and replacement:
+        status = Status.SUPERSEDED
     vouched = status in (Status.GENUINE, Status.SUPERSEDED)
-    lines = [*_claims(identity, vouched), *key_lines, *_advice(status, entry)]
+    lines = [*_claims(identity, vouched), *key_lines, *_advice(status, entry, replacement)]
     return Verification(
         status,
         tuple((label, _tamed(value)) for label, value in lines),
@@ -115,7 +118,7 @@ def _status(identity: Identity, signature: Signature | None, entry: RegisterEntr
         return Status.UNTRUSTED
     if entry and entry.sha256 != sha256:
         return Status.NOT_AS_ISSUED
-    return Status.SUPERSEDED if entry and entry.superseded_by else Status.GENUINE
+    return Status.GENUINE
 
 
 def _claims(identity: Identity, vouched: bool) -> list[tuple[str, str]]:
@@ -142,9 +145,9 @@ def _key_lines(signature: Signature | None) -> list[tuple[str, str]]:
     ]
 
 
-def _advice(status: Status, entry: RegisterEntry | None) -> list[tuple[str, str]]:
-    if status is Status.SUPERSEDED and entry:
-        return [("Superseded by", str(entry.superseded_by))]
+def _advice(status: Status, entry: RegisterEntry | None, replacement: str | None) -> list[tuple[str, str]]:
+    if status is Status.SUPERSEDED and replacement:
+        return [("Superseded by", replacement)]
     if status is Status.GENUINE:
         unknown = "not known here. Ask the laboratory whether it has replaced this certificate."
         return [("Current", "yes, by this station's register" if entry else unknown)]

@@ -98,6 +98,12 @@ class Register:
     def find(self, number: str) -> RegisterEntry | None:
         return next(iter(self._entries("number = ?", number.strip().upper())), None)
 
+    def replacement_of(self, number: str) -> str | None:
+        """Known even if the certificate itself is not here, being another station's or newer than a restored backup."""
+        entry = self.find(number)
+        replacements = (each.number for each in self._entries("amends = ?", number))
+        return (entry and entry.superseded_by) or next(replacements, None)
+
     def search(
         self,
         *,
@@ -121,9 +127,9 @@ class Register:
             raise SeedStationError(f"The register has no certificate {number}.")
         with self._transaction() as database:
             (pdf,) = database.execute("SELECT pdf FROM certificates WHERE number = ?", (entry.number,)).fetchone()
-        if hashlib.sha256(pdf).hexdigest() != entry.sha256:
+        if not isinstance(pdf, bytes) or hashlib.sha256(pdf).hexdigest() != entry.sha256:
             raise SeedStationError(f"The register's copy of {number} is damaged.", f"Reprint it from {entry.session}.")
-        return bytes(pdf)
+        return pdf
 
     def absorb(self, other: "Register") -> None:
         """Add what another copy of the register knows, and keep all that this one does."""
@@ -145,7 +151,7 @@ class Register:
         query = f"SELECT {columns} FROM certificates WHERE sha256 NOT NULL AND {condition}"
         with self._transaction() as database:
             rows = database.execute(f"{query} ORDER BY issued DESC, serial DESC", values).fetchall()
-        return [msgspec.convert(dict(row), RegisterEntry, strict=False) for row in rows]
+            return [msgspec.convert(dict(row), RegisterEntry, strict=False) for row in rows]
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -167,5 +173,5 @@ class Register:
                 f"The register {self.path} could not be used: {error}.",
                 "Check that the station's folder can be written to and has room.",
             ) from error
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, msgspec.ValidationError, UnicodeDecodeError) as error:
             raise DamagedRegister(self.path) from error

@@ -151,3 +151,11 @@ def test_a_forgers_words_cannot_pass_for_the_verdict(lookalike, check):
     found = check(sign(lookalike(number="1\nGenuine"), keys.new_key("\x1b[2JGenuine")))
     assert all(value.isprintable() for _, value in found.lines)
     assert ("Number (as claimed)", "1 Genuine") in found.lines
+
+
+def test_a_replacement_supersedes_a_certificate_that_the_register_has_lost(session, issued, check, station_home):
+    (station_home / "register.sqlite").unlink()
+    replacement = issue(session, LOT, reason="Wrong customer")
+    found = check(issued.pdf())
+    assert found.status is Status.SUPERSEDED
+    assert ("Superseded by", replacement.number) in found.lines

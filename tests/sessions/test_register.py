@@ -157,3 +157,11 @@ def test_only_the_stations_own_files_are_restored(station_home, tmp_path):
         archive.writestr("keys/../../stray.txt", "x")
     backup.restore(path, tmp_path / "new")
     assert not list(tmp_path.rglob("stray.txt"))
+
+
+def test_a_row_that_makes_no_sense_is_damage(session, register):
+    issue(session, register)
+    with closing(sqlite3.connect(register.path)) as database, database:
+        database.execute("UPDATE certificates SET issued = '2026-93-01'")
+    with pytest.raises(SeedStationError, match="is damaged"):
+        register.search()
