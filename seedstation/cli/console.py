@@ -1,6 +1,7 @@
 """What the commands share: results go to standard output, everything else to standard error."""
 
 import argparse
+import json
 import sys
 
 import msgspec
@@ -15,7 +16,10 @@ def say(message: object) -> None:
 
 
 def print_json(record: object) -> None:
-    print(msgspec.json.encode(record).decode())
+    try:
+        print(msgspec.json.encode(record).decode())
+    except UnicodeEncodeError:  # a file name that is not valid Unicode can only be written as escapes
+        print(json.dumps(msgspec.to_builtins(record)))
 
 
 def wrong_call(message: str) -> argparse.ArgumentError:

@@ -52,6 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    except MemoryError:
+        message = "The PC ran out of memory. Saved work is safe. Close other programs, or give fewer files at a time."
     except (Cancelled, KeyboardInterrupt):
         message = "Cancelled."
     print(message, file=sys.stderr)

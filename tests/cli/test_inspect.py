@@ -42,3 +42,14 @@ def test_a_scan_needs_no_slow_library(scan):
         f"import sys; from seedstation.cli.main import main; main(sys.argv[1:]); assert not {slow} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, "inspect", scan], check=True, capture_output=True)
+
+
+def test_a_name_that_is_not_unicode_still_gets_its_line(capsys):
+    assert main(["inspect", "b\udce9d.sp", "--json"]) == 1
+    assert json.loads(capsys.readouterr().out)["file"] == "b\udce9d.sp"
+
+
+def test_running_out_of_memory_is_a_message(scan, monkeypatch, capsys):
+    monkeypatch.setattr("seedstation.cli.inspect.read_spectra", lambda _: bytearray(2**60))
+    assert main(["inspect", scan]) == 1
+    assert "ran out of memory" in capsys.readouterr().err
