@@ -1,6 +1,7 @@
 """Small parts that every screen is built from."""
 
 import html
+import re
 from collections.abc import Callable
 from itertools import pairwise
 from typing import TypeVar
@@ -10,6 +11,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
+    QDoubleSpinBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -30,6 +32,13 @@ Widget = TypeVar("Widget", bound=QWidget)
 def plain_tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so users' text goes through this."""
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+class DecimalBox(QDoubleSpinBox):
+    """Takes a comma or a point in any locale. Qt drops the other one, so that 2,5 would become 25."""
+
+    def validate(self, text: str, position: int) -> object:
+        return super().validate(re.sub("[.,，。]", self.locale().decimalPoint(), text), position)
 
 
 class Label(QLabel):

@@ -1,9 +1,9 @@
 """The choices for a training. All but the name can be left as they are."""
 
 from PySide6.QtCore import QCoreApplication, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from seedstation.gui.widgets import STRETCH, Label, button, check_box, column, row
+from seedstation.gui.widgets import STRETCH, DecimalBox, Label, button, check_box, column, row
 from seedstation.methods.comparison.options import CONTENDERS, PART_TITLES
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.samples import Kind
@@ -50,7 +50,7 @@ class OptionsForm(QWidget):
         self.preset = QComboBox()
         self.parts = {part: check_box(title, True) for part, title in PART_TITLES.items()}
         self._parts_row = row(*self.parts.values(), STRETCH)
-        self.error_rate = QDoubleSpinBox(decimals=1, minimum=0.1, maximum=25, suffix=" %")
+        self.error_rate = DecimalBox(decimals=1, minimum=0.1, maximum=25, suffix=" %")
         self.error_rate.setValue(100 * TrainingOptions.error_rate)
         self.error_rate.setToolTip(
             self.tr("The share of a class that may get only wrong classes. Lower means more ambiguous verdicts.")

@@ -4,7 +4,7 @@ from msgspec import inspect, structs
 from PySide6.QtCore import QCoreApplication, QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
-from seedstation.gui.widgets import Label
+from seedstation.gui.widgets import DecimalBox, Label
 from seedstation.spectra import preprocessing
 from seedstation.spectra.preprocessing import Step
 
@@ -97,7 +97,7 @@ class StepEditor(QWidget):
             number = QSpinBox(minimum=kind.ge, maximum=kind.le, singleStep=2 if extra.get("odd") else 1)
         else:
             step = 10 if kind.le - kind.ge > WIDE_RANGE else 0.5
-            number = QDoubleSpinBox(decimals=1, minimum=kind.ge, maximum=kind.le, singleStep=step)
+            number = DecimalBox(decimals=1, minimum=kind.ge, maximum=kind.le, singleStep=step)
         number.setSuffix(f" {extra['unit']}" if "unit" in extra else "")
         number.setKeyboardTracking(False)  # a half-typed number is not a setting
         number.valueChanged.connect(lambda value: self._change(name, value | 1 if extra.get("odd") else value))
