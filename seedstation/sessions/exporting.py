@@ -97,13 +97,13 @@ def _spectra_table(spectra: Sequence[NamedSpectrum]) -> bytes:
     if not all(np.array_equal(each.wavenumbers, axis) for each in spectra):
         raise SeedStationError("The lots have different wavenumber axes.", "Export one lot at a time, or as JCAMP-DX.")
     header: list[Cell] = ["sample", "lot", "group", "unit", *_rounded(axis)]
-    rows = ([each.sample, each.lot, _group(each), "absorbance", *_rounded(each.absorbance)] for each in spectra)
+    rows = ([_marked(each), each.lot, each.lot, "absorbance", *_rounded(each.absorbance)] for each in spectra)
     return csv_bytes(chain([header], rows))
 
 
-def _group(spectrum: NamedSpectrum) -> str:
-    """Import keeps a table's group, so the example's mark follows its spectra there."""
-    return SIMULATED_MARK if spectrum.simulated else spectrum.lot
+def _marked(spectrum: NamedSpectrum) -> str:
+    """The example's mark goes in the name, the one column that stays when a table is edited into references."""
+    return f"{spectrum.sample} ({SIMULATED_MARK})" if spectrum.simulated else spectrum.sample
 
 
 def _rounded(values: Floats) -> list[Cell]:

@@ -13,6 +13,7 @@ from seedstation.files import write_atomically
 FORMAT_VERSION = 1
 FILE_NAME = "laboratory.json"
 LOGO_PIXELS = 1200
+LOGO_MEGAPIXELS = 80
 
 
 class Paper(StrEnum):
@@ -59,6 +60,8 @@ def read_logo(path: Path) -> bytes:
 
     try:
         with Image.open(path) as opened:
+            if opened.width * opened.height > LOGO_MEGAPIXELS * 10**6:
+                raise SeedStationError(f"{path} has over {LOGO_MEGAPIXELS} megapixels.", "Save it smaller.")
             opened.thumbnail((LOGO_PIXELS, LOGO_PIXELS))
             picture = ImageOps.exif_transpose(opened).convert("RGBA")
     except (OSError, ValueError, Image.DecompressionBombError) as error:

@@ -259,8 +259,19 @@ class Session:
         self._lock.require_held()
         links = self._file.chain([entry_text(change, by or self.operator) for change in changes])
         state = replay(self.state, links, self._file.contents)
+        _keep_certified_lots_real(self.state, state)
         self._file.append(links, (packer or Packer()).attachments, progress)
         self.state = state
+
+
+def _keep_certified_lots_real(before: SessionState, after: SessionState) -> None:
+    """A lot stays the example for good, and its real certificate could then never be amended."""
+    for lot in before.lots.values():
+        if lot.certificates and not lot.simulated and after.lots.get(lot.id, lot).simulated:
+            raise SeedStationError(
+                f"Lot {lot.id} has a real certificate, so it cannot take the simulated example's scans or method.",
+                "Nothing was added. Start another lot for the example.",
+            )
 
 
 def _required(text: str, what: str) -> str:

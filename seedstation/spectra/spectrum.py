@@ -41,7 +41,7 @@ class Spectrum:
 
     @property
     def simulated(self) -> bool:
-        return SIMULATED_MARK in self.details.values()
+        return any(SIMULATED_MARK in value for value in self.details.values())
 
     def absorbance(self) -> Floats:
         """Absorbance at each stored point; log(1/R) for reflectance."""

@@ -63,3 +63,11 @@ def test_an_export_replaces_an_export_but_never_a_scan(session, tmp_path, name):
         with pytest.raises(SeedStationError, match="holds measured spectra"):
             export(lots, tmp_path / "seed.csv")
     assert (tmp_path / "seed.csv").read_text() == scan
+
+
+def test_the_examples_mark_outlives_all_columns_but_the_name(session, tmp_path):
+    path = tmp_path / "spectra.csv"
+    export_spectra([add_answers(session, [HEALTHY, MOULDY], method=card_only_method(simulated=True))], path)
+    rows = [line.split(",") for line in path.read_text("utf-8-sig").splitlines()]
+    path.write_text("\n".join(",".join([row[0], *row[4:]]) for row in rows))
+    assert [spectrum.simulated for spectrum in read_spectra(open_source(path))] == [True, True]

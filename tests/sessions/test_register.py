@@ -165,3 +165,16 @@ def test_a_row_that_makes_no_sense_is_damage(session, register):
         database.execute("UPDATE certificates SET issued = '2026-93-01'")
     with pytest.raises(SeedStationError, match="is damaged"):
         register.search()
+
+
+def test_a_certified_lot_refuses_the_example(session, register):
+    issue(session, register)
+    with pytest.raises(SeedStationError, match="has a real certificate"):
+        session.reclassify("L1", card_only_method(simulated=True), by="Reviewer", reason="A slip")
+    assert read_session(session.path).lot("L1").current_certificate
+
+
+def test_a_huge_logo_is_refused_before_it_is_decoded(tmp_path):
+    Image.new("1", (9000, 9000)).save(tmp_path / "logo.png")
+    with pytest.raises(SeedStationError, match="megapixels"):
+        read_logo(tmp_path / "logo.png")
