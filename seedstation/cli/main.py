@@ -37,10 +37,7 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
-    for stream in (sys.stdout, sys.stderr):
-        # A pipe on Windows would otherwise get a code page that cannot hold users' names.
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _write_utf8()
     try:
         if arguments and arguments[0] in COMMANDS:
             return _run_command(arguments[0], arguments[1:])
@@ -56,8 +53,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = "The PC ran out of memory. Saved work is safe. Close other programs, or give fewer files at a time."
     except (Cancelled, KeyboardInterrupt):
         message = "Cancelled."
+    except Exception as error:
+        if not isinstance(error.__context__, KeyboardInterrupt):  # a library may trip while it tidies up after Ctrl+C
+            raise
+        message = "Cancelled."
     print(message, file=sys.stderr)
     return 1
+
+
+def _write_utf8() -> None:
+    """A pipe on Windows would otherwise get a code page that cannot hold users' names."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _run_command(name: str, arguments: Sequence[str]) -> int:

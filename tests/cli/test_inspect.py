@@ -53,3 +53,15 @@ def test_running_out_of_memory_is_a_message(scan, monkeypatch, capsys):
     monkeypatch.setattr("seedstation.cli.inspect.read_spectra", lambda _: bytearray(2**60))
     assert main(["inspect", scan]) == 1
     assert "ran out of memory" in capsys.readouterr().err
+
+
+def test_a_fault_in_tidying_up_after_ctrl_c_is_still_a_cancel(scan, monkeypatch, capsys):
+    def interrupted(_):
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise ValueError("The file is still open.")
+
+    monkeypatch.setattr("seedstation.cli.inspect.read_spectra", interrupted)
+    assert main(["inspect", scan]) == 1
+    assert capsys.readouterr().err == "Cancelled.\n"
