@@ -15,6 +15,16 @@ _NEEDED_SOON = (
     "scipy.signal",
     "seedstation.certificates.issuing",
 )
+# All that the window and pyqtgraph use.
+_QT_MODULES = ("Core", "Gui", "Widgets", "Svg", "PrintSupport", "OpenGL", "OpenGLWidgets", "Test")
+
+
+def finish_loading_qt() -> None:
+    """Call it before any worker starts. PySide builds each class on first use, and crashes if two threads do so."""
+    for name in _QT_MODULES:
+        module = import_module(f"PySide6.Qt{name}")
+        for member in dir(module):
+            getattr(module, member)
 
 
 def with_module(jobs: Jobs, name: str, use: Callable[[Any], object]) -> None:

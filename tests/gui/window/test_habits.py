@@ -17,14 +17,31 @@ from seedstation.gui.dialogs.guide import guide_path
 SMALLEST_SCREEN = (1280, 640)  # 1920×1080 at 150 %, less the task bar and the title
 
 
-def test_the_first_screen_waits_for_no_slow_library():
-    code = (
-        "import sys; from PySide6.QtWidgets import QApplication; from seedstation.gui.application import MainWindow;"
-        "application = QApplication([]); window = MainWindow(); window.show(); print(*sys.modules); window.close()"
-    )
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "seedstation.gui.start_screen" in loaded
-    assert not {"pyqtgraph", "scipy", "h5py", "torch", "reportlab", "sklearn"} & set(loaded)
+COLD_START = """
+import sys
+from PySide6.QtWidgets import QApplication
+from seedstation.gui.application import MainWindow
+
+def qt_classes():
+    modules = [module for name, module in sys.modules.items() if name.startswith("PySide6.Qt")]
+    return {name for module in modules for name, value in vars(module).items() if isinstance(value, type)}
+
+application, window = QApplication([]), MainWindow()
+window.show()
+print(*sys.modules)
+built = qt_classes()
+import seedstation.gui.workspace, seedstation.gui.developer_page
+print("built later:", *qt_classes() - built)
+window.close()
+"""
+
+
+def test_the_first_screen_waits_for_no_slow_library_and_leaves_no_qt_class_for_a_worker_to_build():
+    started = subprocess.run([sys.executable, "-c", COLD_START], capture_output=True, text=True, check=True)
+    loaded, late = started.stdout.splitlines()
+    assert "seedstation.gui.start_screen" in loaded.split()
+    assert not {"pyqtgraph", "scipy", "h5py", "torch", "reportlab", "sklearn"} & set(loaded.split())
+    assert late == "built later:"
 
 
 def tab_stops(desk):
