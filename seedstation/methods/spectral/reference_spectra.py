@@ -56,7 +56,8 @@ def measure_references(samples: Sequence[Sample], progress: Progress) -> Referen
     if not any(each.accepted for each in resampled):
         raise SeedStationError(f"No reference can be used. {resampled[0].findings[0]}")
     limits = learn_limits(axis, [each.scans for each in resampled if each.accepted])
-    kept, rows, findings = [], [], []
+    kept: list[Sample] = []
+    rows, findings = [], []
     for sample, each in zip(samples, resampled, strict=True):
         progress.report(0.5 + 0.5 * len(kept) / len(samples), "Checking the references")
         measurement = checked(sample, each, axis, limits)
