@@ -53,6 +53,6 @@ def _torchvision_models() -> Any:
     except (ImportError, RuntimeError) as error:  # a RuntimeError when it was built for another torch
         raise SeedStationError(
             "This network comes from torchvision, which is not installed or does not match torch.",
-            'Install it with: pip install "seedstation[stock]"',
+            'In a clone of SeedStation, install it with: pip install ".[stock]"',
         ) from error
     return models

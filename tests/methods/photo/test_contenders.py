@@ -28,7 +28,7 @@ def test_without_torchvision_only_the_stock_networks_are_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "torchvision", None)
     comparison = compared(models=("auto", "vgg16"))
     assert [(entry.contender.model, entry.metrics.accuracy) for entry in comparison.entries] == [("auto", 1)]
-    assert "seedstation[stock]" in comparison.findings[-1].remedy
+    assert ".[stock]" in comparison.findings[-1].remedy
 
 
 def test_a_stock_network_is_trained_and_measured_like_the_others(monkeypatch):
