@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PureWindowsPath
 
 from seedstation.errors import SeedStationError
@@ -20,7 +21,7 @@ class SourceFile:
     def holding(cls, path: str, content: bytes) -> "SourceFile":
         return cls(path, hashlib.sha256(content).hexdigest(), lambda: content)
 
-    @property
+    @cached_property
     def name(self) -> str:
         # Windows paths split at either slash, so a session reads the same on every system.
         return PureWindowsPath(self.path).name

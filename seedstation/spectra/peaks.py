@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from seedstation import RESOURCES
-from seedstation.arrays import Floats
+from seedstation.arrays import Floats, Integers
 from seedstation.spectra.filters import gaussian_smooth
 
 MOST_PEAKS = 10
@@ -30,15 +30,13 @@ class Peak:
 
 def characteristic_peaks(axis: Floats, absorbance: Floats, evidence: Floats | None = None) -> tuple[Peak, ...]:
     """The measured peaks that carry most of the evidence, or else the most prominent. `axis` rises."""
-    from scipy.signal import find_peaks
-
     smooth = gaussian_smooth(axis, absorbance, SMOOTHING)
     noise = np.median(np.abs(np.diff(absorbance, 2))) / (0.6745 * np.sqrt(6))
     least = max(NOISE_MULTIPLE * min(noise, np.std(absorbance - smooth)), SMALLEST_SHARE * np.ptp(smooth), 1e-12)
-    indices, found = find_peaks(smooth, prominence=least)
+    indices, prominences = maxima(smooth)
     at = axis[indices]
-    own = ~np.any([(at >= low) & (at <= high) for low, high in CARBON_DIOXIDE], axis=0)
-    indices, at, prominences = indices[own], at[own], found["prominences"][own]
+    own = (prominences >= least) & ~np.any([(at >= low) & (at <= high) for low, high in CARBON_DIOXIDE], axis=0)
+    indices, at, prominences = indices[own], at[own], prominences[own]
 
     weights = np.zeros(len(indices))
     if evidence is not None and evidence.max() > 0:
@@ -54,6 +52,29 @@ def characteristic_peaks(axis: Floats, absorbance: Floats, evidence: Floats | No
             Peak(round(wavenumber, 2), height, float(prominences[rank]), assignment(wavenumber), float(weights[rank]))
         )
     return tuple(peaks)
+
+
+def maxima(values: Floats) -> tuple[Integers, Floats]:
+    """Their positions and prominences, as scipy.signal gives them. Importing that takes as long as 500 scans do."""
+    steps = np.diff(values)
+    moves = np.flatnonzero(steps)
+    tops = np.flatnonzero((steps[moves[:-1]] > 0) & (steps[moves[1:]] < 0))
+    indices = (moves[tops] + 1 + moves[tops + 1]) // 2  # the middle of a flat top
+    heights, valleys = values[indices].tolist(), np.minimum.reduceat(values, np.append(0, indices)).tolist()
+    left, right = _bases(heights, valleys[:-1]), _bases(heights[::-1], valleys[:0:-1])[::-1]
+    return indices, values[indices] - np.maximum(left, right)
+
+
+def _bases(heights: list[float], valleys: list[float]) -> list[float]:
+    """For each maximum, the lowest of the valleys between it and the last higher one."""
+    bases: list[float] = []
+    unsurpassed: list[tuple[float, float]] = []
+    for height, base in zip(heights, valleys, strict=True):
+        while unsurpassed and unsurpassed[-1][0] <= height:
+            base = min(base, unsurpassed.pop()[1])
+        unsurpassed.append((height, base))
+        bases.append(base)
+    return bases
 
 
 def refine_position(axis: Floats, values: Floats, index: int) -> float:

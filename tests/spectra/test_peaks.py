@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.signal import find_peaks
 
 from seedstation.spectra.air import band, carbon_dioxide
-from seedstation.spectra.peaks import assignment, characteristic_peaks
+from seedstation.spectra.peaks import assignment, characteristic_peaks, maxima
 
 AXIS = np.arange(400.0, 4001.0, 2)
 
@@ -14,6 +15,14 @@ def test_peaks_are_found_to_a_fraction_of_a_point(seed):
     spectrum = np.array([1, 0.6, 0.3]) @ band(AXIS, centres[:, None], 25) + random.normal(0, 0.0005, len(AXIS))
     found = characteristic_peaks(AXIS, spectrum)
     np.testing.assert_allclose([peak.wavenumber for peak in found], centres, atol=0.2)
+
+
+def test_maxima_are_scipys_also_with_flat_tops_and_equal_heights():
+    random = np.random.default_rng(0)
+    for length in range(1, 200):
+        values = random.normal(size=length).cumsum().round(length % 2)
+        indices, found = find_peaks(values, prominence=0)
+        np.testing.assert_array_equal(maxima(values), (indices, found["prominences"]))
 
 
 def test_noise_and_the_airs_carbon_dioxide_are_no_peaks():

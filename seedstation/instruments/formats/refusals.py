@@ -1,6 +1,7 @@
 """What a file is when it is not an infrared spectrum, and what to export instead."""
 
 import re
+from functools import lru_cache
 
 from seedstation.errors import SeedStationError
 
@@ -37,6 +38,7 @@ def refusal(kind: tuple[str, str]) -> SeedStationError:
     return SeedStationError(f"It is {what}.", remedy)
 
 
+@lru_cache(maxsize=32)  # a day's files all say the same
 def refuse_foreign(*labels: str) -> None:
     """Refuse where a file's own words for its technique or axes name something other than an infrared spectrum."""
     text = " ".join(labels).lower().replace("_", " ")

@@ -9,7 +9,7 @@ from seedstation.arrays import Arrays, Floats, Integers, nest, unnest
 from seedstation.methods.blending import blend
 from seedstation.methods.card import Trial
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.spectral.model import Fit, Learner, Model, TrainingSet
+from seedstation.methods.spectral.model import Evidence, Fit, Learner, Model, TrainingSet
 from seedstation.methods.splits import grouped_folds
 from seedstation.progress import Progress
 
@@ -28,8 +28,13 @@ class Committee:
     def scores(self, spectra: Floats) -> Floats:
         return np.tensordot(self.weights, [model.scores(spectra) for model in self.models], 1)
 
-    def evidence(self, spectra: Floats, classes: Integers, rivals: Integers) -> Floats:
-        return np.tensordot(self.weights, [model.evidence(spectra, classes, rivals) for model in self.models], 1)
+    def explained_scores(self, spectra: Floats) -> tuple[Floats, Evidence]:
+        scores, parts = zip(*(model.explained_scores(spectra) for model in self.models), strict=True)
+
+        def evidence(classes: Integers, rivals: Integers) -> Floats:
+            return np.tensordot(self.weights, [part(classes, rivals) for part in parts], 1)
+
+        return np.tensordot(self.weights, scores, 1), evidence
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"weights": self.weights}

@@ -22,14 +22,18 @@ class TrainingSet:
         return replace(self, spectra=self.spectra[chosen], labels=self.labels[chosen], groups=self.groups[chosen])
 
 
+# Given a class and a rival for each spectrum: how much each of its points speaks for the one and against the other.
+Evidence = Callable[[Integers, Integers], Floats]
+
+
 class Model(Protocol):
     device: str
 
     def scores(self, spectra: Floats) -> Floats:
         """A row for each spectrum, a column for each class; the decision rule turns them into probabilities."""
 
-    def evidence(self, spectra: Floats, classes: Integers, rivals: Integers) -> Floats:
-        """How much each point of each spectrum speaks for its class and against its rival."""
+    def explained_scores(self, spectra: Floats) -> tuple[Floats, Evidence]:
+        """The same scores, and their evidence without running the model again."""
 
     def arrays(self) -> Arrays:
         """All that the model's `restore` needs."""

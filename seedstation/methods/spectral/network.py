@@ -5,7 +5,7 @@ import numpy as np
 from seedstation.arrays import Arrays, Floats, Integers, nest, unnest
 from seedstation.methods.neural.runtime import Runner
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.spectral.model import Fit, TrainingSet
+from seedstation.methods.spectral.model import Evidence, Fit, TrainingSet
 from seedstation.methods.spectral.network_input import restore_input
 from seedstation.progress import Progress
 
@@ -24,14 +24,16 @@ class NetworkModel:
     def scores(self, spectra: Floats) -> Floats:
         return np.concatenate([self._run(spectra[rows])[0] for rows in _batches(len(spectra))])
 
-    def evidence(self, spectra: Floats, classes: Integers, rivals: Integers) -> Floats:
+    def explained_scores(self, spectra: Floats) -> tuple[Floats, Evidence]:
         """The network's score is a sum over points. What each usually adds is no evidence, and is taken off."""
-        margins = []
-        for rows in _batches(len(spectra)):
-            maps = self._run(spectra[rows])[1] - self._arrays["usual_map"]
-            each = np.arange(len(maps))
-            margins.append(maps[each, classes[rows]] - maps[each, rivals[rows]])
-        return self._input.spread(np.concatenate(margins))
+        outputs = [self._run(spectra[rows]) for rows in _batches(len(spectra))]
+        scores, maps = map(np.concatenate, zip(*outputs, strict=True))
+        unusual, each = maps - self._arrays["usual_map"], np.arange(len(maps))
+
+        def evidence(classes: Integers, rivals: Integers) -> Floats:
+            return self._input.spread(unusual[each, classes] - unusual[each, rivals])
+
+        return scores, evidence
 
     def mean_map(self, spectra: Floats) -> Floats:
         sums = [self._run(spectra[rows])[1].sum(axis=0) for rows in _batches(len(spectra))]

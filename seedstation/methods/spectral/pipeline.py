@@ -50,10 +50,10 @@ class Pipeline:
     def explained_scores(self, spectra: Floats) -> tuple[Floats, Floats]:
         """The scores, and on the method's axis what speaks for the best class against the next, from -1 to 1."""
         axis, prepared = preprocess(self.steps, self.axis, spectra)
-        scores = self.model.scores(prepared)
+        scores, evidence_for = self.model.explained_scores(prepared)
         ranking = np.argsort(-scores, axis=1, kind="stable")
         evidence = np.zeros(spectra.shape, dtype=np.float32)
-        evidence[:, np.searchsorted(self.axis, axis)] = self.model.evidence(prepared, ranking[:, 0], ranking[:, 1])
+        evidence[:, np.searchsorted(self.axis, axis)] = evidence_for(ranking[:, 0], ranking[:, 1])
         evidence = gaussian_smooth(self.axis, evidence, EVIDENCE_SMOOTHING)
         return scores, evidence / np.maximum(np.abs(evidence).max(axis=1, keepdims=True), 1e-30)
 

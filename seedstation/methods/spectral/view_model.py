@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple
+from functools import reduce
 
 import numpy as np
 
 from seedstation.arrays import Arrays, Floats, Integers, nest, unnest
 from seedstation.methods.kernel_model import KernelModel
+from seedstation.methods.spectral.model import Evidence
 from seedstation.methods.spectral.views import View, Viewer
 
 
@@ -20,9 +22,14 @@ class ViewModel:
     def scores(self, spectra: Floats) -> Floats:
         return self._kernels.scores(self._views(spectra))
 
-    def evidence(self, spectra: Floats, classes: Integers, rivals: Integers) -> Floats:
-        contributions = self._kernels.contributions(self._views(spectra), classes, rivals)
-        return np.sum([self._viewers[view].spread(each) for view, each in contributions.items()], axis=0)
+    def explained_scores(self, spectra: Floats) -> tuple[Floats, Evidence]:
+        views = self._views(spectra)
+
+        def evidence(classes: Integers, rivals: Integers) -> Floats:
+            contributions = self._kernels.contributions(views, classes, rivals)
+            return reduce(np.add, (self._viewers[view].spread(each) for view, each in contributions.items()))
+
+        return self._kernels.scores(views), evidence
 
     def arrays(self) -> Arrays:
         views = np.array([astuple(viewer.view) for viewer in self._viewers], dtype=np.float64)

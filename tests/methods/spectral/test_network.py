@@ -58,7 +58,7 @@ def test_a_spectrums_scores_do_not_depend_on_its_company_or_thickness(model):
 @pytest.mark.parametrize("label", [1, 2])
 def test_the_evidence_lies_on_the_planted_band(model, label):
     spectra = NEW.spectra[NEW.labels == label]
-    evidence = model.evidence(spectra, np.full(len(spectra), label), np.zeros(len(spectra), dtype=int))
+    evidence = model.explained_scores(spectra)[1](np.full(len(spectra), label), np.zeros(len(spectra), dtype=int))
     assert evidence.shape == spectra.shape
     near = np.abs(AXIS - PLANTED[label]) < 40  # a tenth of the points
     assert near[evidence.mean(axis=0).argmax()]
