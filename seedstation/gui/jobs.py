@@ -20,6 +20,7 @@ from seedstation.progress import Progress, Update
 
 Value = TypeVar("Value")
 Failed = Callable[[Exception], object]
+_Outcome = tuple[Hashable, Any, Exception | None]  # lane, value and error
 
 _IN_ORDER = object()
 TICK_MS = 50
@@ -102,7 +103,8 @@ class Jobs(QObject):
         self._threads: dict[Hashable, Thread] = {}
         self._closing = False
         self._ticks = 0
-        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._outcomes: deque[_Outcome] = deque()
+        self._ended.connect(self._queue, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self, interval=TICK_MS)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
@@ -173,8 +175,16 @@ class Jobs(QObject):
             self._threads[key] = Thread(target=lambda: self._ended.emit((key, *job._run())), name="SeedStation job")
             self._threads[key].start()
 
-    def _deliver(self, outcome: tuple[Hashable, Any, Exception | None]) -> None:
-        key, value, error = outcome
+    def _queue(self, outcome: _Outcome) -> None:
+        self._outcomes.append(outcome)
+        if len(self._outcomes) == 1:
+            QTimer.singleShot(0, self, self._deliver)
+
+    def _deliver(self) -> None:
+        """One for each turn of the event loop: jobs often end together, and showing them all at once can be felt."""
+        key, value, error = self._outcomes.popleft()
+        if self._outcomes:
+            QTimer.singleShot(0, self, self._deliver)
         self._threads.pop(key).join()
         job = self._lanes[key].popleft()
         if not self._lanes[key]:
