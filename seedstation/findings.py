@@ -1,6 +1,6 @@
 """What a check found, in words for the technician."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -31,3 +31,7 @@ class Finding:
             unit = f" {self.unit}" if self.unit else ""
             figures = f"Measured {self.value:.4g}{unit}, limit {self.limit:.4g}{unit}."
         return " ".join(filter(None, [self.subject and f"{self.subject}:", self.cause, figures, self.remedy]))
+
+
+def with_subject_renamed(findings: tuple[Finding, ...], old: str, new: str) -> tuple[Finding, ...]:
+    return tuple(replace(each, subject=new) if each.subject == old else each for each in findings)

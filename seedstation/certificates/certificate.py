@@ -10,8 +10,10 @@ from seedstation.certificates.front_page import front_page, title
 from seedstation.certificates.lot_outcome import stated_limits
 from seedstation.certificates.sample_sections import photos, sample_table
 from seedstation.certificates.spectrum_sections import spectra
+from seedstation.certificates.typesetting import fonts
 from seedstation.certificates.typesetting.blocks import end_mark, facts, heading, text
 from seedstation.certificates.typesetting.document import Document
+from seedstation.errors import SeedStationError
 from seedstation.home import station_home
 from seedstation.progress import SILENT, Progress
 from seedstation.sessions.laboratory import Laboratory, load_laboratory
@@ -25,6 +27,7 @@ class Certificate:
 
     def __init__(self, lot: Lot, laboratory: Laboratory) -> None:
         self._draft = lot_content(lot, laboratory, None)
+        _check_sample_names(lot)
         self._laboratory = laboratory
         self._card = method_of(lot).card
         front_page(self._draft, self._card, laboratory)
@@ -50,6 +53,15 @@ class Certificate:
 def draft_pdf(lot: Lot, progress: Progress = SILENT) -> bytes:
     """Watermarked, unnumbered and unsigned. Changes nothing."""
     return Certificate(lot, load_laboratory(station_home())).pdf(None, progress)
+
+
+def _check_sample_names(lot: Lot) -> None:
+    try:
+        for name in lot.records:
+            fonts.runs(name, fonts.REGULAR)
+    except SeedStationError as error:
+        remedy = f"{error.remedy} To do so, rename the sample (seedstation review --rename SAMPLE NAME)."
+        raise SeedStationError(error.cause, remedy) from error
 
 
 def _later_pages(lot: Lot, content: Content) -> list[Flowable]:

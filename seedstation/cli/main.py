@@ -26,7 +26,7 @@ COMMANDS = {
     "export": "write a session's results or spectra",
     "lot": "set or show a lot's details, specification, blank and result",
     "plan": "say how many seeds a specification needs",
-    "review": "list a lot's exceptions, override or exclude a sample, or approve",
+    "review": "list a lot's exceptions, override, exclude or rename a sample, or approve",
     "audit": "check a session, print its audit trail and rerun its results",
     "recover": "copy a damaged session's last good state into a new file",
     "register": "search or reprint the station's certificates",

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     decision.add_argument("--exclude", metavar="SAMPLE", help="leave a sample out of the counts")
     decision.add_argument("--withdraw", metavar="SAMPLE", help="take back an override or an exclusion")
     decision.add_argument("--reclassify", type=Path, metavar="METHOD", help="classify the lot with another method")
+    decision.add_argument("--rename", nargs=2, metavar=("SAMPLE", "NAME"), help="correct a sample's name")
     decision.add_argument("--approve", action="store_true", help="approve the lot as it stands")
     parser.add_argument("--by", default="", metavar="NAME", help="who decides")
     parser.add_argument("--reason", default="", metavar="TEXT")
@@ -26,13 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     needs_reason = any((arguments.override, arguments.exclude, arguments.withdraw, arguments.reclassify))
-    if not (needs_reason or arguments.approve):
+    needs_name = needs_reason or arguments.approve
+    if not (needs_name or arguments.rename):
         for record in review_order(read_session(arguments.session).lot(arguments.lot)):
             show_result(record.summary, record.simulated)
             for concern in concerns(record):
                 print(f"  {concern}")
         return 0
-    if not arguments.by.strip() or (needs_reason and not arguments.reason.strip()):
+    if (needs_name and not arguments.by.strip()) or (needs_reason and not arguments.reason.strip()):
         raise wrong_call("this needs --by" + " and --reason" * needs_reason)
     with Session(arguments.session) as session:
         before = len(session.state.trail)
@@ -51,6 +53,9 @@ def _decide(session: Session, arguments: argparse.Namespace) -> None:
         session.exclude(lot, arguments.exclude, by=by, reason=reason)
     elif arguments.withdraw:
         session.withdraw_decision(lot, arguments.withdraw, by=by, reason=reason)
+    elif arguments.rename:
+        sample, new_name = arguments.rename
+        session.rename_sample(lot, sample, new_name, by=by, reason=reason)
     elif arguments.reclassify:
         session.reclassify(lot, load_method(arguments.reclassify), by=by, reason=reason, progress=console_progress())
     else:

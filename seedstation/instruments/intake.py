@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seedstation.errors import SeedStationError
-from seedstation.findings import Finding, Severity
+from seedstation.findings import Finding, Severity, with_subject_renamed
 from seedstation.instruments.duplicates import DUPLICATE, Originals, is_duplicate, is_usable
 from seedstation.instruments.grouping import GROUPING, group_entries
 from seedstation.instruments.inputs import Entry, Inputs, read_inputs
@@ -118,8 +118,7 @@ def settled(sample: Sample) -> Sample:
 
 
 def renamed(sample: Sample, name: str) -> Sample:
-    findings = (replace(each, subject=name) if each.subject == sample.name else each for each in sample.findings)
-    return replace(sample, name=name, findings=tuple(findings))
+    return replace(sample, name=name, findings=with_subject_renamed(sample.findings, sample.name, name))
 
 
 def under_free_name(sample: Sample, names: Names) -> Sample:

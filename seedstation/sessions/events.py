@@ -181,6 +181,18 @@ class DecisionWithdrawn(LotEvent, frozen=True):
         return _with_record(lot, record), f"{self.sample} returned to the model's answer: {self.reason}"
 
 
+class SampleRenamed(LotEvent, frozen=True):
+    sample: str
+    new_name: str
+    reason: str
+
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+        renamed = lot.record(self.sample).renamed(self.new_name)
+        records = (renamed if name == self.sample else record for name, record in lot.records.items())
+        description = f"{_changed('Sample name', self.sample, self.new_name)} {self.reason}".strip()
+        return replace(lot, records={record.name: record for record in records}), description
+
+
 class Approved(LotEvent, frozen=True):
     voids_approval: ClassVar[bool] = False
 
@@ -227,6 +239,7 @@ Event = (
     | Overridden
     | Excluded
     | DecisionWithdrawn
+    | SampleRenamed
     | Approved
     | Issued
 )
@@ -240,7 +253,8 @@ def _with_results(lot: Lot, method: MethodRecord, new: list[SampleRecord]) -> Lo
     records = dict(lot.records)
     for record in new:
         if old := records.get(record.name):
-            record = replace(record, exclusion=old.exclusion, earlier=(*old.earlier, replace(old, earlier=())))
+            earlier = (*old.earlier, replace(old, earlier=()))
+            record = replace(record, exclusion=old.exclusion, earlier=earlier, former_names=old.former_names)
         records[record.name] = record
     simulated = lot.simulated or any(record.simulated for record in new)
     return replace(lot, method=method, records=records, simulated=simulated)

@@ -15,9 +15,11 @@ def known_samples(lot: Lot | None, *, again: bool = False) -> list[Sample]:
     """All that the lot has ever held, so that none of it is taken in twice.
 
     A rejected sample leaves its name free, for when the seed is measured again. With `again`, every sample does.
+    A renamed sample's former names stay taken, since its files still bear them.
     """
-    known = []
-    for record in lot.records.values() if lot else ():
+    records = lot.records if lot else {}
+    known = [Sample(name) for record in records.values() for name in record.former_names if name not in records]
+    for record in records.values():
         free = again or record.summary.verdict is Verdict.REJECTED
         known.append(replace(record.sample, name="") if free else record.sample)
         known += [replace(old.sample, name="") for old in record.earlier]

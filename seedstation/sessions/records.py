@@ -4,7 +4,7 @@ Spectra, photos and PDFs stay on disk until asked for, so memory does not grow w
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -117,6 +117,7 @@ class SampleRecord:
     override: Override | None = None
     exclusion: Exclusion | None = None
     earlier: tuple["SampleRecord", ...] = ()  # before it was measured again or reclassified, the oldest first
+    former_names: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -147,6 +148,16 @@ class SampleRecord:
     @property
     def simulated(self) -> bool:
         return self.stored_sample.simulated or self.method.card.simulated
+
+    def renamed(self, name: str) -> "SampleRecord":
+        versions = (*self.earlier, self)
+        # Versions that share a measurement must go on sharing it: that tells "reclassified" from "measured again".
+        samples = {id(each.stored_sample): each.stored_sample.renamed(name) for each in versions}
+        *earlier, current = (
+            replace(each, stored_sample=samples[id(each.stored_sample)], stored_result=each.stored_result.renamed(name))
+            for each in versions
+        )
+        return replace(current, earlier=tuple(earlier), former_names=(*self.former_names, self.name))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from seedstation.errors import SeedStationError
 from seedstation.instruments.duplicates import is_duplicate
+from seedstation.instruments.numbering import Names
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
 from seedstation.progress import SILENT, Progress
@@ -196,6 +197,14 @@ class Session:
         if not (lot.record(sample).override or lot.record(sample).exclusion):
             raise SeedStationError(f"{sample} is neither overridden nor excluded.")
         self._save([events.DecisionWithdrawn(lot.id, sample, _required(reason, "reason"))], _required(by, "name"))
+
+    @_one_at_a_time
+    def rename_sample(self, lot_id: str, sample: str, new_name: str, *, by: str = "", reason: str = "") -> None:
+        lot, new_name = self.state.lot(lot_id), _required(new_name, "sample name")
+        if new_name in Names([name for name in lot.records if name != sample]):
+            raise SeedStationError(f"Lot {lot.id} already has a sample named {new_name}.", "Choose another name.")
+        if new_name != lot.record(sample).name:
+            self._save([events.SampleRenamed(lot.id, sample, new_name, reason.strip())], by.strip())
 
     @_one_at_a_time
     def approve(self, lot_id: str, *, by: str, revision: str | None = None) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from seedstation.arrays import Floats
-from seedstation.findings import Finding
+from seedstation.findings import Finding, with_subject_renamed
 from seedstation.methods.results import Result
 from seedstation.photos.photo import Photo
 from seedstation.samples import Sample, Scan
@@ -79,6 +79,9 @@ class StoredSample:
         photo = self.photo.load(contents) if self.photo else None
         return Sample(self.name, scans, photo, group=self.group, findings=self.findings)
 
+    def renamed(self, name: str) -> "StoredSample":
+        return replace(self, name=name, findings=with_subject_renamed(self.findings, self.name, name))
+
 
 @dataclass(frozen=True)
 class StoredResult:
@@ -92,6 +95,10 @@ class StoredResult:
             spectrum=self.spectrum.load(contents) if self.spectrum else None,
             evidence=self.evidence.load(contents) if self.evidence else None,
         )
+
+    def renamed(self, name: str) -> "StoredResult":
+        findings = with_subject_renamed(self.summary.findings, self.summary.sample, name)
+        return replace(self, summary=replace(self.summary, sample=name, findings=findings))
 
 
 @dataclass

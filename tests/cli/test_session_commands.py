@@ -64,6 +64,16 @@ def test_new_scans_under_a_name_that_the_lot_holds(run, tmp_path, thickness, opt
     assert (len(lot.records), lot.record("seed001").class_name) == (count, "dry healthy")
 
 
+def test_a_renamed_seed_imported_again_with_a_scan_more_is_counted_once(run, tmp_path):
+    third = next((tmp_path / "scans").glob("seed001*3.*"))
+    third.rename(tmp_path / third.name)
+    run(SAVE)
+    run("review day.h5 --lot L1 --rename seed001 first")
+    (tmp_path / third.name).rename(third)
+    run(SAVE)
+    assert list(read_session(tmp_path / "day.h5").lot("L1").records) == ["first", "seed002", "seed003"]
+
+
 def test_classify_without_a_session_does_not_load_hdf5(run):
     code = "import sys; from seedstation.cli.main import main; main(sys.argv[1:]); print('h5py' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code, *SAVE.split()[:5]], capture_output=True, encoding="utf-8")

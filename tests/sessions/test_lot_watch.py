@@ -109,3 +109,15 @@ def test_the_command_prints_each_verdict_until_it_is_stopped(tmp_path, folder, m
     assert json.loads(printed.out)["best_class"] == CLASSES[0]
     assert "seed002 has 2 of 3 scans" in printed.err
     assert list(read_session(tmp_path / "s.h5").lot("L1").records) == ["seed001"]
+
+
+def test_a_late_scan_finds_its_sample_under_a_new_name(session, folder):
+    watch, scans = start(session, folder), seed_sample("seed001", CLASSES[0], 1).scans
+    for number in (1, 2):
+        save(folder, f"seed001_{number}.sp", scans[number - 1])
+    settle(watch)
+    watch.step(finish=True)
+    session.rename_sample("L1", "seed001", "first")
+    save(folder, "seed001_3.sp", scans[2])
+    settle(watch)
+    assert [(sample.name, len(sample.scans)) for sample in session.state.lot("L1").samples()] == [("first", 3)]

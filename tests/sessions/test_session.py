@@ -238,3 +238,29 @@ def test_a_cancelled_save_leaves_no_trace(session):
     with pytest.raises(Cancelled):
         add_one(session, noise_sample("s", 0, scans=30), HEALTHY, progress=Progress(lambda _: cancel.set(), cancel))
     assert (session.state.lots, session.path.read_bytes()) == ({}, before)
+
+
+def test_a_renamed_sample_keeps_its_place_its_history_and_its_decision(session):
+    add_answers(session, [HEALTHY, MOULDY, HEALTHY])
+    session.reclassify("L1", card_only_method(per_class=50), **SIGNED)
+    session.override("L1", "s2", MOULDY, **SIGNED)
+    session.approve("L1", by="Reviewer")
+    before = concerns(session.state.lot("L1").record("s2"))
+
+    session.rename_sample("L1", "s2", " second ")
+
+    state = read_session(session.path)
+    lot, record = state.lot("L1"), state.lot("L1").record("second")
+    assert (list(lot.records), lot.approval) == (["s1", "second", "s3"], None)
+    assert (record.result.sample, record.class_name, record.earlier[0].class_name) == ("second", MOULDY, MOULDY)
+    assert record.earlier[0].stored_sample is record.stored_sample
+    assert concerns(record) == before
+    assert 'from "s2" to "second"' in state.trail[-1].description
+
+
+@pytest.mark.parametrize(("sample", "name"), [("s1", "S2"), ("s1", " "), ("s9", "ninth")])
+def test_a_rename_needs_a_sample_and_a_free_name(session, sample, name):
+    add_answers(session, [HEALTHY, MOULDY])
+    with pytest.raises(SeedStationError):
+        session.rename_sample("L1", sample, name)
+    assert list(read_session(session.path).lot("L1").records) == ["s1", "s2"]
