@@ -10,8 +10,11 @@ from seedstation.errors import SeedStationError
 STARTS = {"PDF": rb"%PDF-", "method": rb"PK.{28}format\.json", "public key": rb"-----BEGIN CERTIFICATE"}
 
 
-def check_output(path: Path, kind: str = "PDF") -> None:
-    """Also keeps a slip of the hand from replacing a session, a method or a scan."""
+def check_output(path: Path, kind: str = "PDF", *, signed: bool = False) -> None:
+    """Also keeps a slip of the hand from replacing a session, a method or a scan.
+
+    Only a PDF that is `signed` itself may replace one that is, so a draft never takes a certificate's place.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         probe = path.parent / f".{secrets.token_hex(6)}.tmp"  # tempfile keeps retrying where Windows forbids it
@@ -21,6 +24,11 @@ def check_output(path: Path, kind: str = "PDF") -> None:
         if path.exists():
             with path.open("r+b") as file:  # refused on Windows while a PDF reader holds it
                 start = file.read(64)
+                if start.startswith(STARTS["PDF"]) and kind == "PDF" and not signed and is_signed(file.read()):
+                    raise SeedStationError(
+                        f"{path} is signed, as an issued certificate is, so it was not replaced.",
+                        "Choose another name.",
+                    )
     except OSError as error:
         raise SeedStationError(
             f"{path} cannot be written: {error.strerror}.",
@@ -28,3 +36,8 @@ def check_output(path: Path, kind: str = "PDF") -> None:
         ) from error
     if start and not re.match(STARTS[kind], start, re.DOTALL):
         raise SeedStationError(f"{path} exists and is not a {kind}, so it was not replaced.", "Choose another name.")
+
+
+def is_signed(pdf: bytes) -> bool:
+    """A signature lists the bytes that it covers, and that list is never compressed."""
+    return re.search(rb"/ByteRange\s*\[", pdf) is not None

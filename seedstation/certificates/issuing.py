@@ -52,7 +52,7 @@ def issue(
     wanted = with_customer(lot, customer)
     current = lot.current_certificate
     if out:
-        check_output(out)
+        check_output(out, signed=True)
     if current and wanted.details == lot.details and reason in ("", current.reason):
         with _register(lot) as register:
             register.enter(lot)

@@ -46,6 +46,23 @@ def test_a_draft_changes_nothing_and_works_beside_an_open_session(certify, tmp_p
     assert capsys.readouterr().out.startswith("Draft")
 
 
+def test_a_draft_replaces_a_draft_but_never_a_certificate(certify, tmp_path, capsys):
+    assert certify() == certify() == certify("--approved-by", "Ana") == 0
+    issued = (tmp_path / "c.pdf").read_bytes()
+    assert certify() == 1
+    assert "c.pdf is signed" in capsys.readouterr().err
+    assert (tmp_path / "c.pdf").read_bytes() == issued
+
+
+def test_a_sample_whose_name_cannot_be_printed_is_renamed(certify, tmp_path, capsys):
+    rename = ["review", "session.h5", "--lot", LOT, "--rename"]
+    assert main([*rename, "seed001", "بذرة"]) == 0
+    assert certify("--approved-by", "Ana") == 1
+    assert "review --rename" in capsys.readouterr().err
+    assert main([*rename, "بذرة", "first seed"]) == certify("--approved-by", "Ana") == 0
+    assert "first seed" in all_text((tmp_path / "c.pdf").read_bytes())
+
+
 def test_another_customer_needs_a_reason_and_until_then_the_certificate_stands(certify, capsys):
     assert certify("--approved-by", "Ana") == 0
     assert certify("--approved-by", "Ana", "--customer", "Other") == 1

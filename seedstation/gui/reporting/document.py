@@ -32,11 +32,12 @@ class Document:
 
 def save_pdf(parent: QWidget, jobs: Jobs, name: str, read: Callable[[], bytes]) -> None:
     def write(_progress: Progress) -> None:
-        from seedstation.outputs import check_output
+        from seedstation.outputs import check_output, is_signed
 
         assert path
-        check_output(path)
-        write_atomically(path, read())
+        pdf = read()
+        check_output(path, signed=is_signed(pdf))
+        write_atomically(path, pdf)
 
     title = QCoreApplication.translate("Report", "Save the PDF")
     if path := choosing.save_file(parent, title, "certificates", "PDF (*.pdf)", f"{name}.pdf"):
