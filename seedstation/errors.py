@@ -1,4 +1,4 @@
-"""The two ways a job ends early."""
+"""The ways in which a job ends early."""
 
 
 class SeedStationError(Exception):
@@ -12,3 +12,9 @@ class SeedStationError(Exception):
 
 class Cancelled(Exception):
     """The user stopped the job."""
+
+
+def refuse_newer(what: object, version: int, newest_known: int) -> None:
+    """Every stored format starts with this check, so that a later release's file is never half understood."""
+    if version > newest_known:
+        raise SeedStationError(f"{what} was made by a newer SeedStation.", "Update SeedStation on this PC.")

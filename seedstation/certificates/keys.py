@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from cryptography.x509.oid import NameOID
 from filelock import FileLock
 
-from seedstation.errors import SeedStationError
+from seedstation.errors import SeedStationError, refuse_newer
 from seedstation.files import write_atomically
 from seedstation.home import station_home
 from seedstation.outputs import check_output
@@ -182,8 +182,7 @@ def _store(name: str, public: PublicKey, bundle: bytes) -> None:
 def _load(name: str) -> _StoredKey:
     try:
         stored = msgspec.json.decode(_path(name).read_bytes(), type=_StoredKey)
-        if stored.format_version > FORMAT_VERSION:
-            raise SeedStationError(f"{_path(name)} was written by a newer SeedStation.", "Update SeedStation.")
+        refuse_newer(_path(name), stored.format_version, FORMAT_VERSION)
         stored.public  # noqa: B018 (parsing it is the check)
     except (msgspec.DecodeError, ValueError) as error:
         raise SeedStationError(f"The key {_path(name)} is damaged.", "Restore it from a backup.") from error

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from seedstation.arrays import Arrays
-from seedstation.errors import SeedStationError
+from seedstation.errors import SeedStationError, refuse_newer
 from seedstation.methods.card import MethodCard
 
 FORMAT_VERSION = 1
@@ -85,6 +85,5 @@ def _header(archive: zipfile.ZipFile) -> _Header:
 def _read_card(archive: zipfile.ZipFile) -> MethodCard:
     if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
         raise SeedStationError(f"The method is larger than the limit of {MAX_BYTES // 1024**3} GB.")
-    if _header(archive).format_version > FORMAT_VERSION:
-        raise SeedStationError("The method was made by a newer SeedStation.", "Update SeedStation on this PC.")
+    refuse_newer("The method", _header(archive).format_version, FORMAT_VERSION)
     return msgspec.json.decode(archive.read("card.json"), type=MethodCard)

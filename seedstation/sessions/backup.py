@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 import msgspec
 
-from seedstation.errors import SeedStationError
+from seedstation.errors import SeedStationError, refuse_newer
 from seedstation.files import replacing, write_atomically
 from seedstation.sessions import laboratory, register
 from seedstation.sessions.register import Register
@@ -75,8 +75,7 @@ def _unpack(path: Path, folder: Path) -> list[str]:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_BACKUP:
                 raise SeedStationError(f"{path} holds more than the limit of {LARGEST_BACKUP // 1024**3} GB.")
-            if msgspec.json.decode(archive.read(HEADER), type=_Header).format_version > FORMAT_VERSION:
-                raise SeedStationError(f"{path} was made by a newer SeedStation.", "Update SeedStation on this PC.")
+            refuse_newer(path, msgspec.json.decode(archive.read(HEADER), type=_Header).format_version, FORMAT_VERSION)
             names = [name for name in archive.namelist() if _is_station_file(name)]
             archive.extractall(folder, [register.FILE_NAME, *names])
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError) as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from seedstation.errors import SeedStationError
+from seedstation.errors import SeedStationError, refuse_newer
 from seedstation.files import write_atomically
 
 FORMAT_VERSION = 1
@@ -40,8 +40,7 @@ def load_laboratory(home: Path) -> Laboratory:
     path = home / FILE_NAME
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=_Stored)
-        if stored.format_version > FORMAT_VERSION:
-            raise SeedStationError(f"{path} was saved by a newer SeedStation.", "Update SeedStation on this PC.")
+        refuse_newer(path, stored.format_version, FORMAT_VERSION)
         return msgspec.json.decode(stored.laboratory, type=Laboratory)
     except FileNotFoundError:
         return Laboratory()

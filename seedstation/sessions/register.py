@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from seedstation.errors import SeedStationError
+from seedstation.errors import SeedStationError, refuse_newer
 from seedstation.sessions.records import CheckKind, Lot
 
 FORMAT_VERSION = 1
@@ -162,8 +162,7 @@ class Register:
                 database.create_function("has", 2, lambda text, part: part.strip().casefold() in text.casefold())
                 database.execute("BEGIN IMMEDIATE")
                 (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > FORMAT_VERSION:
-                    raise SeedStationError("The register was made by a newer SeedStation.", "Update SeedStation.")
+                refuse_newer("The register", version, FORMAT_VERSION)
                 if version == 0:
                     database.execute(_SCHEMA)
                     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from seedstation.errors import SeedStationError
+from seedstation.errors import SeedStationError, refuse_newer
 from seedstation.sessions.storage.chain import Link
 from seedstation.sessions.storage.contents import Places
 
@@ -67,10 +67,7 @@ def not_a_session(path: Path) -> SeedStationError:
 def check_format(hdf5: h5py.File, path: Path) -> None:
     if hdf5.attrs.get("format") != FORMAT.encode():
         raise not_a_session(path)
-    if hdf5.attrs["format_version"] > FORMAT_VERSION:
-        raise SeedStationError(
-            f"The session {path} was saved by a newer SeedStation.", "Update SeedStation on this PC."
-        )
+    refuse_newer(f"The session {path}", hdf5.attrs["format_version"], FORMAT_VERSION)
 
 
 def read_links(hdf5: h5py.File, rows: slice = slice(None)) -> list[Link]:
