@@ -1,5 +1,7 @@
 """Figures in words, the same on screen as on paper."""
 
+from collections.abc import Sequence
+
 
 def percent(share: float) -> str:
     """To one decimal, but never rounded to none or all when it is neither."""
@@ -12,3 +14,8 @@ def percent(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")

@@ -14,6 +14,7 @@ from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptio
 from seedstation.methods.results import Verdict
 from seedstation.methods.training import check_options, train
 from seedstation.outputs import check_output
+from seedstation.wording import percent
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
 
 def summary(card: MethodCard) -> str:
     validation, metrics = card.validation, card.validation.metrics
-    low, high = metrics.accuracy_interval
+    low, high = map(percent, metrics.accuracy_interval)
     verdicts = Counter(answer.verdict for answer in validation.answers)
     width = max(len(name) for name in (*card.classes, "weighted mean"))
     rows = [*zip(card.classes, metrics.per_class, metrics.confusion, strict=True)]
@@ -62,7 +63,7 @@ def summary(card: MethodCard) -> str:
         [
             f"{card.name}{' (simulated example)' if card.simulated else ''}: {card.description}",
             f"{metrics.sample_count} held-out samples. {validation.design}",
-            f"Accuracy {metrics.accuracy:.1%} (95 % interval {low:.1%} to {high:.1%}), kappa {metrics.kappa:.3f}, "
+            f"Accuracy {percent(metrics.accuracy)} (95 % interval {low} to {high}), kappa {metrics.kappa:.3f}, "
             f"MCC {metrics.mcc:.3f}, calibration error {validation.calibration_error:.3f}",
             f"{'':{width}}  precision  recall     F1   answered as each class, in this order",
             *(

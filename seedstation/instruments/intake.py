@@ -15,8 +15,10 @@ from seedstation.instruments.references import read_references
 from seedstation.progress import SILENT, Progress
 from seedstation.samples import Kind, Sample, Scan
 from seedstation.spectra.spectrum import Unit
+from seedstation.wording import first_few
 
 MAX_SCANS_PER_SAMPLE = 200
+FILES_NAMED = 3  # in a problem that many share
 UNIT = "unit"
 TEXT_SUFFIXES = {".csv", ".txt", ".asc", ".dpt", ".xlsx", ".gz"}
 
@@ -137,7 +139,7 @@ def unit_problems(inputs: Inputs) -> list[Finding]:
     suggestion = inputs.suggested_unit()
     remedy = f"The values look like {suggestion}: if so, confirm it (--unit {suggestion})."
     cause = "The unit is not stated as absorbance, transmittance or reflectance."
-    return [Finding(UNIT, Severity.FAILURE, cause, remedy, _listed(files))]
+    return [Finding(UNIT, Severity.FAILURE, cause, remedy, first_few(files, FILES_NAMED))]
 
 
 def _without_repeats(problems: list[Finding]) -> list[Finding]:
@@ -145,11 +147,9 @@ def _without_repeats(problems: list[Finding]) -> list[Finding]:
     alike: defaultdict[object, list[Finding]] = defaultdict(list)
     for at, problem in enumerate(problems):
         alike[problem.cause if problem.check == "file" and not problem.failed else at].append(problem)
-    return [replace(each[0], subject=_listed([problem.subject for problem in each])) for each in alike.values()]
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return [
+        replace(same[0], subject=first_few([each.subject for each in same], FILES_NAMED)) for same in alike.values()
+    ]
 
 
 def _unless_in_lot(sample: Sample, taken: frozenset[str]) -> Sample:

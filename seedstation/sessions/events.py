@@ -27,6 +27,7 @@ from seedstation.sessions.records import (
 )
 from seedstation.sessions.storage.contents import Contents
 from seedstation.sessions.stored import StoredArray, StoredResult, StoredSample, StoredScan
+from seedstation.wording import first_few
 
 NAMES_SHOWN = 5
 
@@ -106,9 +107,10 @@ class Measured(LotEvent, frozen=True):
             SampleRecord(each.sample, each.result, method, context.by, context.when, context.contents, checks)
             for each in self.measurements
         ]
-        description = f"Classified with {method.card.name}: {_listed([record.name for record in new])}."
-        if again := [record.name for record in new if record.name in lot.records]:
-            description += f" Measured again: {_listed(again)}."
+        names = [record.name for record in new]
+        description = f"Classified with {method.card.name}: {first_few(names, NAMES_SHOWN)}."
+        if again := [name for name in names if name in lot.records]:
+            description += f" Measured again: {first_few(again, NAMES_SHOWN)}."
         return _with_results(lot, method, new), description
 
 
@@ -131,7 +133,7 @@ class DuplicatesRefused(LotEvent, frozen=True):
     refusals: tuple[Refusal, ...]
 
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
-        description = f"Refused as duplicates: {_listed([refusal.name for refusal in self.refusals])}."
+        description = f"Refused as duplicates: {first_few([refusal.name for refusal in self.refusals], NAMES_SHOWN)}."
         return replace(lot, refusals=lot.refusals + self.refusals), description
 
 
@@ -263,8 +265,3 @@ def _with_results(lot: Lot, method: MethodRecord, new: list[SampleRecord]) -> Lo
 def _changed(what: str, old: object, new: object) -> str:
     before, after = (f'"{value}"' if value else "not stated" for value in (old, new))
     return f"{what} changed from {before} to {after}."
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - NAMES_SHOWN
-    return ", ".join(names[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
