@@ -100,12 +100,11 @@ def method_of(lot: Lot) -> MethodRecord:
 
 def _sample_line(record: SampleRecord) -> SampleLine:
     result = record.summary
-    classified = result.verdict is Verdict.CLASSIFIED
     return SampleLine(
         record.name,
         result.verdict,
-        class_name=result.candidates[0] if classified else None,
-        confidence=result.confidence if classified else None,
+        class_name=result.class_name,
+        confidence=result.confidence if result.class_name else None,
         candidates=result.candidates if result.verdict is Verdict.AMBIGUOUS else (),
         reason=result.reason,
         override=record.override,

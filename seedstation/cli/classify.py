@@ -45,7 +45,7 @@ def show_result(result: Result, simulated: bool, *, as_json: bool = False) -> No
         print_json(result.as_record() | {"simulated": simulated})
         return
     if result.verdict is Verdict.CLASSIFIED:
-        answer = f"{result.candidates[0]}, confidence {percent(result.confidence or 0)}"
+        answer = f"{result.class_name}, confidence {percent(result.confidence or 0)}"
     elif result.verdict is Verdict.AMBIGUOUS:
         answer = f"ambiguous: {' or '.join(result.candidates)}"
     else:

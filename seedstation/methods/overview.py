@@ -37,9 +37,7 @@ class Overview:
 
 def shown_class(sample: Sample, result: Result | None) -> str | None:
     """A reference's known class, or the class that a method gave."""
-    if result is None:
-        return sample.label
-    return result.candidates[0] if result.verdict is Verdict.CLASSIFIED else None
+    return sample.label if result is None else result.class_name
 
 
 def gather_overview(

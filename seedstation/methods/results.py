@@ -40,6 +40,11 @@ class Result:
         reason = " ".join(dict.fromkeys(finding.cause for finding in findings if finding.failed))
         return cls(sample, Verdict.REJECTED, reason, findings=tuple(findings))
 
+    @property
+    def class_name(self) -> str | None:
+        """The class that people may be told: only a `classified` sample has one."""
+        return self.candidates[0] if self.verdict is Verdict.CLASSIFIED else None
+
     def as_record(self) -> dict[str, object]:
         """The line that `--json` prints."""
         return {

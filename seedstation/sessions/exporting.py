@@ -65,14 +65,13 @@ def export_record(lot: Lot, record: SampleRecord) -> dict[str, object]:
 
 def _result_row(lot: Lot, record: SampleRecord) -> dict[str, Cell]:
     result, decision = record.summary, record.override or record.exclusion
-    classified = result.verdict is Verdict.CLASSIFIED
     blank = record.checks.get(CheckKind.BLANK)
     return {
         "lot": lot.id,
         "sample": record.name,
         "verdict": result.verdict.value,
-        "class": result.candidates[0] if classified else "",
-        "confidence": round(result.confidence, 6) if classified and result.confidence is not None else "",
+        "class": result.class_name or "",
+        "confidence": round(result.confidence, 6) if result.class_name and result.confidence is not None else "",
         "candidates": "; ".join(result.candidates) if result.verdict is Verdict.AMBIGUOUS else "",
         "reason": result.reason,
         "overridden to": record.override.class_name if record.override else "",

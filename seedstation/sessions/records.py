@@ -14,7 +14,7 @@ from seedstation.findings import Finding
 from seedstation.methods.card import MethodCard
 from seedstation.methods.loading import method_from_bytes
 from seedstation.methods.method import Method
-from seedstation.methods.results import Result, Verdict
+from seedstation.methods.results import Result
 from seedstation.samples import Sample, Scan
 from seedstation.sessions.details import LotDetails, Specification
 from seedstation.sessions.storage.contents import Contents
@@ -141,9 +141,7 @@ class SampleRecord:
         """The class that the lot counts it under: the reviewer's, or else the model's if it is `classified`."""
         if self.exclusion:
             return None
-        if self.override:
-            return self.override.class_name
-        return self.summary.candidates[0] if self.summary.verdict is Verdict.CLASSIFIED else None
+        return self.override.class_name if self.override else self.summary.class_name
 
     @property
     def simulated(self) -> bool:

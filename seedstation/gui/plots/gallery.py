@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 
 from seedstation.gui.marks import verdict_mark
 from seedstation.gui.theme import colours, translucent
-from seedstation.methods.results import Result, Verdict
+from seedstation.methods.results import Result
 from seedstation.photos.photo import Photo
 from seedstation.samples import Sample
 
@@ -32,7 +32,7 @@ Index = QModelIndex | QPersistentModelIndex
 def _caption(sample: Sample, result: Result | None) -> str:
     if result is None:
         return sample.label or ""
-    return result.candidates[0] if result.verdict is Verdict.CLASSIFIED else verdict_mark(result.verdict).word
+    return result.class_name or verdict_mark(result.verdict).word
 
 
 def _thumbnail(photo: Photo, ratio: float) -> QPixmap:

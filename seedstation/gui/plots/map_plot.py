@@ -15,7 +15,7 @@ from seedstation.gui.plots.graph import REACH, Graph
 from seedstation.gui.plots.legend import Key
 from seedstation.gui.theme import class_style, colours, translucent
 from seedstation.methods.method import Method
-from seedstation.methods.results import Result, Verdict
+from seedstation.methods.results import Result
 from seedstation.methods.spectral.method import SpectralMethod
 
 NO_CLASS_SYMBOL = "x"
@@ -67,7 +67,7 @@ class MapPlot(Graph):
             self.show_hint(self.tr("Classified spectra appear here among the method's references."))
             return
         atlas, classes = self._method.atlas, self._method.card.classes
-        given = np.array([each.candidates[0] if each.verdict is Verdict.CLASSIFIED else "" for each in self._results])
+        given = np.array([each.class_name or "" for each in self._results])
         keys = []
         for label, name in enumerate(classes):
             style = class_style(label)

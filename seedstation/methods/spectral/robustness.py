@@ -7,7 +7,6 @@ import numpy as np
 from seedstation.arrays import Floats
 from seedstation.methods.card import Disturbance
 from seedstation.methods.decision import DecisionRule
-from seedstation.methods.results import Verdict
 from seedstation.methods.spectral.pipeline import Pipeline
 from seedstation.spectra.air import carbon_dioxide, water_lines
 from seedstation.spectra.filters import point_spacing
@@ -49,7 +48,7 @@ def disturbances(rule: DecisionRule, runs: Sequence[Answers]) -> tuple[Disturban
 
     def classes(condition: str) -> np.ndarray:
         results = [rule.decide("", *answer) for run in runs for answer in zip(*run[condition], strict=True)]
-        return np.array([each.best_class if each.verdict is Verdict.CLASSIFIED else "" for each in results])
+        return np.array([each.class_name or "" for each in results])
 
     before = classes(AS_MEASURED)
     sure = before != ""
