@@ -30,7 +30,7 @@ class DecisionRule:
     error_rate: float
     group_counts: tuple[int, ...]  # independent held-out references of each class
     # Tighter limits for the best class, so that a varied class does not let anything pass as a uniform one.
-    class_limits: tuple[float, ...] = ()
+    class_limits: tuple[float, ...]
 
     @property
     def groups_needed(self) -> int:
@@ -62,7 +62,7 @@ class DecisionRule:
         probabilities = self.probabilities(scores)
         ranking = np.argsort(-probabilities, kind="stable").tolist()
         best = ranking[0]
-        limit = self.class_limits[best] if self.class_limits else self.distance_limit
+        limit = self.class_limits[best]
         if not distance <= limit:  # true of NaN too
             verdict, candidates, reason = Verdict.UNKNOWN, [], "It is unlike the method's references."
         elif len(candidates := self._candidates(probabilities, ranking)) > 1:

@@ -38,9 +38,8 @@ class Novelty:
 
     @classmethod
     def restore(cls, arrays: Arrays) -> "Novelty":
-        references = arrays["references"].astype(np.float64)
-        sizes = arrays.get("class_sizes", np.full(len(references), len(references)))
-        return cls(Projection(**unnest("projection", arrays)), references, sizes)
+        projection = Projection(**unnest("projection", arrays))
+        return cls(projection, arrays["references"].astype(np.float64), arrays["class_sizes"])
 
     def distances(self, features: Floats) -> Floats:
         """The root mean square distance to the nearest references."""

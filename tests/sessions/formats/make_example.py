@@ -34,6 +34,7 @@ def fill(session, register):
     session.override("L1", "seed001", "dry mouldy", **SIGNED)
     session.withdraw_decision("L1", "seed001", **SIGNED)
     session.exclude("L1", "seed003", **SIGNED)
+    session.rename_sample("L1", "seed002", "second seed")
     session.approve("L1", by="Reviewer")
     session.issue("L1", register, lambda issue: b"%PDF stand-in", key_fingerprint="AB")
 
