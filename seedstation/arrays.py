@@ -1,4 +1,4 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and small jobs on arrays that every package has."""
 
 from typing import Any
 
@@ -18,3 +18,8 @@ def nest(prefix: str, arrays: Arrays) -> Arrays:
 def unnest(prefix: str, arrays: Arrays) -> Arrays:
     start = f"{prefix}/"
     return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
+
+
+def spaced_rows(count: int, most: int) -> Integers:
+    """Up to `most` of `count` rows, spread evenly from the first to the last."""
+    return np.linspace(0, count - 1, min(most, count)).astype(int)

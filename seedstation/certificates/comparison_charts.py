@@ -6,27 +6,15 @@ from collections.abc import Sequence
 from reportlab.lib.units import mm
 
 from seedstation.certificates.typesetting.blocks import ACCENT, INK, MUTED, RULE
-from seedstation.certificates.typesetting.charts import SHADE, Chart, ticks
+from seedstation.certificates.typesetting.charts import SHADE, Chart, Points, ticks
 from seedstation.certificates.typesetting.fonts import REGULAR
 from seedstation.methods.comparison.field import HELD_OUT_ACCURACY
 from seedstation.progress import CurvePoint
 
 TYPE_SIZE = 6
-Points = Sequence[tuple[float, float]]
 
 
-class _LineChart(Chart):
-    def trace(self, points: Points, *, closed: bool = False, fill: bool = False) -> None:
-        path = self.canv.beginPath()
-        path.moveTo(*points[0])
-        for point in points[1:]:
-            path.lineTo(*point)
-        if closed:
-            path.close()
-        self.canv.drawPath(path, fill=int(fill))
-
-
-class RadarChart(_LineChart):
+class RadarChart(Chart):
     RADIUS = 15 * mm
 
     def __init__(self, axes: Sequence[str], values: Sequence[float]) -> None:
@@ -68,7 +56,7 @@ class RadarChart(_LineChart):
         ]
 
 
-class CurveChart(_LineChart):
+class CurveChart(Chart):
     """Accuracy by epoch: solid for the held-out samples, dashed for the training batches."""
 
     LEFT, BOTTOM, MARGIN = 24, 20, 8

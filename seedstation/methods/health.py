@@ -7,6 +7,7 @@ import numpy as np
 
 from seedstation.arrays import Floats, Integers
 from seedstation.findings import Finding, Severity
+from seedstation.instruments.formats.details import INSTRUMENT, SERIAL, TIME
 from seedstation.methods.decision import fit_sharpness, groups_needed_for, log_softmax
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.projection import squared_distances
@@ -20,8 +21,8 @@ CONFOUNDED_SHARE = 0.9
 CHUNK = 512
 
 CIRCUMSTANCES: dict[str, Callable[[Mapping[str, str]], str]] = {
-    "date": lambda details: details.get("time", "")[:10],
-    "instrument": lambda details: f"{details.get('instrument', '')} {details.get('serial', '')}".strip(),
+    "date": lambda details: details.get(TIME, "")[:10],
+    "instrument": lambda details: f"{details.get(INSTRUMENT, '')} {details.get(SERIAL, '')}".strip(),
 }
 
 

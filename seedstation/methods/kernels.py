@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedstation.arrays import Floats, Integers
+from seedstation.arrays import Floats, Integers, spaced_rows
 from seedstation.methods.blending import blend
 from seedstation.methods.card import Trial
 from seedstation.methods.kernel_model import KernelModel, Member
@@ -109,7 +109,7 @@ def _rows_to_choose_on(labels: Integers, groups: Integers, seed: int) -> Integer
     order = np.lexsort((groups, labels))
     firsts = np.unique(np.column_stack([labels, groups]), axis=0, return_index=True)[1]
     rare = firsts[np.bincount(labels[firsts])[labels[firsts]] < 20]
-    return np.union1d(order[np.linspace(0, len(order) - 1, MOST_SAMPLES_TO_CHOOSE_ON).astype(int)], rare)
+    return np.union1d(order[spaced_rows(len(order), MOST_SAMPLES_TO_CHOOSE_ON)], rare)
 
 
 def _kernel(projected: Floats, gamma: float) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seedstation.arrays import Floats, Integers
+from seedstation.methods.binomial import both_limits
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,6 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> Floats:
 
 def _accuracy_interval(right: np.ndarray, groups: Integers) -> tuple[float, float]:
     """A bootstrap over groups, widened to the exact binomial interval, which a run without errors needs."""
-    from scipy.special import betaincinv
-
     group_numbers = np.unique(groups, return_inverse=True)[1]
     hits, sizes = np.bincount(group_numbers, right), np.bincount(group_numbers)
     drawn = np.random.default_rng(0).integers(len(sizes), size=(1000, len(sizes)))
@@ -75,6 +74,5 @@ def _accuracy_interval(right: np.ndarray, groups: Integers) -> tuple[float, floa
     good, bad = int(right.sum()), int((~right).sum())
     if not bad:  # repeats within a group prove nothing more than the group does
         good = len(sizes)
-    exact_low = betaincinv(good, bad + 1, 0.025) if good else 0.0
-    exact_high = betaincinv(good + 1, bad, 0.975) if bad else 1.0
+    exact_low, exact_high = both_limits(good, good + bad)
     return float(min(low, exact_low)), float(max(high, exact_high))

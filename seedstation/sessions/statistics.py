@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
+from seedstation.methods.binomial import both_limits, lower_limit, upper_limit
 from seedstation.methods.card import HeldOutAnswer, MethodCard
 from seedstation.methods.results import Verdict
 from seedstation.sessions.details import Specification
 from seedstation.sessions.records import Lot
 
-CONFIDENCE = 0.95
 MOST_SEEDS = 100_000
 
 DECISION_RULE = (
@@ -137,21 +137,8 @@ def seeds_advice(card: MethodCard, specification: Specification) -> str:
     )
 
 
-def upper_limit(count: float, total: float, confidence: float = CONFIDENCE) -> float:
-    """One-sided and exact (Clopper-Pearson)."""
-    from scipy.special import betaincinv
-
-    return float(betaincinv(count + 1, total - count, confidence)) if count < total else 1.0
-
-
-def lower_limit(count: float, total: float, confidence: float = CONFIDENCE) -> float:
-    return 1 - upper_limit(total - count, total, confidence)
-
-
 def _share(name: str, count: int, total: int) -> Share:
-    each_side = (1 + CONFIDENCE) / 2
-    share = count / total if total else 0.0
-    return Share(name, count, share, lower_limit(count, total, each_side), upper_limit(count, total, each_side))
+    return Share(name, count, count / total if total else 0.0, *both_limits(count, total))
 
 
 def _error_limit(answers: tuple[HeldOutAnswer, ...], label: str, wrong: set[str]) -> float:

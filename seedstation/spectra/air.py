@@ -1,4 +1,4 @@
-"""What the air in the beam adds to a spectrum. Approximate shapes, for simulation only."""
+"""What the air in the beam adds to a spectrum. Approximate shapes: to simulate it, and to make models blind to it."""
 
 import numpy as np
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from seedstation.errors import SeedStationError
+from seedstation.methods.binomial import upper_limit
 from seedstation.methods.card import HeldOutAnswer
 from seedstation.methods.results import Verdict
 from seedstation.sessions.details import Specification
@@ -14,7 +15,6 @@ from seedstation.sessions.statistics import (
     judge,
     lot_result,
     seeds_needed,
-    upper_limit,
 )
 from tests.support.sessions import HEALTHY, MOULDY, add_answers, card_only_method
 

@@ -16,6 +16,8 @@ SHADE = HexColor("#c4d6cc")
 MOST_POINTS = 1200  # finer than a printer resolves across a page
 _TYPE = 7
 
+Points = Sequence[Sequence[float]]
+
 
 class Chart(Flowable):
     """As wide as the place that it is given."""
@@ -27,6 +29,15 @@ class Chart(Flowable):
     def wrap(self, available_width: float, _available_height: float) -> tuple[float, float]:
         self.width = available_width
         return self.width, self.height
+
+    def trace(self, points: Points, *, closed: bool = False, stroke: bool = True, fill: bool = False) -> None:
+        path = self.canv.beginPath()
+        path.moveTo(*points[0])
+        for point in points[1:]:
+            path.lineTo(*point)
+        if closed:
+            path.close()
+        self.canv.drawPath(path, stroke=int(stroke), fill=int(fill))
 
 
 class ShareBar(Chart):
@@ -69,12 +80,12 @@ class SpectrumChart(Chart):
         canvas = self.canv
         canvas.setLineJoin(1)
         if self.spread:
-            lower, upper = map(self._trace, self.spread)
+            lower, upper = map(self._points, self.spread)
             canvas.setFillColor(SHADE)
-            canvas.drawPath(self._path(upper + lower[::-1]), stroke=0, fill=1)
+            self.trace(upper + lower[::-1], stroke=False, fill=True)
         canvas.setStrokeColor(ACCENT)
         canvas.setLineWidth(0.7)
-        canvas.drawPath(self._path(self._trace(self.values)))
+        self.trace(self._points(self.values))
         canvas.setFont(REGULAR, _TYPE)
         self._draw_peaks()
         self._draw_axes()
@@ -85,16 +96,9 @@ class SpectrumChart(Chart):
     def _y(self, absorbance: Floats | float) -> Floats:
         return np.asarray(np.interp(absorbance, [self.low, self.high], [self.BOTTOM, self.height - self.HEADROOM]))
 
-    def _trace(self, values: Floats) -> list[list[float]]:
+    def _points(self, values: Floats) -> list[list[float]]:
         shown = extremes(values, MOST_POINTS)
         return list(np.column_stack([self._x(self.axis[shown]), self._y(values[shown])]).tolist())
-
-    def _path(self, points: list[list[float]]) -> object:
-        path = self.canv.beginPath()
-        path.moveTo(*points[0])
-        for point in points[1:]:
-            path.lineTo(*point)
-        return path
 
     def _draw_peaks(self) -> None:
         canvas, top = self.canv, self.height - self.HEADROOM

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seedstation.arrays import Arrays, Floats, Integers, nest, unnest
+from seedstation.arrays import Arrays, Floats, Integers, nest, spaced_rows, unnest
 from seedstation.methods.neural.runtime import Runner
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.spectral.model import Evidence, Fit, TrainingSet
@@ -67,4 +67,4 @@ def _batches(count: int) -> list[slice]:
 
 
 def _spaced(spectra: Floats, most: int) -> Floats:
-    return spectra[np.linspace(0, len(spectra) - 1, min(most, len(spectra))).astype(int)]
+    return spectra[spaced_rows(len(spectra), most)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from seedstation.arrays import Mask
+from seedstation.arrays import Mask, spaced_rows
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.spectral import learners
 from seedstation.methods.spectral.atlas import Atlas
@@ -54,7 +54,7 @@ def train_spectra(samples: Sequence[Sample], options: TrainingOptions, progress:
     )
     card = replace(card, validation=replace(card.validation, disturbances=disturbances(card.rule, stressed)))
     atlas = Atlas.of(data.spectra, measured.outlines, data.labels)
-    cases = data.spectra[np.linspace(0, len(data.spectra) - 1, STORED_CASES).astype(int)]
+    cases = data.spectra[spaced_rows(len(data.spectra), STORED_CASES)]
     return SpectralMethod.assemble(card, pipeline, measured.limits, atlas, cases)
 
 
