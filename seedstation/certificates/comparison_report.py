@@ -31,19 +31,19 @@ from seedstation.methods.comparison.tables import Table, tables, whole_models
 from seedstation.sessions.spreadsheets import csv_bytes
 from seedstation.wording import counted
 
+REPORT_NAME = "comparison.pdf"
 CHARTS_IN_A_ROW = 3
 MOST_FINDINGS = 200
 
 
 def save_comparison(comparison: Comparison, folder: Path) -> None:
     """The PDF comes last: a name that it cannot print must not cost the figures."""
-    report = folder / "comparison.pdf"
     write_atomically(
         folder / "comparison.json", msgspec.json.format(msgspec.json.encode(comparison, order="deterministic"))
     )
     for name, rows in sheets(comparison).items():
         write_atomically(folder / f"{name}.csv", csv_bytes(rows))
-    write_atomically(report, comparison_report(comparison))
+    write_atomically(folder / REPORT_NAME, comparison_report(comparison))
 
 
 def comparison_report(comparison: Comparison) -> bytes:

@@ -1,4 +1,4 @@
-"""`seedstation certify`."""
+"""`seedstation certify`: a lot's draft, certificate, reprint or amendment."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`seedstation classify`."""
+"""`seedstation classify`: a method's verdicts, printed or saved in a session."""
 
 import argparse
 from collections.abc import Sequence

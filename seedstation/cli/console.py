@@ -6,7 +6,6 @@ import sys
 
 import msgspec
 
-from seedstation.errors import SeedStationError
 from seedstation.progress import Progress, Update
 from seedstation.spectra.spectrum import Unit
 
@@ -59,16 +58,3 @@ def add_import_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scans-per-sample", type=positive_integer, metavar="N", help="take files numbered in a row N at a time"
     )
-
-
-def add_step_option(parser: argparse.ArgumentParser) -> None:
-    from seedstation.spectra.step_text import STEP_NAMES, parse_step
-
-    def step(text: str) -> object:
-        try:
-            return parse_step(text)
-        except SeedStationError as error:
-            raise argparse.ArgumentTypeError(str(error)) from error
-
-    about = f"preprocessing, in order, in place of the default: {', '.join(STEP_NAMES)}"
-    parser.add_argument("--step", type=step, action="append", metavar="NAME[:KEY=VALUE,...]", help=about)

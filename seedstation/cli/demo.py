@@ -1,4 +1,4 @@
-"""seedstation demo"""
+"""`seedstation demo`: the simulated example, from references to certificate."""
 
 import argparse
 from pathlib import Path
@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
 
 
-def run(args: argparse.Namespace) -> int:
-    example = make_example(args.out, console_progress())
+def run(arguments: argparse.Namespace) -> int:
+    example = make_example(arguments.out, console_progress())
     print("Simulated example:")
     for name, path in vars(example).items():
         print(f"  {name:12}{path}")

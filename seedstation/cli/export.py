@@ -1,4 +1,4 @@
-"""`seedstation export`."""
+"""`seedstation export`: a session's results or spectra, for other programs."""
 
 import argparse
 from pathlib import Path

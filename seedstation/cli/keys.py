@@ -1,4 +1,4 @@
-"""`seedstation keys`."""
+"""`seedstation keys`: the signing key, and the keys that this PC trusts."""
 
 import argparse
 import getpass

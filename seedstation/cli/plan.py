@@ -1,4 +1,4 @@
-"""`seedstation plan`."""
+"""`seedstation plan`: how many seeds a specification needs."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`seedstation recover`."""
+"""`seedstation recover`: a damaged session's last good state, in a new file."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`seedstation register`."""
+"""`seedstation register`: search or reprint the station's certificates."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""seedstation report"""
+"""`seedstation report`: a method's validation report."""
 
 import argparse
 from pathlib import Path
@@ -16,7 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="PDF")
 
 
-def run(args: argparse.Namespace) -> int:
-    check_output(args.out)
-    write_atomically(args.out, method_report(load_method(args.method).card, load_laboratory(station_home()).paper))
+def run(arguments: argparse.Namespace) -> int:
+    check_output(arguments.out)
+    write_atomically(
+        arguments.out, method_report(load_method(arguments.method).card, load_laboratory(station_home()).paper)
+    )
     return 0

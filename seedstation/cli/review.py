@@ -1,4 +1,4 @@
-"""`seedstation review`."""
+"""`seedstation review`: a lot's exceptions, and the reviewer's decisions."""
 
 import argparse
 from pathlib import Path

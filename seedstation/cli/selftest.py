@@ -16,12 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--weights", type=Path, metavar="DIR", help="pretrained weights, where none are installed")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     now = datetime.now().astimezone()
-    path = args.out or station_home() / "reports" / f"installation {now:%Y-%m-%d %H%M%S}.txt"
+    path = arguments.out or station_home() / "reports" / f"installation {now:%Y-%m-%d %H%M%S}.txt"
     if path.suffix.lower() != ".txt":
         raise wrong_call("the report's name must end in .txt")
-    outcomes = self_test(say, args.weights)
+    outcomes = self_test(say, arguments.weights)
     report = installation_report(outcomes, now)
     print(report)
     write_atomically(path, report.encode("utf-8", "backslashreplace"))

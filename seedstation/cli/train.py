@@ -1,14 +1,14 @@
-"""seedstation train"""
+"""`seedstation train`: a method from references."""
 
 import argparse
 import zlib
 from collections import Counter
 from pathlib import Path
 
-from seedstation.cli.console import add_import_options, add_step_option, console_progress, print_json, say, wrong_call
+from seedstation.cli.console import console_progress, print_json, wrong_call
+from seedstation.cli.references import add_reference_options, take_references
 from seedstation.errors import SeedStationError
 from seedstation.home import station_home
-from seedstation.instruments.intake import gather_references
 from seedstation.methods.card import MethodCard
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.methods.results import Verdict
@@ -18,38 +18,30 @@ from seedstation.wording import percent
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("references", type=Path, metavar="REFERENCES", help="a folder for each class, or a table")
+    add_reference_options(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="METHOD")
     parser.add_argument("--model", choices=_all(MODELS), default="auto")
-    parser.add_argument("--seed", type=int, default=0, metavar="N")
-    add_import_options(parser)
     parser.add_argument("--name", help="the method's name on certificates (default: that of METHOD)")
     parser.add_argument("--subject", default="", metavar="TEXT", help="what is measured or photographed")
     parser.add_argument("--thorough", action="store_true", help="take longer, and let auto try the network too")
     parser.add_argument("--preset", choices=_all(PRESETS), help="a paper's size and recipe for its network")
     parser.add_argument("--without", choices=_all(SWITCHES), action="append", default=[], help="a part of the network")
     parser.add_argument("--error-rate", type=float, default=TrainingOptions.error_rate, metavar="SHARE")
-    add_step_option(parser)
-    parser.add_argument("--weights", type=Path, metavar="DIR", help="pretrained weights for photos, on an offline PC")
     parser.add_argument("--json", action="store_true", help="print the method's card")
 
 
-def run(args: argparse.Namespace) -> int:
-    options = _options(args)
-    check_output(args.out, "method")
+def run(arguments: argparse.Namespace) -> int:
+    options = _options(arguments)
+    check_output(arguments.out, "method")
     progress = console_progress()
-    intake = gather_references(
-        args.references, unit=args.unit, scans_per_sample=args.scans_per_sample, progress=progress.part(0, 0.05)
-    )
-    for problem in intake.problems:
-        say(problem)
+    intake = take_references(arguments, progress.part(0, 0.05))
     method = train(intake.samples, options, progress.part(0.05, 1))
-    method.save(args.out)
-    if args.json:
+    method.save(arguments.out)
+    if arguments.json:
         print_json(method.card)
     else:
         print(summary(method.card))
-    return int(any(problem.failed for problem in intake.problems))
+    return int(intake.failed)
 
 
 def summary(card: MethodCard) -> str:
@@ -77,20 +69,20 @@ def summary(card: MethodCard) -> str:
     )
 
 
-def _options(args: argparse.Namespace) -> TrainingOptions:
+def _options(arguments: argparse.Namespace) -> TrainingOptions:
     options = TrainingOptions(
-        name=args.name or args.out.stem,
-        model=args.model,
-        seed=args.seed % 2**32,
-        thorough=args.thorough,
-        preset=args.preset,
-        without=frozenset(args.without),
-        error_rate=args.error_rate,
-        steps=args.step and tuple(args.step),
-        subject=args.subject,
-        weights=args.weights,
+        name=arguments.name or arguments.out.stem,
+        model=arguments.model,
+        seed=arguments.seed,
+        thorough=arguments.thorough,
+        preset=arguments.preset,
+        without=frozenset(arguments.without),
+        error_rate=arguments.error_rate,
+        steps=arguments.step and tuple(arguments.step),
+        subject=arguments.subject,
+        weights=arguments.weights,
         # The same call after a crash finds its checkpoints, and two calls at once leave each other's alone.
-        checkpoints=station_home() / "cache" / f"training-{zlib.crc32(bytes(args.out.resolve())):08x}",
+        checkpoints=station_home() / "cache" / f"training-{zlib.crc32(bytes(arguments.out.resolve())):08x}",
     )
     try:
         check_options(options)

@@ -1,4 +1,4 @@
-"""`seedstation verify`."""
+"""`seedstation verify`: whether a certificate is genuine."""
 
 import argparse
 from pathlib import Path

@@ -64,3 +64,10 @@ def test_a_file_as_the_folder_is_a_wrong_call(tmp_path):
     (tmp_path / "out").touch()
     with pytest.raises(SystemExit, match="2"):
         main(["compare", str(tmp_path), "--out", str(tmp_path / "out")])
+
+
+def test_a_report_that_cannot_be_written_is_found_before_training(tmp_path, capsys):
+    (tmp_path / "out" / "comparison.pdf").mkdir(parents=True)
+    assert main(["compare", *references(tmp_path, {}), "--out", str(tmp_path / "out"), "--model", "svm"]) == 1
+    printed = capsys.readouterr()
+    assert ("comparison.pdf cannot be written" in printed.err, printed.out) == (True, "")
