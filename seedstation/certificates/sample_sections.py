@@ -7,6 +7,7 @@ from reportlab.platypus import Flowable
 
 from seedstation.certificates.content import Content, SampleLine
 from seedstation.certificates.method_sections import NOT_STATED
+from seedstation.certificates.typesetting import fonts
 from seedstation.certificates.typesetting.blocks import CAPTION, SMALL, Cell, grid, heading, padding, table, text
 from seedstation.certificates.typesetting.pictures import Photo
 from seedstation.methods.results import Verdict
@@ -68,7 +69,9 @@ def _answer(line: SampleLine) -> str:
 
 
 def _remark(line: SampleLine) -> str:
-    remarks = [line.reason] if line.verdict in (Verdict.UNKNOWN, Verdict.REJECTED) else []
+    # A reason may name a file, which nobody can rename any more.
+    reason = line.reason if fonts.printable(line.reason) else "The reason is in the embedded results."
+    remarks = [reason] if line.verdict in (Verdict.UNKNOWN, Verdict.REJECTED) else []
     if line.exclusion:
         remarks.append(f"Excluded by {line.exclusion.by}, {line.exclusion.when:%Y-%m-%d}: {line.exclusion.reason}")
     elif override := line.override:

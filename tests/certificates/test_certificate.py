@@ -18,7 +18,8 @@ from seedstation.certificates.readiness import gaps
 from seedstation.certificates.typesetting.archival import embedded_data
 from seedstation.errors import SeedStationError
 from seedstation.findings import Finding, Severity
-from seedstation.samples import Kind
+from seedstation.methods.results import Result
+from seedstation.samples import Kind, Sample
 from seedstation.sessions.details import LotDetails, Specification
 from seedstation.sessions.laboratory import Laboratory, Paper, save_laboratory
 from seedstation.sessions.statistics import DECISION_RULE, lot_result
@@ -213,3 +214,11 @@ def test_verapdf_passes_every_kind_of_document(tmp_path, station_home):
     command = [shutil.which("verapdf"), "--flavour", "2b", "--format", "text", *tmp_path.glob("*.pdf")]
     verdicts = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
     assert [line.split()[0] for line in verdicts] == ["PASS"] * 7
+
+
+def test_a_reason_that_names_an_unprintable_file_does_not_stop_the_certificate(session):
+    rejected = Result.rejected("third", [Finding("duplicate", Severity.FAILURE, "It has the values of بذرة.sp.")])
+    session.add_results(LOT, dictated_method(), [Sample("third")], [rejected])
+    pdf = draft_pdf(session.state.lot(LOT))
+    assert "The reason is in the embedded results." in all_text(pdf)
+    assert json.loads(embedded_data(pdf))["samples"][2]["reason"] == rejected.reason
