@@ -10,6 +10,7 @@ from pathlib import Path
 
 from seedstation.errors import SeedStationError
 from seedstation.findings import Finding, Severity
+from seedstation.instruments.formats.headings import SAMPLE_KEYS
 from seedstation.instruments.formats.units import suggest_unit
 from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.photos.decoding import HEAD_BYTES, is_photo, open_photos
@@ -22,7 +23,7 @@ UNREACHABLE = "unreachable"
 # What systems and office programs leave in a folder, and what SeedStation itself writes.
 STRAY_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information"}
 STRAY_SUFFIXES = {
-    *(".tmp", ".part", ".crdownload", ".lnk", ".lock", ".bak", ".previous", ".log", ".ini", ".xmp", ".aae"),
+    *(".tmp", ".part", ".crdownload", ".lnk", ".lock", ".bak", ".journal", ".log", ".ini", ".xmp", ".aae"),
     *(".pdf", ".doc", ".docx", ".rtf", ".md", ".method", ".seedsession", ".h5"),
 }
 
@@ -174,7 +175,7 @@ def _scan_entries(path: Path) -> list[Entry] | SeedStationError:
     entries = []
     warned: set[str] = set()  # what is said of the whole file is said once
     for index, (name, spectrum) in enumerate(zip(names, spectra, strict=True)):
-        stated, label, group = (spectrum.details.get(key, "").strip() or None for key in ("sample", "class", "group"))
+        stated, label, group = (spectrum.details.get(key, "").strip() or None for key in SAMPLE_KEYS)
         scan_name = path.name if alone else f"{path.name}, spectrum {index + 1} ({stated or name})"
         warnings = [warning for warning in spectrum.warnings if warning not in warned]
         warned.update(warnings)

@@ -27,7 +27,7 @@ def told(intake):
 
 def test_numbered_scans_make_a_seed_and_strays_are_passed_over(tmp_path):
     save_seeds(tmp_path, [7, 8])
-    for stray in ("Thumbs.db", "desktop.ini", ".DS_Store", "~$notes.xlsx", "report.pdf"):
+    for stray in ("Thumbs.db", "desktop.ini", ".DS_Store", "~$notes.xlsx", "report.pdf", "day.seedsession.journal"):
         (tmp_path / stray).write_bytes(b"\0\1")
     intake = gather(tmp_path)
     assert files_by_sample(intake.samples)["seed07"] == ["seed07_1.sp", "seed07_2.sp", "seed07_3.sp"]
