@@ -1,5 +1,6 @@
 """Nothing is lost, and nothing is changed without its name and reason."""
 
+import pytest
 from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtTest import QTest
 
@@ -113,6 +114,27 @@ def test_a_decision_needs_a_name_and_a_reason_and_can_be_withdrawn(measured_lot)
     assert desk.work.lot.records["seed002"].class_name == "dry mouldy"
 
 
+def test_a_saved_sample_is_renamed_and_stays_in_view(measured_lot):
+    desk = measured_lot
+    desk.tab("Import")
+    desk.click("Rename…")
+    desk.type("New name", "last")
+    desk.click("Rename")
+    assert [row[0] for row in desk.rows("Samples")] == ["seed001", "seed002", "seed003", "last"]
+    assert desk.work.record.name == "last"
+
+
+@pytest.mark.parametrize("typed", ["2,5", "2.5"])
+def test_a_limit_takes_either_decimal_mark(empty_lot, typed):
+    desk = empty_lot
+    desk.click("Specification…")
+    desk.tick("Classes", "dry mouldy")
+    desk.find("At most").selectAll()
+    QTest.keyClicks(desk.find("At most"), typed)
+    desk.click("Save")
+    assert desk.work.lot.specification.limit == 0.025
+
+
 def test_another_method_reclassifies_on_record(measured_lot, tmp_path):
     desk = measured_lot
     train(reference_samples(), TrainingOptions(name="Newer", model="pls-da")).save(tmp_path / "newer.method")
@@ -168,6 +190,17 @@ def test_text_that_cannot_be_printed_is_named_in_place_of_the_preview(measured_l
     measured_lot.type("Customer", "Seeds \N{SEEDLING}")
     assert "The certificate cannot be made yet" in measured_lot.text()
     assert not measured_lot.find("Save PDF…").isEnabled()
+
+
+def test_a_draft_is_not_saved_over_a_certificate(measured_lot, tmp_path, messages):
+    desk, path = measured_lot, tmp_path / "issued.pdf"
+    desk.tab("Report")
+    draft = desk.panel.document
+    desk.approve_and_issue(path)
+    desk.panel.document = draft
+    desk.click("Save PDF…", path)
+    assert "issued.pdf is signed" in messages[-1].cause
+    assert verify(path).genuine
 
 
 def test_the_laboratorys_key_is_unlocked_at_issue(measured_lot, tmp_path):
