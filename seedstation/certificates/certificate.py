@@ -60,7 +60,7 @@ def _check_sample_names(lot: Lot) -> None:
         for name in lot.records:
             fonts.runs(name, fonts.REGULAR)
     except SeedStationError as error:
-        remedy = f"{error.remedy} To do so, rename the sample (seedstation review --rename SAMPLE NAME)."
+        remedy = f"{error.remedy} To do so, rename the sample in the Import panel or with seedstation review --rename."
         raise SeedStationError(error.cause, remedy) from error
 
 

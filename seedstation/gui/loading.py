@@ -1,5 +1,6 @@
 """Importing slow modules in a worker, so that neither starting nor a first click waits for them."""
 
+import sysconfig
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -19,8 +20,10 @@ _NEEDED_SOON = (
 _QT_MODULES = ("Core", "Gui", "Widgets", "Svg", "PrintSupport", "OpenGL", "OpenGLWidgets", "Test")
 
 
-def finish_loading_qt() -> None:
-    """Call it before any worker starts. PySide builds each class on first use, and crashes if two threads do so."""
+def prepare_for_workers() -> None:
+    """Do on the main thread what libraries do on first use, and get wrong when two threads meet there."""
+    sysconfig.get_config_vars()  # or zoneinfo may find no time zones, which stops signing
+    # PySide builds each class when it is first named, and crashes on one that is half built.
     for name in _QT_MODULES:
         module = import_module(f"PySide6.Qt{name}")
         for member in dir(module):

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 from seedstation.gui import memory
 from seedstation.gui.dialogs.dialog import Question
 from seedstation.gui.jobs import Jobs
-from seedstation.gui.loading import finish_loading_qt, warm_up, with_module
+from seedstation.gui.loading import prepare_for_workers, warm_up, with_module
 from seedstation.gui.menus import Menus
 from seedstation.gui.messages import inform
 from seedstation.gui.notices import MessageBar, ProgressStrip
@@ -35,7 +35,7 @@ STATUS_HEIGHT = 42
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        finish_loading_qt()
+        prepare_for_workers()
         self.jobs = Jobs(self)
         self.work = Work(self.jobs, self)
         self.opener = Opener(self.work, self)

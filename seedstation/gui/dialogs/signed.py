@@ -56,7 +56,8 @@ class SignedDialog(Dialog):
         by, reason = self.name.currentText(), self.reason.currentText()
 
         def done(_: object) -> None:
-            memory.note_name(by)
+            if by.strip():
+                memory.note_name(by)
             self.accept()
 
         def make(session: Session, progress: Progress) -> object:

@@ -1,14 +1,14 @@
 """The limit that a lot must meet, with the number of seeds that it takes to show."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDoubleSpinBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from seedstation.errors import SeedStationError
 from seedstation.findings import Severity
 from seedstation.gui.dialogs.dialog import Dialog, form
 from seedstation.gui.dialogs.signed import ApprovalWarning
 from seedstation.gui.notices import Notice
-from seedstation.gui.widgets import button
+from seedstation.gui.widgets import DecimalBox, button
 from seedstation.gui.work import Work
 from seedstation.methods.card import MethodCard
 from seedstation.sessions.details import Specification
@@ -31,7 +31,7 @@ class SpecificationDialog(Dialog):
             QListWidgetItem(name, self.classes).setCheckState(
                 Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
             )
-        self.limit = QDoubleSpinBox(minimum=0.01, maximum=99.99, suffix=" %")
+        self.limit = DecimalBox(minimum=0.01, maximum=99.99, suffix=" %")
         self.limit.setValue(100 * held.limit if held else USUAL_LIMIT)
         self.seeds = Notice()
         self.seeds.setMinimumHeight(3 * self.fontMetrics().height() + 14)

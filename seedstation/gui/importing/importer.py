@@ -95,10 +95,10 @@ class Importer(QObject):
 
         def saved(_: None) -> None:
             if self.batch is batch:
-                self.discard()
                 held = self._work.lot.records if self._work.lot else {}
                 self._work.select([sample.name for sample in intake.samples if sample.name in held][-1:])
                 self.accepted.emit()
+                self.discard()  # last, so that the Import panel is hidden by now and draws nothing
 
         self._set_saving(True)
         self._work.change(save, saved, title=self.tr("Classifying")).finished.connect(lambda: self._set_saving(False))

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
 
 from seedstation.gui import words
+from seedstation.gui.dialogs.rename_sample import RenameDialog
 from seedstation.gui.importing.checks import CheckButtons
 from seedstation.gui.importing.sample_details import SampleDetails
 from seedstation.gui.lot_commands import LotCommands
@@ -46,6 +47,7 @@ class SamplesPage(QWidget):
         QShortcut(QKeySequence(QKeySequence.StandardKey.Find), self).activated.connect(self.search.setFocus)
         self.count = Label(role="muted")
         self.again_button = button(self.tr("Measure again…"), importer.measure_again)
+        self.rename_button = button(self.tr("Rename…"), self._rename)
         self.details = SampleDetails()
         self._pictures = QStackedWidget()
         self.checks = CheckButtons(importer)
@@ -55,7 +57,8 @@ class SamplesPage(QWidget):
         self._lay_out()
 
     def _lay_out(self) -> None:
-        listing = Card(row((self.search, 1), self.only), self.table, row(self.count, STRETCH, self.again_button))
+        below = row(self.count, STRETCH, self.rename_button, self.again_button)
+        listing = Card(row((self.search, 1), self.only), self.table, below)
         right = splitter("import plot", {self._pictures: 330, self.details: 170}, vertical=True)
         sides = splitter("import", {listing: 620, right: 640})
         tools = row(self.folder_button, self.files_button, self.watch_button, STRETCH, self.checks)
@@ -86,6 +89,7 @@ class SamplesPage(QWidget):
     def show_selection(self) -> None:
         self.table.select(self._work.selection)
         self.details.show_record(self._work.record)
+        self.rename_button.setEnabled(len(self._work.selection) == 1)
         self.again_button.setEnabled(len(self._work.selection) == 1 and self._work.method is not None)
         if isinstance(pictures := self._pictures.currentWidget(), SpectrumPlot | Gallery):
             pictures.select(self._work.selection)
@@ -100,6 +104,10 @@ class SamplesPage(QWidget):
         self._pictures.setCurrentWidget(self.gallery)
         self.gallery.show_samples(samples, results)
         self.gallery.select(self._work.selection)
+
+    def _rename(self) -> None:
+        if self._work.lot and self._work.record:
+            RenameDialog(self, self._work, self._work.lot, self._work.record.name).open()
 
     def _filter(self) -> None:
         lot = self._work.lot
