@@ -29,7 +29,15 @@ from tests.support.pdfs import all_text, images, page_texts, squeezed
 
 MOULDY = Specification(("dry mouldy", "soaked mouldy"), 0.05)
 DETAILS = LotDetails(
-    "A & B <Seeds> Ltd", "b@example.com", "Camellia", "福建", "Zoë", date(2020, 5, 1), date(2020, 5, 4), "Dry", "Urgent"
+    "A & B <Seeds> Ltd",
+    "b@example.com",
+    "Camellia",
+    "福建",
+    "Échantillonneur",
+    date(2020, 5, 1),
+    date(2020, 5, 4),
+    "Dry",
+    "Urgent",
 )
 
 
@@ -60,7 +68,15 @@ def test_page_one_answers_a_buyers_questions(tmp_path, station_home):
     pages = page_texts(pdf)
     for expected in (
         *("Certificate of analysis", "Valley Seeds 1 Mill Road Town", f"Lot {LOT}", "100, one seed each"),
-        *("A & B <Seeds> Ltd", "b@example.com", "Species * Camellia", "福建", "Zoë", "2020-05-01", "2020-05-04"),
+        *(
+            "A & B <Seeds> Ltd",
+            "b@example.com",
+            "Species * Camellia",
+            "福建",
+            "Échantillonneur",
+            "2020-05-01",
+            "2020-05-04",
+        ),
         *("Conforms", "at most 5 % dry mouldy or soaked mouldy", "Found: 1 of 100 samples (1.0 %)"),
         *("dry mouldy 1 1.0 % <0.1 to 5.4 % 98.7 %", "soaked mouldy 0 0.0 % 0.0 to 3.6 %"),
         *(dictated_method().card.rule.guarantee, "Approved by Ünal", keys.current_key().fingerprint),
@@ -107,13 +123,13 @@ def test_a_sample_without_a_class_gets_no_class_and_no_confidence(lot_of):
 
 
 def test_a_reviewers_decision_stands_beside_the_methods_answer(session):
-    session.override(LOT, "seed001", "soaked mouldy", by="Ana", reason="Visible mould")
-    session.exclude(LOT, "seed002", by="Ben", reason="Wrong bag")
+    session.override(LOT, "seed001", "soaked mouldy", by="Approver", reason="Visible mould")
+    session.exclude(LOT, "seed002", by="Deputy", reason="Wrong bag")
     first, *rest = page_texts(draft_pdf(session.state.lot(LOT)))
     assert "soaked mouldy 1 100.0 %" in first
     assert "98.7" not in first
     assert "A reviewer set the class of 1 sample. A reviewer excluded 1 further sample" in first
-    for expected in ("seed001 dry healthy 98.7 % Counted as soaked mouldy by Ana", "Visible mould", "Wrong bag"):
+    for expected in ("seed001 dry healthy 98.7 % Counted as soaked mouldy by Approver", "Visible mould", "Wrong bag"):
         assert expected in " ".join(rest)
 
 
@@ -208,7 +224,7 @@ def test_verapdf_passes_every_kind_of_document(tmp_path, station_home):
     for name, how in kinds.items():
         with session_with(tmp_path / f"{name}.h5", ["dry healthy"] * 5 + ["unknown"], **how) as session:
             (tmp_path / f"{name}-draft.pdf").write_bytes(draft_pdf(session.state.lot(LOT)))
-            issue(session, LOT, out=tmp_path / f"{name}.pdf", approved_by="Ana", password="open sesame")
+            issue(session, LOT, out=tmp_path / f"{name}.pdf", approved_by="Approver", password="open sesame")
         write_lab_key(tmp_path / "lab.p12")
         keys.use_lab_key(tmp_path / "lab.p12", "open sesame")
     command = [shutil.which("verapdf"), "--flavour", "2b", "--format", "text", *tmp_path.glob("*.pdf")]

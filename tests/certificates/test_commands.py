@@ -26,7 +26,8 @@ def test_from_scans_to_a_verified_certificate(tmp_path, monkeypatch, capsys):
     with Session(tmp_path / "s.h5", create=True) as session:
         session.add_results(LOT, tiny_method(), samples, results)
     assert (
-        main(["certify", "s.h5", "--lot", LOT, "--out", "c.pdf", "--customer", "茶 & Co", "--approved-by", "Ana"]) == 0
+        main(["certify", "s.h5", "--lot", LOT, "--out", "c.pdf", "--customer", "茶 & Co", "--approved-by", "Approver"])
+        == 0
     )
     assert main(["verify", "c.pdf", "--json"]) == 0
     certificate = json.loads(capsys.readouterr().out)["certificate"]
@@ -47,7 +48,7 @@ def test_a_draft_changes_nothing_and_works_beside_an_open_session(certify, tmp_p
 
 
 def test_a_draft_replaces_a_draft_but_never_a_certificate(certify, tmp_path, capsys):
-    assert certify() == certify() == certify("--approved-by", "Ana") == 0
+    assert [certify(), certify(), certify("--approved-by", "Approver")] == [0, 0, 0]
     issued = (tmp_path / "c.pdf").read_bytes()
     assert certify() == 1
     assert "c.pdf is signed" in capsys.readouterr().err
@@ -57,19 +58,19 @@ def test_a_draft_replaces_a_draft_but_never_a_certificate(certify, tmp_path, cap
 def test_a_sample_whose_name_cannot_be_printed_is_renamed(certify, tmp_path, capsys):
     rename = ["review", "session.h5", "--lot", LOT, "--rename"]
     assert main([*rename, "seed001", "بذرة"]) == 0
-    assert certify("--approved-by", "Ana") == 1
+    assert certify("--approved-by", "Approver") == 1
     assert "review --rename" in capsys.readouterr().err
-    assert main([*rename, "بذرة", "first seed"]) == certify("--approved-by", "Ana") == 0
+    assert main([*rename, "بذرة", "first seed"]) == certify("--approved-by", "Approver") == 0
     assert "first seed" in all_text((tmp_path / "c.pdf").read_bytes())
 
 
 def test_another_customer_needs_a_reason_and_until_then_the_certificate_stands(certify, capsys):
-    assert certify("--approved-by", "Ana") == 0
-    assert certify("--approved-by", "Ana", "--customer", "Other") == 1
+    assert certify("--approved-by", "Approver") == 0
+    assert certify("--approved-by", "Approver", "--customer", "Other") == 1
     assert "add --reason" in capsys.readouterr().err
-    assert certify("--approved-by", "Ana") == 0
+    assert certify("--approved-by", "Approver") == 0
     assert capsys.readouterr().err.startswith("Reprinted")
-    assert certify("--approved-by", "Ana", "--customer", "Other", "--reason", "Sold on") == 0
+    assert certify("--approved-by", "Approver", "--customer", "Other", "--reason", "Sold on") == 0
     assert "which replaces" in capsys.readouterr().err
 
 
@@ -86,7 +87,7 @@ def test_keys_are_used_exported_and_trusted(certify, tmp_path, monkeypatch, caps
     monkeypatch.setenv("SEEDSTATION_KEY_PASSWORD", "open sesame")
     assert main(["keys", "--use", "lab.p12"]) == main(["keys", "--export", "lab.cer"]) == 0
     assert fingerprint in capsys.readouterr().out
-    assert certify("--approved-by", "Ana") == 0
+    assert certify("--approved-by", "Approver") == 0
 
     monkeypatch.setenv("SEEDSTATION_HOME", str(tmp_path / "buyer"))
     assert main(["verify", "c.pdf"]) == 1
@@ -98,7 +99,7 @@ def test_keys_are_used_exported_and_trusted(certify, tmp_path, monkeypatch, caps
 def test_two_processes_on_a_new_station_share_one_key_and_no_number(tmp_path, station_home):
     for name in "ab":
         session_with(tmp_path / f"{name}.h5", ["dry healthy"]).close()
-    command = [sys.executable, "-m", "seedstation", "certify", "--lot", LOT, "--approved-by", "Ana"]
+    command = [sys.executable, "-m", "seedstation", "certify", "--lot", LOT, "--approved-by", "Approver"]
     running = [
         subprocess.Popen([*command, f"{name}.h5", "--out", f"{name}.pdf"], cwd=tmp_path, stderr=subprocess.PIPE)
         for name in "ab"

@@ -27,7 +27,7 @@ PLAIN = Document("Title", "Footer")
         "A & B <Seeds> Ltd",
         "<b>unclosed &amp; &#60; <img src='x'/> \\ (a)",
         "福建省茶叶研究所",
-        "Müller-Ødegård, Nguyễn, Ωμέγα, Москва, 한국, さくら",
+        "Zürich-Tromsø, Đà Nẵng, Ωμέγα, Москва, 한국, さくら",
         "≤ 5 cm⁻¹",
         "W" * 300,
         "茶" * 300,

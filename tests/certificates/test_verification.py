@@ -22,7 +22,7 @@ LABORATORY = Laboratory("Valley Seeds")
 @pytest.fixture
 def issued(session, station_home):
     save_laboratory(station_home, LABORATORY)
-    return issue(session, LOT, approved_by="Ana")
+    return issue(session, LOT, approved_by="Approver")
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_a_station_trusts_its_own_key_and_a_buyer_only_once_told_to(issued, chec
 def test_the_labs_own_key_signs(session, check, tmp_path):
     fingerprint = write_lab_key(tmp_path / "lab.p12")
     keys.use_lab_key(tmp_path / "lab.p12", "open sesame")
-    found = check(issue(session, LOT, approved_by="Ana", password="open sesame").pdf())
+    found = check(issue(session, LOT, approved_by="Approver", password="open sesame").pdf())
     assert found.genuine
     assert found.key.fingerprint == fingerprint
 
@@ -144,7 +144,7 @@ def test_the_stations_key_on_something_else_does_not_make_it_a_certificate(sessi
 
 def test_a_later_format_is_not_vouched_for(session, check, monkeypatch):
     monkeypatch.setattr("seedstation.certificates.content.FORMAT_VERSION", 99)
-    assert check(issue(session, LOT, approved_by="Ana").pdf()).status is Status.NEWER
+    assert check(issue(session, LOT, approved_by="Approver").pdf()).status is Status.NEWER
 
 
 def test_a_forgers_words_cannot_pass_for_the_verdict(lookalike, check):

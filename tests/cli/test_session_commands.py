@@ -98,7 +98,7 @@ def test_wrong_calls(run, command):
 
 
 def test_from_details_to_the_register(run, tmp_path, station_home):
-    assert run("lot day.h5 --lot L1 --customer Müller --received-on 14.3.2026 --at-most 5% --of", "Dry mouldy")[0] == 0
+    assert run("lot day.h5 --lot L1 --customer Mühle --received-on 14.3.2026 --at-most 5% --of", "Dry mouldy")[0] == 0
     run(SAVE)
     assert run("review day.h5 --lot L1")[1].startswith("seed003")
     run("review day.h5 --lot L1 --exclude seed003 --by Reviewer --reason Plastic")
@@ -108,7 +108,7 @@ def test_from_details_to_the_register(run, tmp_path, station_home):
         assert line in shown
     with Session(tmp_path / "day.h5") as session:
         number = session.issue("L1", Register(station_home), lambda issue: b"pdf", key_fingerprint="AB").number
-    assert number in run("register --customer müller")[1]
+    assert number in run("register --customer mühle")[1]
     run(f"register --reprint {number} again.pdf")
     assert (tmp_path / "again.pdf").read_bytes() == b"pdf"
 

@@ -46,9 +46,9 @@ def test_what_is_no_date_is_refused(text):
 
 
 def test_a_sheet_as_people_keep_it(read):
-    lots = read("Lots received;;;\n\nLot No.;CLIENT;Date received;Weight\n007;Müller;25/03/2026;5 kg\nB;;04/03/2026;\n")
+    lots = read("Lots received;;;\n\nLot No.;CLIENT;Date received;Weight\n007;Mühle;25/03/2026;5 kg\nB;;04/03/2026;\n")
     assert lots == {
-        "007": LotDetails("Müller", received_on=date(2026, 3, 25), notes="Weight: 5 kg"),
+        "007": LotDetails("Mühle", received_on=date(2026, 3, 25), notes="Weight: 5 kg"),
         "B": LotDetails(received_on=date(2026, 3, 4)),
     }
 

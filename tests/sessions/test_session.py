@@ -38,7 +38,7 @@ def add_one(session, sample, answer, **how):
 
 
 def test_reopening_gives_back_scans_results_and_method(session):
-    details = LotDetails("Müller & <Söhne>", sampled_on=date(2026, 3, 1))
+    details = LotDetails("Mühle & <Öl>", sampled_on=date(2026, 3, 1))
     session.describe_lots({"L1": details})
     add_answers(session, [HEALTHY, "rejected"])
 

@@ -16,7 +16,7 @@ def test_details_survive_writing_and_reading():
         "instrument": "Spectrum 400",
         "serial": "/0123",
         "accessory": "Slide Holder",
-        "analyst": "Zoë",
+        "analyst": "Contrôle qualité",
         "time": "2024-03-05T14:20:18-03:30",
         "resolution": "0.5",
         "scans": "16",
