@@ -27,7 +27,9 @@ Evidence = Callable[[Integers, Integers], Floats]
 
 
 class Model(Protocol):
-    device: str
+    @property
+    def device(self) -> str:
+        """Where it runs, in the user's words."""
 
     def scores(self, spectra: Floats) -> Floats:
         """A row for each spectrum, a column for each class; the decision rule turns them into probabilities."""
