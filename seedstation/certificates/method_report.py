@@ -5,6 +5,7 @@ from collections import Counter
 from reportlab.platypus import Flowable
 
 from seedstation.certificates import method_sections
+from seedstation.certificates.typesetting import fonts
 from seedstation.certificates.typesetting.blocks import SMALL, STRONG, TITLE, box, end_mark, facts, heading, table, text
 from seedstation.certificates.typesetting.document import Document
 from seedstation.methods.card import HeldOutAnswer, MethodCard, Validation
@@ -124,5 +125,6 @@ def _wrong_answers(validation: Validation) -> list[Flowable]:
 def _listing(title: str, header: list[str], rows: list[list[str]], widths: list[float]) -> list[Flowable]:
     if not rows:
         return [*heading(title), text("None.")]
+    shown = [list(map(fonts.spelled_out, row)) for row in rows[:MOST_LISTED]]
     rest = [text(f"The first {MOST_LISTED} of {len(rows):,} are shown.", SMALL)] if len(rows) > MOST_LISTED else []
-    return [*heading(title), table(header, rows[:MOST_LISTED], widths), *rest]
+    return [*heading(title), table(header, shown, widths), *rest]

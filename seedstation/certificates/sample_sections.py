@@ -69,9 +69,7 @@ def _answer(line: SampleLine) -> str:
 
 
 def _remark(line: SampleLine) -> str:
-    # A reason may name a file, which nobody can rename any more.
-    reason = line.reason if fonts.printable(line.reason) else "The reason is in the embedded results."
-    remarks = [reason] if line.verdict in (Verdict.UNKNOWN, Verdict.REJECTED) else []
+    remarks = [fonts.spelled_out(line.reason)] if line.verdict in (Verdict.UNKNOWN, Verdict.REJECTED) else []
     if line.exclusion:
         remarks.append(f"Excluded by {line.exclusion.by}, {line.exclusion.when:%Y-%m-%d}: {line.exclusion.reason}")
     elif override := line.override:

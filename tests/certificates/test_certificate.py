@@ -236,5 +236,5 @@ def test_a_reason_that_names_an_unprintable_file_does_not_stop_the_certificate(s
     rejected = Result.rejected("third", [Finding("duplicate", Severity.FAILURE, "It has the values of بذرة.sp.")])
     session.add_results(LOT, dictated_method(), [Sample("third")], [rejected])
     pdf = draft_pdf(session.state.lot(LOT))
-    assert "The reason is in the embedded results." in all_text(pdf)
+    assert "valuesof[U+0628][U+0630][U+0631][U+0629].sp." in squeezed(all_text(pdf))
     assert json.loads(embedded_data(pdf))["samples"][2]["reason"] == rejected.reason

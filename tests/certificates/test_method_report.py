@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from seedstation.certificates.method_report import method_report
 from tests.support.cards import made_up_card
 from tests.support.pdfs import all_text, page_texts
@@ -30,3 +32,10 @@ def test_a_small_simulated_method_with_many_classes_says_so_on_every_page():
     assert "No error rate is guaranteed" in pages[0]
     assert "as 30" in " ".join(pages)
     assert all("simulated example" in page for page in pages)
+
+
+def test_a_reference_whose_name_cannot_be_printed_is_spelled_out():
+    card = made_up_card()
+    findings = (replace(card.validation.findings[0], subject="seed \N{SEEDLING}"),)
+    card = replace(card, validation=replace(card.validation, findings=findings))
+    assert "seed [U+1F331]: It is far from its class." in all_text(method_report(card))

@@ -65,6 +65,13 @@ def printable(text: str) -> bool:
     return True
 
 
+def spelled_out(text: str) -> str:
+    """For stored text that nobody can retype, such as a file's name: what cannot be printed is given by its code."""
+    if printable(text):
+        return text
+    return "".join(each if printable(each) else f"[U+{ord(each):04X}]" for each in text)
+
+
 def markup(text: str, font: str) -> str:
     """The text in reportlab's paragraph markup, with nothing in it read as markup."""
     text = text.replace(" %", "\N{NO-BREAK SPACE}%")
