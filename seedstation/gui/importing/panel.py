@@ -22,7 +22,7 @@ class ImportPanel(LotPanel):
         super().__init__(work)
         self._samples, self._importer, self._commands = samples, commands.importer, commands
         self._reviewed: Batch | None = None
-        commands.importer.changed.connect(self.refresh)
+        commands.importer.changed.connect(self._follow_importer)
 
     @cached_property
     def no_method(self) -> EmptyHint:
@@ -54,9 +54,6 @@ class ImportPanel(LotPanel):
                 self.review.review(batch.inputs, batch.intake, batch.known, method.card.scans_per_sample)
             self._reviewed = batch
             return
-        if self._reviewed:
-            self._reviewed = None
-            self.review.clear()
         if lot.records:
             self.turn_to(self.samples)
             self.samples.show_lot(lot)
@@ -65,6 +62,13 @@ class ImportPanel(LotPanel):
             self.empty.show_lot(lot)
         else:
             self.turn_to(self.no_method)
+
+    def _follow_importer(self) -> None:
+        """A batch holds all its files, so it is let go of even while the panel is hidden."""
+        if self._reviewed and self._importer.batch is None:
+            self._reviewed = None
+            self.review.clear()
+        self.refresh()
 
     def show_selection(self) -> None:
         if isinstance(page := self.pages.currentWidget(), SamplesPage):
