@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QWidget
 from seedstation.gui import memory
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.maker import MethodMaker
+from seedstation.gui.making.parts import ReadyReferences
+from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import Label, button, column, row
 
 
@@ -19,7 +21,10 @@ class DeveloperPage(QWidget):
         self.maker.method_saved.connect(self._offer_first)
         self.back_button = button(self.tr("‹ Back"), go_back)
         corner = QWidget()
-        corner.setLayout(row(self.back_button, Label(self.tr("Make a method"), "muted"), gap=12))
+        self._title = Label()
+        corner.setLayout(row(self.back_button, self._title, gap=12))
+        self.maker.references.changed.connect(self._mark)
+        self._mark(None)
         corner.setContentsMargins(0, 0, 24, 0)
         self.maker.pages.setCornerWidget(corner, Qt.Corner.TopLeftCorner)
         self.start_button = button(self.tr("Start a lot with it"), start_lot, primary=True)
@@ -27,6 +32,11 @@ class DeveloperPage(QWidget):
         self.start_button.hide()
         self.maker.training.started.connect(self.start_button.hide)
         self.setLayout(column(self.maker))
+
+    def _mark(self, references: ReadyReferences | None) -> None:
+        simulated = references is not None and any(sample.simulated for sample in references.samples)
+        self._title.setText(self.tr("Simulated example") if simulated else self.tr("Make a method"))
+        set_role(self._title, "badge" if simulated else "muted")
 
     def _offer_first(self, method: Path) -> None:
         memory.remember("method", str(method))

@@ -162,3 +162,7 @@ def test_the_example_says_that_it_is_simulated(sit_down, monkeypatch):
     assert desk.rows("Recent work")[0][3] == "Simulated example"
     desk.click("Open the example")
     assert len(desk.rows(REVIEW)) == 4
+    desk.menu("Make a method")
+    desk.drop(desk.work.session.path.parent / "references")
+    desk.tab("3  Train")
+    assert "Simulated example" in desk.text()
