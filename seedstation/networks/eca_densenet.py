@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from seedstation.networks.attention import Eca
 from seedstation.networks.dense import Stem, dense_stages
-from seedstation.networks.parts import Parts
+from seedstation.networks.parts import Parts, keeping_the_end
 
 DROPOUT = 0.3
 DEEP_GAIN, DIRECT_GAIN = 8, 4  # how quickly the head learns from the dense features, and from the input
@@ -52,6 +52,7 @@ class AcMix(nn.Module):
         super().__init__()
         self.narrow = nn.Conv1d(channels, channels, 3, padding=1)
         self.wide = nn.Conv1d(channels, channels, 5, padding=2, bias=False)
+        self.pool = keeping_the_end(STRETCH)
         self.query = nn.Linear(channels, channels)
         self.key_and_value = nn.Linear(channels, 2 * channels)
         self.gate = nn.Conv1d(channels, channels, 1)
@@ -60,7 +61,7 @@ class AcMix(nn.Module):
         # The sum of two convolutions is one convolution with the sum of their kernels, the narrow one padded.
         kernel = self.wide.weight + self.narrow.weight @ torch.eye(5, device=features.device)[1:4]
         near = functional.conv1d(features, kernel, self.narrow.bias, padding=2)
-        stretches = functional.avg_pool1d(features, STRETCH, ceil_mode=True)
+        stretches = self.pool(features)
         queries = self.query(features.transpose(1, 2)).unflatten(2, (HEADS, -1)).transpose(1, 2)
         keys, values = (
             self.key_and_value(stretches.transpose(1, 2)).unflatten(2, (2, HEADS, -1)).permute(2, 0, 3, 1, 4).unbind()

@@ -9,6 +9,12 @@ from torch import nn
 ForChannels = Callable[[int], nn.Module]
 
 
+def keeping_the_end(size: int) -> nn.Module:
+    """Means of that many points, and of those left over at the end."""
+    # With count_include_pad, the ONNX Runtime on Windows divides the last mean by the full size, and torch does not.
+    return nn.AvgPool1d(size, ceil_mode=True, count_include_pad=False)
+
+
 @dataclass(frozen=True)
 class Parts:
     dimensions: int
@@ -25,7 +31,7 @@ class Parts:
 
     def halve(self) -> nn.Module:
         # A spectrum keeps its odd last point, so that a short one never pools down to nothing.
-        return nn.AvgPool1d(2, ceil_mode=True) if self.dimensions == 1 else nn.AvgPool2d(2)
+        return keeping_the_end(2) if self.dimensions == 1 else nn.AvgPool2d(2)
 
     def unit(
         self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, *, linear: bool = False

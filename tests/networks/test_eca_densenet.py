@@ -1,12 +1,14 @@
 from dataclasses import replace
 from itertools import combinations
 
+import onnx
 import pytest
 import torch
 from torch import nn
 from torch.nn import functional
 
 from seedstation.methods.neural.costs import count_flops, count_parameters
+from seedstation.methods.neural.weights import export_onnx
 from seedstation.networks.attention import Eca
 from seedstation.networks.eca_densenet import LIGHT, PAPER, AcMix, BatchChannelNorm, EcaDenseNet, WithMap
 
@@ -81,3 +83,10 @@ def test_mixed_precision_gives_nearly_the_same_scores():
     with torch.autocast("cpu", torch.float16):
         mixed = network(spectra)
     torch.testing.assert_close(mixed.float(), network(spectra), atol=0.01, rtol=0.01)
+
+
+def test_the_graph_has_no_mean_that_runtimes_disagree_on():
+    graph = onnx.load_from_string(export_onnx(EcaDenseNet(2, 101, 3), torch.zeros(1, 2, 101), ["scores"])).graph
+    pools = [{each.name: each.i for each in node.attribute} for node in graph.node if node.op_type == "AveragePool"]
+    assert pools
+    assert not any(pool["ceil_mode"] and pool["count_include_pad"] for pool in pools)
