@@ -47,7 +47,7 @@ class Runner:
             session = _session(graph, provider, settings, threads=0)
             answers = _run(session, cases)
         except Exception:  # a missing driver, or a card without memory to spare
-            log.warning("%s does not work here", provider, exc_info=True)
+            log.info("%s does not work here", provider, exc_info=True)
             return False
         agrees = all(
             np.abs(answer - right).max() <= AGREEMENT * np.abs(right).max()
@@ -55,6 +55,7 @@ class Runner:
         )
         if not agrees or provider not in session.get_providers():
             log.warning("%s does not reproduce the method's stored cases", provider)
+            self.device = "CPU (the GPU failed its check)"
             return False
         self._session = session
         return True

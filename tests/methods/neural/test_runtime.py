@@ -7,6 +7,7 @@ from seedstation.methods.neural.runtime import Runner
 from seedstation.methods.neural.weights import export_onnx
 
 CASES = np.arange(6.0).reshape(2, 3)
+PASSED_OVER = "CPU (the GPU failed its check)"
 
 
 @pytest.fixture(scope="module")
@@ -35,10 +36,10 @@ def out_of_memory(_):
     ("card", "device"),
     [
         (Card(np.abs, "DmlExecutionProvider"), "GPU (DirectML)"),
-        (Card(lambda inputs: inputs * 1.01, "DmlExecutionProvider"), "CPU"),
-        (Card(lambda inputs: inputs * np.nan, "DmlExecutionProvider"), "CPU"),
+        (Card(lambda inputs: inputs * 1.01, "DmlExecutionProvider"), PASSED_OVER),
+        (Card(lambda inputs: inputs * np.nan, "DmlExecutionProvider"), PASSED_OVER),
         (Card(out_of_memory, "DmlExecutionProvider"), "CPU"),
-        (Card(np.abs, "CPUExecutionProvider"), "CPU"),
+        (Card(np.abs, "CPUExecutionProvider"), PASSED_OVER),
     ],
 )
 def test_a_gpu_is_used_only_if_it_answers_as_the_cpu_does(graph, monkeypatch, card, device):
@@ -51,7 +52,7 @@ def test_a_gpu_is_used_only_if_it_answers_as_the_cpu_does(graph, monkeypatch, ca
     )
     runner = Runner(graph, CASES)
     assert runner.device == device
-    assert runner(-np.ones((1, 3)))[0].max() == (0 if device == "CPU" else 1)
+    assert runner(-np.ones((1, 3)))[0].max() == (0 if device.startswith("CPU") else 1)
 
 
 def test_a_damaged_graph_is_a_value_error(graph):
