@@ -34,7 +34,7 @@ APPS_KEY = r"Software\Microsoft\Windows\CurrentVersion\Uninstall\SeedStation"
 LONG_PATH = ";".join(rf"C:\Another program\{number}" for number in range(100))
 SETUP, OLDER, RETIRED_FILE = C / "setup.exe", C / "older.exe", "runtime/retired.txt"
 REFUSED_WHILE_RUNNING, REFUSED_AS_OLDER = 10, 12
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 120
 
 
 def expect(holds: object, what: str) -> None:
@@ -73,18 +73,8 @@ class Trial:
         certify = ("certify", session, "--lot", LOT, "--out", DOCUMENTS / "real.pdf", "--approved-by", "王 & Co")
         self._windows.run(OWN_FOLDER / COMMAND, *certify)
 
-    def window_by_double_click(self) -> None:
-        self._windows.start("wine", "start", DOCUMENTS / f"example{SUFFIX}")
-        search = ["xdotool", "search", "--sync", "--onlyvisible", "--name", "example.*SeedStation"]
-        screen = os.environ | {"DISPLAY": self._windows.display}
-        subprocess.run(search, env=screen, check=True, timeout=PATIENCE_SECONDS, stdout=subprocess.DEVNULL)
-        expect(self._windows.call(SETUP, "/S")[0] == REFUSED_WHILE_RUNNING, "a running SeedStation is not replaced")
-        time.sleep(10)  # the plots are drawn after the title is set
-        ImageGrab.grab(xdisplay=self._windows.display).save(self._results / "window.png")
-        self._windows.run("taskkill", "/im", WINDOW)  # asks it to close
-        self._windows.settle()
-        logs = "".join(log.read_text("utf-8") for log in self._windows.local(STATION).rglob("*.log"))
-        expect(" ERROR " not in logs, f"the window logs no error\n{logs}")
+    def window(self) -> None:
+        self._try_window("example", OWN_FOLDER / WINDOW, DOCUMENTS / f"example{SUFFIX}")
 
     def uninstall_for_one_user(self) -> None:
         self._note_records(OWN_FOLDER)
@@ -105,8 +95,27 @@ class Trial:
         expect(__version__ in self._windows.run("cmd", "/c", "seedstation", "--version"), "the command is found")
         expect(self._status(SHARED_FOLDER, DOCUMENTS / "real.pdf") == "genuine", "the station still trusts its key")
 
+    def start_menu_and_double_click(self) -> None:
+        """Only now, since Wine loses Chinese from a shortcut and passes over the file types of one user."""
+        self._try_window("SeedStation", SHORTCUTS["HKLM"])
+        self._try_window("example", DOCUMENTS / f"example{SUFFIX}")
+
     def uninstall_for_all_users(self) -> None:
+        self._note_records(SHARED_FOLDER)
         self._uninstall("HKLM", SHARED_FOLDER)
+
+    def _try_window(self, title: str, *opened: PureWindowsPath) -> None:
+        self._windows.call("start", *opened)  # its exit code means nothing for a shortcut
+        search = ["xdotool", "search", "--sync", "--onlyvisible", "--name", title]
+        screen = os.environ | {"DISPLAY": self._windows.display}
+        subprocess.run(search, env=screen, check=True, timeout=PATIENCE_SECONDS, stdout=subprocess.DEVNULL)
+        expect(self._windows.call(SETUP, "/S")[0] == REFUSED_WHILE_RUNNING, "a running SeedStation is not replaced")
+        time.sleep(10)  # the plots are drawn after the title is set
+        ImageGrab.grab(xdisplay=self._windows.display).save(self._results / f"{title}.png")
+        self._windows.run("taskkill", "/im", WINDOW)  # asks it to close
+        self._windows.settle()
+        log = self._windows.local(STATION / "logs/seedstation.log").read_text("utf-8")
+        expect(" ERROR " not in log, f"the window logs no error\n{log}")
 
     def _status(self, folder: PureWindowsPath, pdf: PureWindowsPath) -> str:
         output = self._windows.call(folder / COMMAND, "verify", "--json", pdf)[1]
@@ -163,9 +172,10 @@ STEPS: tuple[Callable[[Trial], None], ...] = (
     Trial.self_test,
     Trial.example,
     Trial.real_certificate,
-    Trial.window_by_double_click,
+    Trial.window,
     Trial.uninstall_for_one_user,
     Trial.upgrade_for_all_users,
+    Trial.start_menu_and_double_click,
     Trial.uninstall_for_all_users,
 )
 
@@ -196,7 +206,7 @@ def main() -> None:
             started = time.monotonic()
             step(trial)
             print(f"passed in {time.monotonic() - started:3.0f} s: {step.__name__.replace('_', ' ')}", flush=True)
-    print(f"The report, the certificate and a screenshot are in {results}")
+    print(f"The report, the certificate and the screenshots are in {results}")
 
 
 if __name__ == "__main__":

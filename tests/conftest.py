@@ -3,7 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from seedstation import RESOURCES
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if os.name == "nt":  # off screen, Qt finds no fonts there by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", str(RESOURCES / "fonts"))
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

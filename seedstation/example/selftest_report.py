@@ -34,7 +34,7 @@ def installation_report(outcomes: Sequence[Outcome], when: datetime) -> str:
 def _computer() -> list[tuple[str, str]]:
     return [
         ("Name", platform.node()),
-        ("System", platform.platform()),
+        ("System", f"{platform.system()} {platform.version()}"),  # Python 3.11 would call Windows 11 "10"
         ("Processor", f"{platform.processor() or platform.machine()}, {os.cpu_count()} logical cores"),
         ("Installed in", sys.prefix),
         ("Station's folder", str(station_home())),
