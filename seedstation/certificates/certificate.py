@@ -7,7 +7,6 @@ from seedstation.certificates import method_sections
 from seedstation.certificates.conditions import conditions
 from seedstation.certificates.content import Content, Stamp, lot_content, method_of
 from seedstation.certificates.front_page import front_page, title
-from seedstation.certificates.lot_outcome import stated_limits
 from seedstation.certificates.sample_sections import photos, sample_table
 from seedstation.certificates.spectrum_sections import spectra
 from seedstation.certificates.typesetting import fonts
@@ -18,7 +17,7 @@ from seedstation.home import station_home
 from seedstation.progress import SILENT, Progress
 from seedstation.sessions.laboratory import Laboratory, load_laboratory
 from seedstation.sessions.records import Lot
-from seedstation.sessions.statistics import DECISION_RULE
+from seedstation.sessions.statistics import DECISION_RULE, stated_limits
 from seedstation.wording import percent
 
 

@@ -1,7 +1,5 @@
 """The lot's result in a box, and its classes in a table."""
 
-import math
-
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Flowable
 
@@ -21,7 +19,7 @@ from seedstation.certificates.typesetting.blocks import (
 )
 from seedstation.certificates.typesetting.charts import ShareBar
 from seedstation.methods.results import Verdict
-from seedstation.sessions.statistics import Conformity, LotResult, Outcome, Share
+from seedstation.sessions.statistics import Conformity, LotResult, Outcome, Share, stated_limits
 from seedstation.wording import counted, percent
 
 MOST_EMPTY_CLASSES = 5  # more share one row
@@ -65,11 +63,6 @@ def class_table(content: Content) -> list[Flowable]:
     rows.append([lead_in("Total", "", CELL), f"{result.total:,}", "", "", "", ""])
     header = ["Class", "Samples", "Share", "95 % limits for the lot", "", "Lowest confidence"]
     return [table(header, rows, [54, 16, 17, 33, 34, 20], figures=(1, 2, 3, 5)), text(_footnote(result), SMALL)]
-
-
-def stated_limits(conformity: Conformity) -> tuple[str, str]:
-    """Rounded outwards, so that 5.04 % does not seem to meet a limit of 5 %."""
-    return percent(math.floor(1000 * conformity.low) / 1000), percent(math.ceil(1000 * conformity.high) / 1000)
 
 
 def _finding(conformity: Conformity, total: int) -> str:

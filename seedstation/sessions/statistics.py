@@ -1,5 +1,6 @@
 """What a lot's samples say about the lot. docs/lots.md explains the rule."""
 
+import math
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from seedstation.methods.card import HeldOutAnswer, MethodCard
 from seedstation.methods.results import Verdict
 from seedstation.sessions.details import Specification
 from seedstation.sessions.records import Lot
+from seedstation.wording import percent
 
 MOST_SEEDS = 100_000
 
@@ -103,6 +105,11 @@ def judge(specification: Specification, errors: ErrorRates, found: int, undecide
     else:
         outcome = Outcome.INCONCLUSIVE
     return Conformity(specification, outcome, found, undecided, low, high, errors)
+
+
+def stated_limits(conformity: Conformity) -> tuple[str, str]:
+    """Rounded outwards, so that 5.04 % does not seem to meet a limit of 5 %."""
+    return percent(math.floor(1000 * conformity.low) / 1000), percent(math.ceil(1000 * conformity.high) / 1000)
 
 
 def error_rates(card: MethodCard, specification: Specification) -> ErrorRates:

@@ -12,7 +12,6 @@ from seedstation.certificates import keys, preview
 from seedstation.certificates.certificate import draft_pdf
 from seedstation.certificates.conditions import deviations
 from seedstation.certificates.issuing import issue
-from seedstation.certificates.lot_outcome import stated_limits
 from seedstation.certificates.method_report import method_report
 from seedstation.certificates.readiness import gaps
 from seedstation.certificates.typesetting.archival import embedded_data
@@ -22,7 +21,7 @@ from seedstation.methods.results import Result
 from seedstation.samples import Kind, Sample
 from seedstation.sessions.details import LotDetails, Specification
 from seedstation.sessions.laboratory import Laboratory, Paper, save_laboratory
-from seedstation.sessions.statistics import DECISION_RULE, lot_result
+from seedstation.sessions.statistics import DECISION_RULE, lot_result, stated_limits
 from tests.support.cards import CLASSES
 from tests.support.certified import LOT, PLACE, dictated_method, session_with, write_lab_key
 from tests.support.pdfs import all_text, images, page_texts, squeezed

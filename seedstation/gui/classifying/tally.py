@@ -13,17 +13,17 @@ from seedstation.gui.widgets import STRETCH, Card, Label, column, scrolling
 from seedstation.gui.work import Work
 from seedstation.methods.results import Verdict
 from seedstation.sessions.records import Lot
-from seedstation.sessions.statistics import Conformity, LotResult, Outcome, seeds_advice, seeds_needed
-from seedstation.wording import percent
+from seedstation.sessions.statistics import Conformity, LotResult, Outcome, seeds_advice, seeds_needed, stated_limits
 
 
 def outcome_sentence(conformity: Conformity) -> str:
     text = QCoreApplication.translate("Tally", "{outcome}. Limit: {specification}; the lot could have {low} to {high}.")
+    low, high = stated_limits(conformity)
     return text.format(
         outcome=words.outcome_words(conformity.outcome)[1],
         specification=conformity.specification,
-        low=percent(conformity.low),
-        high=percent(conformity.high),
+        low=low,
+        high=high,
     ).replace(" %", "\N{NO-BREAK SPACE}%")
 
 
