@@ -3,5 +3,6 @@
 from pathlib import Path
 
 __version__ = "0.1.0"
+SOFTWARE = f"SeedStation {__version__}"  # as records and documents name it
 
 RESOURCES = Path(__file__).parent / "resources"

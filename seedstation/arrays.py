@@ -23,3 +23,8 @@ def unnest(prefix: str, arrays: Arrays) -> Arrays:
 def spaced_rows(count: int, most: int) -> Integers:
     """Up to `most` of `count` rows, spread evenly from the first to the last."""
     return np.linspace(0, count - 1, min(most, count)).astype(int)
+
+
+def thinned(rows: NDArray[Any], most: int) -> NDArray[Any]:
+    """Every so many rows, so that at most `most` remain."""
+    return rows[:: -(-len(rows) // most)]

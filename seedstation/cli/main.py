@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from seedstation import __version__
+from seedstation import SOFTWARE
 from seedstation.errors import Cancelled, SeedStationError
 
 COMMANDS = {
@@ -87,7 +87,7 @@ def _open_window(arguments: Sequence[str]) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("session", nargs="?", type=Path, metavar="SESSION", help="a session to open")
-    parser.add_argument("--version", action="version", version=f"SeedStation {__version__}")
+    parser.add_argument("--version", action="version", version=SOFTWARE)
     if arguments and not arguments[0].startswith("-") and not Path(arguments[0]).is_file():
         parser.error(f"{arguments[0]} is neither a session file nor a command ({', '.join(COMMANDS)})")
     session = parser.parse_args(arguments).session

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from seedstation import __version__
+from seedstation import SOFTWARE
 from seedstation.gui import memory
 from seedstation.gui.dialogs.dialog import Statement
 from seedstation.gui.dialogs.guide import GuideWindow
@@ -130,7 +130,7 @@ class Menus(QObject):
 
     def _about(self) -> None:
         about = self.tr("From FTIR scans or photos of seeds to quality certificates. Built with Qt, under the LGPL.")
-        Statement(self._window, f"SeedStation {__version__}", about).open()
+        Statement(self._window, SOFTWARE, about).open()
 
 
 def _use_theme(theme: Theme) -> None:

@@ -9,7 +9,8 @@ import numpy as np
 from seedstation.arrays import Integers
 from seedstation.errors import SeedStationError
 from seedstation.findings import Finding, Severity
-from seedstation.samples import Sample
+from seedstation.instruments.references import LAYOUT
+from seedstation.samples import Kind, Sample
 
 MAX_CLASSES = 200
 MAX_REFERENCES = 10_000
@@ -31,7 +32,7 @@ class References:
         if not 2 <= len(classes) <= MAX_CLASSES:
             raise SeedStationError(
                 f"A method needs usable references of 2 to {MAX_CLASSES} classes; these have {len(classes)}.",
-                "Give a folder with a subfolder for each class, or a table with a class column.",
+                LAYOUT,
             )
         numbers: dict[object, int] = {}
         groups = np.array([numbers.setdefault(sample.group or at, len(numbers)) for at, sample in enumerate(samples)])
@@ -50,6 +51,12 @@ class References:
         """How many independent groups each class has."""
         counts = Counter(label for label, _ in set(zip(self.labels.tolist(), self.groups.tolist(), strict=True)))
         return [counts[label] for label in range(len(self.classes))]
+
+
+def kind_of(samples: Sequence[Sample]) -> Kind:
+    if not samples:
+        raise SeedStationError("There are no references.", LAYOUT)
+    return samples[0].kind
 
 
 def check_count(samples: Sequence[Sample]) -> None:

@@ -6,14 +6,13 @@ from seedstation.errors import SeedStationError
 from seedstation.methods.method import Method
 from seedstation.methods.neural.checkpoints import discard_checkpoints
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
+from seedstation.methods.references import kind_of
 from seedstation.progress import SILENT, Progress
 from seedstation.samples import Kind, Sample
 
 
 def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progress = SILENT) -> Method:
-    if not samples:
-        raise SeedStationError("There are no references.", "Give a folder with a subfolder for each class, or a table.")
-    kind = samples[0].kind
+    kind = kind_of(samples)
     if options.model not in MODELS[kind]:
         raise SeedStationError(f"{options.model} is not a model for {kind}.", f"Choose from {', '.join(MODELS[kind])}.")
     check_options(options)

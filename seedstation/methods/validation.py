@@ -6,7 +6,7 @@ from statistics import mode
 
 import numpy as np
 
-from seedstation import __version__
+from seedstation import SOFTWARE
 from seedstation.arrays import Floats, Integers
 from seedstation.findings import Finding
 from seedstation.methods.card import HeldOutAnswer, MethodCard, Trial, Validation
@@ -53,7 +53,7 @@ def make_card(
         validation=replace(_validate(references, held_out, options), trials=trials, findings=findings),
         seed=options.seed,
         created=datetime.now(UTC).replace(microsecond=0),
-        software=f"SeedStation {__version__}",
+        software=SOFTWARE,
         simulated=any(sample.simulated for sample in samples),
     )
 

@@ -7,7 +7,7 @@ from datetime import datetime
 import msgspec
 import numpy as np
 
-from seedstation import __version__
+from seedstation import SOFTWARE
 from seedstation.errors import SeedStationError
 from seedstation.sessions.events import Context, Event, MethodStored, Noted
 from seedstation.sessions.records import AuditEntry, Lot, MethodRecord, SessionState
@@ -34,7 +34,7 @@ def now() -> datetime:
 
 def entry_text(event: Event, by: str) -> bytes:
     try:
-        return _ENCODER.encode(Entry(now(), by, f"SeedStation {__version__}", event))
+        return _ENCODER.encode(Entry(now(), by, SOFTWARE, event))
     except UnicodeEncodeError as error:
         raise SeedStationError(f"The text {error.object!a} is not valid Unicode.", "Rename or retype it.") from error
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.arrays import Floats, thinned
 from seedstation.errors import SeedStationError
 from seedstation.spectra.spectrum import Spectrum
 
@@ -36,7 +36,7 @@ def common_axis(spectra: Sequence[Spectrum]) -> Floats:
             f"The spectra share only {len(axis)} points; a method needs {MIN_POINTS}.",
             "Use scans measured over one range.",
         )
-    return axis[:: -(-len(axis) // MAX_POINTS)]
+    return thinned(axis, MAX_POINTS)
 
 
 def absorbance_on(axis: Floats, spectrum: Spectrum) -> Floats:

@@ -12,7 +12,7 @@ from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import BaseDocTemplate, Flowable, Frame, PageTemplate, Spacer
 
-from seedstation import __version__
+from seedstation import SOFTWARE
 from seedstation.certificates.typesetting import fonts
 from seedstation.certificates.typesetting.archival import archival
 from seedstation.certificates.typesetting.blocks import INK, MARGIN, MUTED, RULE
@@ -73,7 +73,7 @@ class Document:
             title=_one_line(self.title),
             author=_one_line(self.author),
             subject="",
-            creator=f"SeedStation {__version__}",
+            creator=SOFTWARE,
             lang="en-GB",
         )
         template.setProgressCallBack(

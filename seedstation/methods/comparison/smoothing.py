@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.arrays import Floats, thinned
 from seedstation.methods.comparison.results import SmoothingRow
 from seedstation.spectra.filters import gaussian_smooth, point_spacing
 from seedstation.spectra.peaks import SMOOTHING, characteristic_peaks, refine_position
@@ -18,7 +18,7 @@ FEWEST_QUIET_POINTS = 12
 
 def smoothing_table(axis: Floats, spectra: Floats) -> tuple[SmoothingRow, ...]:
     """`spectra` are unprocessed absorbance."""
-    spectra = spectra[:: -(-len(spectra) // MOST_SPECTRA)].astype(np.float64)
+    spectra = thinned(spectra, MOST_SPECTRA).astype(np.float64)
     found = [(row, peak) for row, spectrum in enumerate(spectra) for peak in characteristic_peaks(axis, spectrum)]
     if not found:
         return ()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.arrays import Floats, thinned
 from seedstation.methods.card import Disturbance
 from seedstation.methods.decision import DecisionRule
 from seedstation.methods.spectral.pipeline import Pipeline
@@ -38,7 +38,7 @@ def disturbed(axis: Floats, spectra: Floats, seed: int) -> Iterator[tuple[str, F
 
 def answer_disturbed(pipeline: Pipeline, spectra: Floats, seed: int) -> Answers:
     """`spectra` are references that the pipeline has not seen."""
-    spectra = spectra[:: -(-len(spectra) // MOST_SAMPLES_A_RUN)]
+    spectra = thinned(spectra, MOST_SAMPLES_A_RUN)
     conditions = [(AS_MEASURED, spectra), *disturbed(pipeline.axis, spectra, seed)]
     return {name: (pipeline.scores(each), pipeline.distances(each)) for name, each in conditions}
 
