@@ -18,7 +18,7 @@ class Split:
     """Positions in the references."""
 
     training: Integers
-    watched: Integers  # only for a network's accuracy curve: nothing may be chosen by them
+    watched: Integers  # for a network's accuracy curve; nothing may be chosen by them where they are also tested
     tested: Integers
     seed: int
 

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from seedstation import __version__
+from seedstation import SOFTWARE
 from seedstation.errors import SeedStationError
 from seedstation.findings import Finding, Severity
 from seedstation.methods.comparison.field import Field, Split
@@ -16,7 +16,7 @@ from seedstation.methods.comparison.options import ComparisonOptions, Contender,
 from seedstation.methods.comparison.results import Comparison, Entry
 from seedstation.methods.metrics import measure
 from seedstation.methods.options import SWITCHES
-from seedstation.methods.references import References
+from seedstation.methods.references import References, kind_of
 from seedstation.methods.splits import grouped_folds, grouped_split
 from seedstation.progress import SILENT, CurvePoint, Progress, Update
 from seedstation.samples import Kind, Sample
@@ -26,9 +26,7 @@ PAPER_SPLITS = {Kind.SPECTRA: ("70/30", [0.7, 0.3]), Kind.PHOTOS: ("7:2:1", [0.7
 
 
 def compare(samples: Sequence[Sample], options: ComparisonOptions, progress: Progress = SILENT) -> Comparison:
-    if not samples:
-        raise SeedStationError("There are no references.", "Give a folder with a subfolder for each class, or a table.")
-    kind = samples[0].kind
+    kind = kind_of(samples)
     contenders = options.contenders(kind)
     field = _field(samples, options, progress.part(0, 0.05))
     references = field.references
@@ -53,7 +51,7 @@ def compare(samples: Sequence[Sample], options: ComparisonOptions, progress: Pro
         findings=(*field.findings, *failures),
         seed=options.seed,
         created=datetime.now(UTC).replace(microsecond=0),
-        software=f"SeedStation {__version__}",
+        software=SOFTWARE,
         simulated=any(sample.simulated for sample in samples),
     )
 
@@ -72,7 +70,8 @@ def _field(samples: Sequence[Sample], options: ComparisonOptions, progress: Prog
 def _splits(references: References, kind: Kind, options: ComparisonOptions, seed: int) -> list[Split]:
     if options.paper_split:
         parts = grouped_split(references.labels, references.groups, PAPER_SPLITS[kind][1], seed)
-        training, watched, tested = (np.flatnonzero(parts == part) for part in (0, 1, parts.max()))
+        # The second part is the test. Only the split for photos has a third, to watch.
+        training, tested, watched = (np.flatnonzero(parts == part) for part in (0, 1, parts.max()))
         return [Split(training, watched, tested, seed)]
     folds = grouped_folds(references.labels, references.groups, seed, FOLDS[kind])
     held_out = [folds == fold for fold in range(folds.max() + 1)]

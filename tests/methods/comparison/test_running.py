@@ -53,6 +53,13 @@ def test_the_papers_split_is_a_stratified_70_30(given):
     assert np.bincount(REFERENCES.labels[split.tested]).tolist() == [9, 9]
 
 
+def test_the_papers_split_of_photos_tests_on_two_tenths_and_watches_one(given):
+    photos = [replace(sample, photo=object()) for sample in SAMPLES]
+    compare(photos, ComparisonOptions(models=("auto",), paper_split=True))
+    (split,) = given["Auto"]
+    assert [len(rows) for rows in (split.training, split.tested, split.watched)] == [42, 12, 6]
+
+
 def test_the_figures_are_those_of_the_held_out_answers(given):
     right, biased = compare(SAMPLES, TWO).entries
     assert (right.metrics.confusion, biased.metrics.confusion) == (((30, 0), (0, 30)), ((30, 0), (30, 0)))
