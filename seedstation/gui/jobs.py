@@ -26,6 +26,7 @@ _IN_ORDER = object()
 TICK_MS = 50
 TICKS_A_SWEEP = 10
 TICKS_A_FULL_SWEEP = 6000
+LIBRARY_MODULES = 200
 # Painting needs the interpreter hundreds of times, and waits this long for a busy worker each time.
 SWITCH_INTERVAL = 0.0002
 
@@ -102,7 +103,7 @@ class Jobs(QObject):
         self._lanes: dict[Hashable, deque[Job]] = {}
         self._threads: dict[Hashable, Thread] = {}
         self._closing = False
-        self._ticks = 0
+        self._ticks = self._modules = 0
         self._outcomes: deque[_Outcome] = deque()
         self._ended.connect(self._queue, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self, interval=TICK_MS)
@@ -159,6 +160,8 @@ class Jobs(QObject):
         while self.busy:
             loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
         self._timer.stop()
+        gc.collect(1)  # or the overdue sweep could begin inside a Qt object's destructor, and deadlock
+        gc.unfreeze()
         gc.enable()
 
     def _add(self, key: Hashable, job: Job) -> Job:
@@ -208,3 +211,6 @@ class Jobs(QObject):
             gc.collect()
         elif self._ticks % TICKS_A_SWEEP == 0:
             gc.collect(1)
+            if len(sys.modules) > self._modules + LIBRARY_MODULES and not self.busy:
+                self._modules = len(sys.modules)
+                gc.freeze()  # a library stays for good, and full sweeps would spend most of their time in it

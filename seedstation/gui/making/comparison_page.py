@@ -1,6 +1,6 @@
 """Measuring models side by side on the lab's own references."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtWidgets import QStackedLayout
 
@@ -21,18 +21,22 @@ class ComparisonPage(LongJobPage):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self.comparison: Comparison | None = None
-        self.form, self.view = ComparisonForm(), ComparisonView()
+        self.form = ComparisonForm()
         self._side = side_card(self.form)
         self.change_button = button(self.tr("&Change the experiment"), lambda: self._show_form(True))
         self.save_button = button(self.tr("S&ave report and tables…"), self._save)
         self.run_button = button(self.tr("C&ompare"), self._run, primary=True)
         self._views = QStackedLayout()
         self._views.addWidget(self.curves)
-        self._views.addWidget(self.view)
         buttons = footer(self.strip, self.change_button, self.save_button, self.run_button)
         self.setLayout(column((row(self._side, (self._views, 1)), 1), buttons))
         self._show_form(True)
         self._end()
+
+    @cached_property
+    def view(self) -> ComparisonView:
+        self._views.addWidget(view := ComparisonView())
+        return view
 
     def use(self, references: ReadyReferences | None) -> None:
         self._references = references

@@ -13,20 +13,27 @@ class LiveCurves(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
         self.hint = EmptyHint("", "")
-        self.loss, self.accuracy = CurvesPlot(self.tr("Loss"), "loss"), CurvesPlot(self.tr("Accuracy"), "accuracy")
-        curves = QWidget()
-        curves.setLayout(row((self.loss, 1), (self.accuracy, 1)))
+        self.plots: tuple[CurvesPlot, ...] = ()  # built when first needed, so that the page opens at once
         self.addWidget(Card(self.hint))
-        self.addWidget(curves)
 
     def start_over(self, title: str, advice: str) -> None:
         self.hint.say(title, advice)
         self.setCurrentIndex(0)
-        for plot in (self.loss, self.accuracy):
+        for plot in self.plots:
             plot.show_points((), live=True)
 
     def follow(self, update: Update) -> None:
         if update.point:
+            if not self.plots:
+                self._add_plots()
             self.setCurrentIndex(1)
-            self.loss.add_point(update.point)
-            self.accuracy.add_point(update.point)
+            for plot in self.plots:
+                plot.add_point(update.point)
+
+    def _add_plots(self) -> None:
+        self.plots = CurvesPlot(self.tr("Loss"), "loss"), CurvesPlot(self.tr("Accuracy"), "accuracy")
+        for plot in self.plots:
+            plot.show_points((), live=True)
+        curves = QWidget()
+        curves.setLayout(row(*((plot, 1) for plot in self.plots)))
+        self.addWidget(curves)

@@ -1,6 +1,7 @@
 """A trained method's figures, and saving it."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ class ValidationPage(QWidget):
         super().__init__()
         self._jobs = jobs
         self.method: Method | None = None
-        self.view, self.strip = ValidationView(jobs), ProgressStrip()
+        self.strip = ProgressStrip()
         self.open_button = button(self.tr("&Open a method file…"), self._choose_method)
         self.report_button = button(self.tr("&Report as PDF…"), self._save_report)
         self.export_button = button(self.tr("&Export the method…"), self._export)
@@ -48,11 +49,15 @@ class ValidationPage(QWidget):
         advice = self.tr("Train one, or open a method file to see its validation and add it to this station.")
         self._views = QStackedLayout()
         self._views.addWidget(Card(EmptyHint(self.tr("No method yet"), advice)))
-        self._views.addWidget(self.view)
         self._buttons = (self.report_button, self.export_button, self.save_button)
         self.setLayout(column((self._views, 1), footer(self.strip, self.open_button, *self._buttons)))
         for each in self._buttons:
             each.hide()
+
+    @cached_property
+    def view(self) -> ValidationView:
+        self._views.addWidget(view := ValidationView(self._jobs))
+        return view
 
     def show_method(self, method: Method, samples: Sequence[Sample] = ()) -> None:
         self.method = method

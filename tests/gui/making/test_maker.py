@@ -136,7 +136,8 @@ def test_a_cancelled_training_is_resumed_in_a_new_window_as_it_was_set(maker, op
         patched.setattr(unfinished, "train", endless)
         maker.training.train_button.click()
         qtbot.waitUntil(
-            lambda: maker.training.strip.isVisible() and not maker.training.curves.loss.empty, timeout=30_000
+            lambda: maker.training.strip.isVisible() and any(not plot.empty for plot in maker.training.curves.plots),
+            timeout=30_000,
         )
         assert maker.busy
         click(maker.training.strip.cancel_button)
