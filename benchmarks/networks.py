@@ -1,0 +1,105 @@
+"""The two networks alone, beside the same network in plain eager float32 torch, on a CUDA card if there is one."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from benchmarks.bench import Bench
+from benchmarks.figures import Figure, amount
+from seedstation.methods.neural.device import device_name, training_device
+from seedstation.methods.neural.loop import Lessons, train_network
+from seedstation.methods.neural.runtime import Runner
+from seedstation.methods.neural.weights import export_onnx
+from seedstation.methods.photo import graphs
+from seedstation.methods.spectral.network import BATCH
+from seedstation.methods.spectral.network_training import RECIPE
+from seedstation.networks.eca_densenet import EcaDenseNet, WithMap
+from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet, Size
+from seedstation.photos.decoding import in_threads
+
+CLASSES = 4
+SPECTRA, PHOTOS = (320, 6, 401), (64, 3, 224, 224)  # as the networks get them
+PHOTO_BATCH = 16
+LEAST_SPEED_UP = 2
+
+
+def classifying(_: Bench) -> Iterator[Figure]:
+    """Each is run as its method runs it. Every gate is in use, as after training all layers."""
+    network, inputs = _spectral()
+    runner = Runner(export_onnx(WithMap(network), inputs[:1], ["scores", "map"]), inputs[:3].numpy())
+    ours = _rate(lambda: [runner(batch.numpy()) for batch in inputs.split(BATCH)], inputs)
+    yield _beside_eager(f"ECA-DenseNet classifies on {runner.device}", ours, _eager(network, inputs, BATCH))
+
+    network, inputs = _photographic()
+    runner = Runner(graphs.densenet_graph(network), inputs[:1].numpy(), threads=1)
+    ours = _rate(lambda: list(in_threads(runner, inputs[:, None].numpy())), inputs)
+    yield _beside_eager(f"SECA-L-DenseNet classifies on {runner.device}", ours, _eager(network, inputs, PHOTO_BATCH))
+
+
+def training_on_cuda(_: Bench) -> Iterator[Figure]:
+    for name, make in (("ECA-DenseNet", _spectral), ("SECA-L-DenseNet", _photographic)):
+        if torch.cuda.is_available():
+            yield _beside_eager(f"{name} trains on {device_name(training_device())}", *_training_rates(*make()))
+        else:
+            yield Figure(f"{name} trains on CUDA: there is no card", None)
+
+
+def _spectral() -> tuple[EcaDenseNet, Tensor]:
+    return _stirred(EcaDenseNet(*SPECTRA[1:], CLASSES)), torch.randn(SPECTRA)
+
+
+def _photographic() -> tuple[SecaLDenseNet, Tensor]:
+    return _stirred(SecaLDenseNet(CLASSES, Design(), Size())), torch.rand(PHOTOS)
+
+
+@torch.no_grad()
+def _stirred(network: nn.Module) -> nn.Module:
+    """Weights that start at zero would let the export drop their layers."""
+    for weights in network.parameters():
+        weights += 0.01 * torch.randn_like(weights)
+    return network.eval()
+
+
+@torch.inference_mode()
+def _eager(network: nn.Module, inputs: Tensor, batch_size: int) -> float:
+    network.to(device := training_device())
+    return _rate(lambda: [network(batch.to(device)).cpu() for batch in inputs.split(batch_size)], inputs)
+
+
+def _training_rates(network: nn.Module, inputs: Tensor) -> tuple[float, float]:
+    """Of the product's loop, and of a plain one that copies each batch to the card and reads each loss."""
+    device, recipe, labels = training_device(), replace(RECIPE, epochs=3), torch.arange(len(inputs)) % CLASSES
+    kept_inputs, kept_labels = inputs.to(device), labels.to(device)
+    lessons = Lessons(len(inputs), lambda rows, _: (kept_inputs[rows], kept_labels[rows]))
+    ours = _rate(lambda: train_network(network, lessons, recipe, run="", seed=0), inputs)
+
+    def plain() -> None:
+        optimiser = torch.optim.AdamW(network.train().parameters(), recipe.learning_rate)
+        for _ in range(recipe.epochs):
+            for rows in torch.randperm(len(inputs)).split(recipe.batch_size):
+                optimiser.zero_grad()
+                loss = nn.functional.cross_entropy(network(inputs[rows].to(device)), labels[rows].to(device))
+                loss.backward()
+                optimiser.step()
+                loss.item()
+
+    return recipe.epochs * ours, recipe.epochs * _rate(plain, inputs)
+
+
+def _rate(work: Callable[[], object], inputs: Tensor) -> float:
+    """Inputs a second: the median of three, after one to warm up."""
+    seconds = []
+    for _ in range(4):
+        started = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - started)
+    return len(inputs) / float(np.median(seconds[1:]))
+
+
+def _beside_eager(what: str, ours: float, theirs: float) -> Figure:
+    peer = f"eager torch: {amount(theirs, 'samples/s')}"
+    return Figure(what, ours, "samples/s", least=LEAST_SPEED_UP * theirs, peer=peer)
