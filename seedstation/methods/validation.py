@@ -29,6 +29,10 @@ class HeldOut:
     distances: Floats
 
 
+def cross_validation_design(folds: Integers) -> str:
+    return f"{folds.max() + 1}-fold cross-validation of whole groups, with every choice made again inside each fold."
+
+
 def make_card(
     references: References,
     held_out: HeldOut,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedstation.arrays import Arrays, Floats, Integers, nest, unnest
+from seedstation.arrays import Arrays, Floats, Integers, nest, thinned, unnest
 from seedstation.methods.card import Trial
 from seedstation.methods.kernel_model import KernelModel
 from seedstation.methods.kernels import fit_kernels
@@ -31,7 +31,7 @@ class Reduction:
 
     @classmethod
     def fit(cls, name: str, rows: Floats) -> "Reduction":
-        rows = rows[:: -(-len(rows) // MOST_ROWS_FOR_COMPONENTS)].astype(np.float64)
+        rows = thinned(rows, MOST_ROWS_FOR_COMPONENTS).astype(np.float64)
         scaling = fit_projection(rows, "as it is" if name in COUNTS else "standardised")
         basis = principal_components(scaling(rows), MOST_COMPONENTS)[0]
         return cls.restore(cls(scaling, basis).arrays())  # rounded now as it will be in the file

@@ -1,11 +1,11 @@
 """Making a method for photos: validate the whole procedure on held-out groups, then run it on all references."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from seedstation.arrays import thinned
 from seedstation.errors import SeedStationError
 from seedstation.findings import Finding
 from seedstation.methods.comparison.field import Split
@@ -20,7 +20,7 @@ from seedstation.methods.photo.method import PhotoMethod
 from seedstation.methods.photo.reference_photos import ReferencePhotos, measure_references
 from seedstation.methods.references import References
 from seedstation.methods.splits import FOLDS, grouped_folds, grouped_split
-from seedstation.methods.validation import HeldOut, make_card
+from seedstation.methods.validation import HeldOut, cross_validation_design, make_card
 from seedstation.photos.framing import SIDE
 from seedstation.progress import Progress
 from seedstation.samples import Sample
@@ -67,7 +67,7 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
         findings=findings,
     )
     by_class = np.argsort(references.labels, kind="stable")
-    examples = [frames_of(references.samples[row]) for row in by_class[:: math.ceil(len(by_class) / EXAMPLES)]]
+    examples = [frames_of(references.samples[row]) for row in thinned(by_class, EXAMPLES)]
     describer = Describer(fit.graphs(), fit.looks, examples[0].subject)
     return PhotoMethod.assemble(card, describer, fit.head, photos.worst, examples)
 
@@ -97,6 +97,6 @@ def _design(references: References, options: TrainingOptions) -> tuple[str, list
     # The last round holds nothing out.
     held = [folds == fold for fold in range(folds.max() + 2)]
     return (
-        f"{folds.max() + 1}-fold cross-validation of whole groups, with every choice made again inside each fold.",
+        cross_validation_design(folds),
         [Split(np.flatnonzero(~each), np.flatnonzero(each), np.flatnonzero(each), seed) for each in held],
     )

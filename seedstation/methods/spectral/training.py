@@ -15,7 +15,7 @@ from seedstation.methods.spectral.pipeline import fit_pipeline
 from seedstation.methods.spectral.reference_spectra import measure_references
 from seedstation.methods.spectral.robustness import answer_disturbed, disturbances
 from seedstation.methods.splits import FOLDS, grouped_folds, grouped_split
-from seedstation.methods.validation import HeldOut, make_card
+from seedstation.methods.validation import HeldOut, cross_validation_design, make_card
 from seedstation.progress import Progress
 from seedstation.samples import Sample
 
@@ -66,6 +66,6 @@ def _design(data: TrainingSet, options: TrainingOptions) -> tuple[str, list[Mask
     count = NETWORK_FOLDS if learners.trains_network(options) else FOLDS
     folds = grouped_folds(data.labels, data.groups, options.seed, count)
     return (
-        f"{folds.max() + 1}-fold cross-validation of whole groups, with every choice made again inside each fold.",
+        cross_validation_design(folds),
         [folds == fold for fold in range(folds.max() + 1)],
     )
