@@ -1,12 +1,11 @@
 """The two programs that start SeedStation, with its icon and version details."""
 
-import io
 import re
 from pathlib import Path
 from string import Template
 
 from PIL import Image
-from PySide6.QtCore import QBuffer, QSize
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
 from installer import HERE, PROJECT
@@ -27,9 +26,9 @@ def four_numbers(version: str) -> list[str]:
 def draw_icon(path: Path) -> None:
     drawing = QImageReader(str(PROJECT / "seedstation" / "resources" / "icons" / "seedstation.svg"))
     drawing.setScaledSize(QSize(256, 256))
-    png = QBuffer()
-    drawing.read().save(png, "PNG")
-    Image.open(io.BytesIO(png.data().data())).save(path)
+    png = path.with_suffix(".png")
+    drawing.read().save(str(png))
+    Image.open(png).save(path)
 
 
 def make_launchers(folder: Path, version: str, icon: Path) -> list[Path]:
