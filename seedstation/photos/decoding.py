@@ -2,14 +2,11 @@
 
 import hashlib
 import io
-import os
-from collections import OrderedDict, deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -18,15 +15,13 @@ from seedstation.errors import SeedStationError
 from seedstation.photos.photo import Photo
 from seedstation.photos.pixels import Pixels, decode, picture_format
 from seedstation.sources import SourceFile
+from seedstation.threads import in_threads
 
 HEAD_BYTES = 32  # enough for `is_photo`
 MAX_FILE_BYTES = 1536 * 1024**2  # 200 megapixels as an uncompressed 16-bit TIFF take 1,145 MB
 THUMBNAIL_SIDE = 256
 KEPT_PICTURES = 500  # at most 300 MB
-THREADS = min(8, os.cpu_count() or 1)
 
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 _kept: OrderedDict[str, Pixels] = OrderedDict()  # of the latest imports, by the file's hash
 _keeping = Lock()
@@ -62,18 +57,6 @@ def pixels_of(photo: Photo) -> Pixels:
     """Upright, in sRGB, and reduced. A photo imported lately is not decoded again."""
     kept = _kept.get(photo.source.sha256)
     return np.asarray(decode(photo.source.name, photo.source.read())[0]) if kept is None else kept
-
-
-def in_threads(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
-    """Like `map`, but only a few items ahead of the caller, who may stop at any time."""
-    with ThreadPoolExecutor(THREADS, "photos") as pool:
-        started: deque[Future[Done]] = deque()
-        for item in items:
-            started.append(pool.submit(work, item))
-            if len(started) > THREADS:
-                yield started.popleft().result()
-        while started:
-            yield started.popleft().result()
 
 
 def _read(path: Path) -> bytes:

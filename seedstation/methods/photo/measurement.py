@@ -5,11 +5,12 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from seedstation.photos.decoding import in_threads, pixels_of
+from seedstation.photos.decoding import pixels_of
 from seedstation.photos.framing import Frames
 from seedstation.photos.quality import Quality
 from seedstation.progress import Progress
 from seedstation.samples import Sample
+from seedstation.threads import in_threads
 
 Done = TypeVar("Done")
 

@@ -17,12 +17,12 @@ from seedstation.methods.photo.head import Head
 from seedstation.methods.photo.heat_map import heat_map
 from seedstation.methods.photo.measurement import for_each, measure
 from seedstation.methods.results import Result, Verdict
-from seedstation.photos.decoding import in_threads
 from seedstation.photos.framing import WHOLE, Frames
 from seedstation.photos.pixels import Pixels
 from seedstation.photos.quality import Quality, check_photo
 from seedstation.progress import Progress
 from seedstation.samples import Sample
+from seedstation.threads import in_threads
 
 BATCH = 16
 CASE_TOLERANCE = 0.02  # in logits, and as a share of the distance limit
