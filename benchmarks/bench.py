@@ -1,6 +1,7 @@
 """What a benchmark is given: its size, and inputs that are made once and kept."""
 
 import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,8 +48,7 @@ class Bench:
 
     def lot(self, count: int, files: list[Path] | None = None) -> Path:
         """A new folder of scans."""
-        folder = self.scratch / f"{'real' if files else 'lot'}-{count}"
-        folder.mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
         for file in (files or self.scan_files())[:count]:
             shutil.copy(file, folder)
         return folder

@@ -1,7 +1,6 @@
 """The command line, always from a cold process."""
 
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -130,6 +129,6 @@ def watch(bench: Bench) -> Iterator[Figure]:
                 assert all(child.stdout.readline() for _ in saved[::SCANS_A_SAMPLE])
                 held[start + len(saved)] = megabytes(child.pid, "VmRSS")
         finally:
-            child.send_signal(signal.SIGINT)
+            child.terminate()
     yield Figure("`watch`, memory after 1,200 files", held[1200], "MB")
     yield Figure(f"`watch`, memory after {len(files):,} files", held[len(files)], "MB", FLAT * held[1200])

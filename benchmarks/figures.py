@@ -38,7 +38,7 @@ class Figure:
 
 
 def amount(value: float, unit: str) -> str:
-    return f"{value:,.0f} {unit}" if abs(value) >= 10 else f"{value:.3g} {unit}"
+    return f"{value:,.0f} {unit}" if abs(value) >= 100 else f"{value:.3g} {unit}"
 
 
 def table(figures: list[Figure]) -> str:

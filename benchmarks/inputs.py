@@ -11,8 +11,9 @@ from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
 from seedstation.instruments.intake import gather_references
 from seedstation.methods.references import References
 from seedstation.methods.splits import grouped_split
-from seedstation.photos.decoding import in_threads, pixels_of
+from seedstation.photos.decoding import pixels_of
 from seedstation.spectra.spectrum import Spectrum, Unit
+from seedstation.threads import in_threads
 from tests.support.photos import COLOURS, seed_picture
 
 PHOTO_REFERENCES = 400

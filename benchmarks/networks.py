@@ -19,7 +19,7 @@ from seedstation.methods.spectral.network import BATCH
 from seedstation.methods.spectral.network_training import RECIPE
 from seedstation.networks.eca_densenet import EcaDenseNet, WithMap
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet, Size
-from seedstation.photos.decoding import in_threads
+from seedstation.threads import in_threads
 
 CLASSES = 4
 SPECTRA, PHOTOS = (320, 6, 401), (64, 3, 224, 224)  # as the networks get them
@@ -30,9 +30,9 @@ LEAST_SPEED_UP = 2
 def classifying(_: Bench) -> Iterator[Figure]:
     """Each is run as its method runs it. Every gate is in use, as after training all layers."""
     network, inputs = _spectral()
-    runner = Runner(export_onnx(WithMap(network), inputs[:1], ["scores", "map"]), inputs[:3].numpy())
-    ours = _rate(lambda: [runner(batch.numpy()) for batch in inputs.split(BATCH)], inputs)
-    yield _beside_eager(f"ECA-DenseNet classifies on {runner.device}", ours, _eager(network, inputs, BATCH))
+    runner = Runner(export_onnx(WithMap(network), inputs[:1], ["scores", "map"]), inputs[:3].numpy(), threads=1)
+    ours = _rate(lambda: list(in_threads(runner, map(np.asarray, inputs.split(BATCH)))), inputs)
+    yield _beside_eager(f"ECA-DenseNet classifies on {runner.device}", ours, _eager(network, inputs, RECIPE.batch_size))
 
     network, inputs = _photographic()
     runner = Runner(graphs.densenet_graph(network), inputs[:1].numpy(), threads=1)

@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.bench import Bench
 from benchmarks.figures import Figure, amount
+from benchmarks.inputs import REDUCED
 from seedstation.instruments.intake import gather_samples
 from seedstation.methods.loading import load_method
 from seedstation.methods.photo import graphs, pretrained
@@ -44,18 +45,27 @@ class UsualScript:
 
 def beside_usual_script(bench: Bench) -> Iterator[Figure]:
     lot, method = sorted(bench.photo_lot().iterdir()), load_method(bench.method("seca-l-densenet", photos=True))
+
+    def classify(paths: list[Path]) -> list[str | None]:
+        return [result.best_class for result in method.classify(gather_samples(paths).samples)]
+
     script = UsualScript(sorted(bench.photo_references().glob("*/*")))
     theirs, their_accuracy = _timed(script.classify, lot)
-    ours, accuracy = _timed(lambda _: [each.best_class for each in method.classify(gather_samples(lot).samples)], lot)
+    ours, accuracy = _timed(classify, lot)
     what, peer = f"seca-l-densenet, {bench.photo_title}", f"usual script: {amount(theirs, 'photos/s')}"
     yield Figure(what, ours, "photos/s", least=LEAST_SPEED_UP * theirs, peer=peer)
-    peer = f"usual script: {amount(their_accuracy, '%')}"
-    yield Figure("Its accuracy on those", accuracy, "%", least=their_accuracy - MOST_POINTS_LOST, peer=peer)
+    unhurried = [bench.scratch / f"{path.stem}.bmp" for path in lot]
+    for path, copy in zip(lot, unhurried, strict=True):
+        _fully_decoded(path, REDUCED).save(copy)
+    peers = {"usual script": their_accuracy, "same method, photos decoded in full": _timed(classify, unhurried)[1]}
+    for name, right in peers.items():
+        peer = f"{name}: {amount(right, '%')}"
+        yield Figure("Its accuracy on those", accuracy, "%", least=right - MOST_POINTS_LOST, peer=peer)
 
 
-def _fully_decoded(path: Path) -> Image.Image:
+def _fully_decoded(path: Path, size: tuple[int, int] = (224, 224)) -> Image.Image:
     with Image.open(path) as picture:
-        return picture.convert("RGB").resize((224, 224), Image.Resampling.BILINEAR)
+        return picture.convert("RGB").resize(size, Image.Resampling.BILINEAR)
 
 
 def _timed(classify: Callable[[list[Path]], Sequence], lot: list[Path]) -> tuple[float, float]:

@@ -135,8 +135,8 @@ def plots(bench: Bench) -> Iterator[Figure]:
         started = time.perf_counter()
         for move in moves:
             actions[move].trigger()
-            desk.application.processEvents()  # the new range
-            desk.application.processEvents()  # its picture
+            desk.application.processEvents()
+            plot.canvas.viewport().repaint()
         rates.append(len(moves) / (time.perf_counter() - started))
 
     rates: list[float] = []
