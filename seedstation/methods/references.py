@@ -47,6 +47,12 @@ class References:
                 )
         return references
 
+    def group_names(self) -> list[str]:
+        """For each sample, a name for its group as validated, which twins share."""
+        names: dict[int, str] = {}
+        pairs = zip(self.groups.tolist(), self.samples, strict=True)
+        return [names.setdefault(group, sample.group or sample.name) for group, sample in pairs]
+
     def group_counts(self) -> list[int]:
         """How many independent groups each class has."""
         counts = Counter(label for label, _ in set(zip(self.labels.tolist(), self.groups.tolist(), strict=True)))

@@ -79,15 +79,13 @@ def _validate(references: References, held_out: HeldOut, options: TrainingOption
     labels, groups = references.labels[held_out.rows], references.groups[held_out.rows]
     folds = grouped_folds(labels, groups, options.seed, RULE_FOLDS)
     rules = [_rule_from(references, held_out, options, folds != fold) for fold in range(folds.max() + 1)]
-    answers = []
+    names, answers = references.group_names(), []
     for row, fold, scores, distance in zip(held_out.rows, folds, held_out.scores, held_out.distances, strict=True):
         sample = references.samples[row]
         result = rules[fold].decide(sample.name, scores, distance)
         assert sample.label and result.best_class and result.confidence
         answers.append(
-            HeldOutAnswer(
-                sample.name, sample.group or "", sample.label, result.best_class, result.confidence, result.verdict
-            )
+            HeldOutAnswer(sample.name, names[row], sample.label, result.best_class, result.confidence, result.verdict)
         )
     best = held_out.scores.argmax(axis=1)
     return Validation(

@@ -31,8 +31,9 @@ def test_a_rescaled_copy_is_flagged_and_never_split_from_its_original():
     copy = sample_of("copy", [0.9 * scan.spectrum.values for scan in first.scans], first.label)
     samples = [*reference_samples(), copy]
     assert flagged(samples) == {("duplicate", "copy")}
-    groups = measure_references(samples, SILENT).data.groups
-    assert groups[0] == groups[-1] != groups[1]
+    references = measure_references(samples, SILENT).references
+    for groups in (references.groups, references.group_names()):
+        assert groups[0] == groups[-1] != groups[1]
 
 
 @pytest.mark.parametrize(
