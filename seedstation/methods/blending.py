@@ -8,7 +8,7 @@ from seedstation.arrays import Floats, Integers
 from seedstation.methods.decision import fit_sharpness, log_softmax
 
 TOLERANCE = 1.5  # standard errors of held-out loss, over which a model's share falls by a factor e
-MIXING_PENALTY = 0.7
+MIXING_PENALTY = 0.25
 
 
 @dataclass(frozen=True, eq=False)
