@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from seedstation.sharing import share_fields
+
 
 class Severity(StrEnum):
     NOTE = "note"
@@ -10,7 +12,7 @@ class Severity(StrEnum):
     FAILURE = "failure"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Finding:
     check: str
     severity: Severity
@@ -20,6 +22,9 @@ class Finding:
     value: float | None = None
     limit: float | None = None
     unit: str = ""
+
+    def __post_init__(self) -> None:
+        share_fields(self, "check", "cause", "remedy", "unit")
 
     @property
     def failed(self) -> bool:

@@ -14,6 +14,7 @@ from seedstation.instruments.inputs import natural_order, stem_of
 from seedstation.instruments.intake import under_free_name
 from seedstation.instruments.numbering import Names, Numbered, block_of, first_number
 from seedstation.samples import Sample, Scan
+from seedstation.sharing import shared
 
 SAVED_AGAIN = "saved again"
 
@@ -45,7 +46,7 @@ class Assembly:
         self._waiting: dict[Slot, dict[str, Scan]] = {}  # by stem
         self._homes: dict[Slot, str] = {}
         self._owners: dict[str, str] = {}  # the sample that has each file
-        self._formats: dict[str, set[str]] = {}  # in which each stem's spectrum was saved
+        self._formats: dict[str, frozenset[str]] = {}  # in which each stem's spectrum was saved
         self._latest = set(list(known)[-1:])
         self._changed: dict[str, Held] = {}
         for files in sorted(known.values(), key=lambda each: len(each) < size):  # whole samples show where blocks start
@@ -75,7 +76,7 @@ class Assembly:
             else:
                 self._add(scan)
         for scan in twins:
-            self._formats[_stem(scan.source.name)].add(_format(scan.source.name))
+            self._formats[_stem(scan.source.name)] |= {_format(scan.source.name)}
         return twins
 
     def take(self, *, unfinished: Sequence[str] = (), everything: bool = False) -> list[Sample]:
@@ -110,7 +111,7 @@ class Assembly:
             self._wait(slot, scan)
 
     def _claim(self, file: str) -> Slot:
-        formats = self._formats.setdefault(_stem(file), {_format(file)})
+        formats = self._formats.setdefault(_stem(file), shared(frozenset({_format(file)})))
         return self._slot(file)._replace(parallel="" if _format(file) in formats else _format(file))
 
     def _wait(self, slot: Slot, scan: Scan) -> None:

@@ -9,6 +9,7 @@ from operator import attrgetter
 import numpy as np
 
 from seedstation.arrays import Floats, Integers, Mask
+from seedstation.sharing import shared
 from seedstation.spectra.spectrum import OPAQUE_ABSORBANCE, Spectrum, Unit
 
 PROBES = 128  # points kept of each scan, so that a long day's index stays small
@@ -45,9 +46,9 @@ class Signature:
             slack[(values <= error) | (absorbance >= OPAQUE_ABSORBANCE)] = OPAQUE_ABSORBANCE
         return cls(
             name,
-            (float(axis[0]), float(axis[-1])),
+            shared((float(axis[0]), float(axis[-1]))),
             len(values),
-            (spectrum.unit, rounding),
+            shared((spectrum.unit, rounding)),
             hashlib.sha256((values.astype(np.float32) + 0.0).tobytes()).digest() if rounding else None,
             float(absorbance.mean()),
             float(slack.mean()),

@@ -16,7 +16,7 @@ class Verdict(StrEnum):
     REJECTED = "rejected"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Result:
     """`best_class`, `confidence` and `probabilities` are diagnostics: people are shown `candidates`."""
 

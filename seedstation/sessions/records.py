@@ -21,7 +21,7 @@ from seedstation.sessions.storage.contents import Contents
 from seedstation.sessions.stored import StoredArray, StoredResult, StoredSample, StoredScan
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class AuditEntry:
     number: int
     when: datetime
@@ -105,7 +105,7 @@ class InstrumentCheck:
         return any(finding.failed for finding in self.findings)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class SampleRecord:
     stored_sample: StoredSample
     stored_result: StoredResult

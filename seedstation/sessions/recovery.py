@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -117,7 +117,7 @@ def _named_in(value: object) -> Iterator[StoredArray | str]:
     if isinstance(value, msgspec.Struct):
         value = msgspec.structs.astuple(value)
     elif is_dataclass(value):
-        value = tuple(vars(value).values())
+        value = tuple(getattr(value, field.name) for field in fields(value))
     if isinstance(value, tuple):
         for part in value:
             yield from _named_in(part)

@@ -13,21 +13,25 @@ from seedstation.methods.results import Result
 from seedstation.photos.photo import Photo
 from seedstation.samples import Sample, Scan
 from seedstation.sessions.storage.contents import Attachments, Contents
+from seedstation.sharing import share_fields, shared
 from seedstation.sources import SourceFile
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class StoredArray:
     sha256: str
     dtype: str
     shape: tuple[int, ...]
 
+    def __post_init__(self) -> None:
+        share_fields(self, "dtype", "shape")
+
     def load(self, contents: Contents) -> Floats:
         return np.frombuffer(contents.read_array(self.sha256), self.dtype).reshape(self.shape)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class StoredFile:
     path: str
     sha256: str
@@ -36,7 +40,7 @@ class StoredFile:
         return SourceFile(self.path, self.sha256, partial(contents.read_file, self.sha256))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class StoredScan:
     name: str
     file: StoredFile
@@ -49,13 +53,17 @@ class StoredScan:
     warnings: tuple[str, ...]
     findings: tuple[Finding, ...]
 
+    def __post_init__(self) -> None:
+        share_fields(self, "wavenumbers", "warnings")
+        object.__setattr__(self, "details", {shared(key): shared(text) for key, text in self.details.items()})
+
     def load(self, contents: Contents) -> Scan:
         wavenumbers, values = self.wavenumbers.load(contents), self.values.load(contents)
         spectrum = Spectrum(self.spectrum_name, wavenumbers, values, self.unit, self.details, self.warnings)
         return Scan(self.name, self.file.load(contents), self.index, spectrum, self.findings)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class StoredPhoto:
     file: StoredFile
     fingerprint: str
@@ -65,7 +73,7 @@ class StoredPhoto:
         return Photo(self.file.load(contents), self.fingerprint, contents.read_file(self.thumbnail))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class StoredSample:
     name: str
     scans: tuple[StoredScan, ...]
@@ -83,7 +91,7 @@ class StoredSample:
         return replace(self, name=name, findings=with_subject_renamed(self.findings, self.name, name))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class StoredResult:
     summary: Result
     spectrum: StoredArray | None

@@ -8,6 +8,7 @@ import numpy as np
 
 from seedstation import RESOURCES
 from seedstation.arrays import Floats, Integers
+from seedstation.sharing import share_fields
 from seedstation.spectra.filters import gaussian_smooth
 
 MOST_PEAKS = 10
@@ -19,13 +20,16 @@ EVIDENCE_REACH = 25.0  # cm⁻¹ either side of a peak
 CARBON_DIOXIDE = ((2280, 2400), (664, 672))  # the air's bands, not the sample's
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Peak:
     wavenumber: float
     absorbance: float
     prominence: float
     assignment: str
     weight: float = 0.0  # share of the evidence for the class that lies under this peak
+
+    def __post_init__(self) -> None:
+        share_fields(self, "assignment")
 
 
 def characteristic_peaks(axis: Floats, absorbance: Floats, evidence: Floats | None = None) -> tuple[Peak, ...]:
