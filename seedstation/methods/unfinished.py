@@ -18,6 +18,7 @@ from seedstation.methods.comparison.results import Comparison
 from seedstation.methods.method import Method
 from seedstation.methods.method_file import SUFFIX
 from seedstation.methods.neural.checkpoints import discard_checkpoints
+from seedstation.methods.neural.preloading import preload_torch
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
 from seedstation.progress import Progress
@@ -57,6 +58,8 @@ class Training:
 def train_resumably(training: Training, samples: Sequence[Sample], progress: Progress) -> Method:
     """The same training, started again, carries on from its networks' checkpoints."""
     write_atomically(_note_path(), msgspec.json.encode(training, enc_hook=str))
+    if _needs_torch(samples, training.options):
+        preload_torch()
     method = train(samples, replace(training.options, checkpoints=_folder()), progress)
     _keep_spare(unsaved_method_path(), method.file.content)
     discard_unfinished_training()
@@ -90,6 +93,7 @@ def forget_if_unsaved(method: Method) -> None:
 def compare_and_keep(samples: Sequence[Sample], options: ComparisonOptions, progress: Progress) -> Comparison:
     from seedstation.methods.comparison.running import compare
 
+    preload_torch()
     comparison = compare(samples, options, progress)
     _keep_spare(unsaved_comparison_path(), msgspec.msgpack.encode(comparison))
     return comparison
@@ -104,6 +108,12 @@ def unsaved_comparison() -> Comparison:
         return msgspec.msgpack.decode(unsaved_comparison_path().read_bytes(), type=Comparison)
     except msgspec.DecodeError as error:
         raise SeedStationError("The last comparison cannot be read.", "Run it again.") from error
+
+
+def _needs_torch(samples: Sequence[Sample], options: TrainingOptions) -> bool:
+    from seedstation.methods.spectral.learners import trains_network
+
+    return any(sample.photo for sample in samples) or trains_network(options)
 
 
 def _keep_spare(path: Path, content: bytes) -> None:
