@@ -10,7 +10,6 @@ from seedstation.gui import memory
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.maker import MethodMaker
 from seedstation.gui.making.parts import ReadyReferences
-from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import Label, button, column, row
 
 
@@ -21,8 +20,9 @@ class DeveloperPage(QWidget):
         self.maker.method_saved.connect(self._offer_first)
         self.back_button = button(self.tr("‹ Back"), go_back)
         corner = QWidget()
-        self._title = Label()
-        corner.setLayout(row(self.back_button, self._title, gap=12))
+        self._title = Label(self.tr("Make a method"), "muted")
+        self._simulated = Label(self.tr("Simulated example"), "badge")
+        corner.setLayout(row(self.back_button, self._title, self._simulated, gap=12))
         self.maker.references.changed.connect(self._mark)
         self._mark(None)
         corner.setContentsMargins(0, 0, 24, 0)
@@ -31,12 +31,13 @@ class DeveloperPage(QWidget):
         self.maker.pages.setCornerWidget(self.start_button, Qt.Corner.TopRightCorner)
         self.start_button.hide()
         self.maker.training.started.connect(self.start_button.hide)
+        self.maker.references.changed.connect(self.start_button.hide)
         self.setLayout(column(self.maker))
 
     def _mark(self, references: ReadyReferences | None) -> None:
         simulated = references is not None and any(sample.simulated for sample in references.samples)
-        self._title.setText(self.tr("Simulated example") if simulated else self.tr("Make a method"))
-        set_role(self._title, "badge" if simulated else "muted")
+        self._title.setVisible(not simulated)
+        self._simulated.setVisible(simulated)
 
     def _offer_first(self, method: Path) -> None:
         memory.remember("method", str(method))

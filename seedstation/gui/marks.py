@@ -45,6 +45,10 @@ def verdict_mark(verdict: Verdict) -> Mark:
             return Mark(QCoreApplication.translate("Marks", "Rejected"), colours().bad, _CROSS)
 
 
+def against_mark() -> Mark:
+    return Mark(QCoreApplication.translate("Marks", "Counts against the specification."), colours().bad, _ALERT)
+
+
 def severity_mark(severity: Severity | None) -> Mark:
     """None stands for a check that found nothing."""
     match severity:

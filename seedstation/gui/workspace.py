@@ -16,7 +16,7 @@ from seedstation.gui.preprocessing.panel import PreprocessingPanel
 from seedstation.gui.reporting.panel import ReportPanel
 from seedstation.gui.widgets import STRETCH, ElidedLabel, EmptyHint, Label, button, column, named, row
 from seedstation.gui.work import Work
-from seedstation.methods.results import Result
+from seedstation.methods.results import Result, Verdict
 from seedstation.samples import Sample
 from seedstation.sessions.records import Lot
 
@@ -133,8 +133,10 @@ class _Preprocessing(LotPanel):
 
     def show_selection(self) -> None:
         if self._samples:
-            self._take(self._samples, [])
+            self.panel.show_samples(self.work.method, self._samples, self.work.selection)
 
-    def _take(self, samples: list[Sample], _results: list[Result]) -> None:
-        self._samples = samples
-        self.panel.show_samples(self.work.method, samples, self.work.selection)
+    def _take(self, samples: list[Sample], results: list[Result]) -> None:
+        """A rejected sample never met the steps, and a saturated one would flatten the others."""
+        pairs = zip(samples, results, strict=True)
+        self._samples = [sample for sample, result in pairs if result.verdict is not Verdict.REJECTED]
+        self.panel.show_samples(self.work.method, self._samples, self.work.selection)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from seedstation.gui import words
-from seedstation.gui.marks import Mark
+from seedstation.gui.marks import Mark, against_mark
 from seedstation.gui.plots.bars import ProbabilityBars
 from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, Label, button, row
@@ -67,12 +67,14 @@ class VerdictCard(Card):
         counts_against = bool(record and specification and record.class_name in specification.classes)
         self.sample.setText(record.name if record else self.tr("No sample selected"))
         self.headline.mark = words.standing_mark(record) if record else None
+        if counts_against:  # from across the bench, a tick reads as a pass
+            self.headline.mark = against_mark()
         self.headline.setText(record.class_name or words.standing_mark(record).word if record else "")
         set_role(self.headline, "bad" if counts_against else "")
         self.headline.update()
         self.standing.setText(self._standing(record) if record else "")
         self.probabilities.show_result(record.summary if record else None)
-        notes = [self.tr("Counts against the specification.")] if counts_against else []
+        notes = [against_mark().word] if counts_against else []
         note = " ".join(notes + self._notes(record)) if record else self.tr("Select a sample in the list.")
         self.remark.setText(note)
         self.remark.setVisible(bool(self.probabilities.bars))

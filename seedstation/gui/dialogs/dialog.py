@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QSize, Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QDialog, QFormLayout, QLayout, QLineEdit, QPushButton, QWidget
 
 from seedstation.errors import SeedStationError
@@ -26,6 +26,10 @@ class Dialog(QDialog):
         self._advice = Label(advice, "muted", wrap=True)
         self._job: Job | None = None
         self.finished.connect(self.deleteLater)
+
+    def sizeHint(self) -> QSize:
+        """Qt would take the height that wrapped text needs in a narrower dialog."""
+        return super().sizeHint().expandedTo(self.minimumSize())
 
     def lay_out(self, *parts: Part, buttons: tuple[QWidget | None, ...]) -> None:
         advice = (self._advice,) if self._advice.text() else ()
@@ -116,6 +120,7 @@ def suggestions(choices: Sequence[str], text: str = "") -> QComboBox:
     box.setCompleter(None)  # type: ignore[arg-type]  # it would turn Ann into Anna
     box.addItems(choices)
     box.setCurrentText(text)
+    box.lineEdit().setPlaceholderText(QCoreApplication.translate("Dialog", "Type or choose"))  # type: ignore[union-attr]
     return box
 
 

@@ -25,7 +25,7 @@ class RegisterDialog(Dialog):
             "lot": self.tr("Lot"),
             "customer": self.tr("Customer"),
             "method": self.tr("Method"),
-            "blank": self.tr("Blank"),
+            "blank": self.tr("Blank pellet"),
             "since": self.tr("Issued from"),
             "until": self.tr("Issued until"),
         }

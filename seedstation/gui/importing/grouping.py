@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QTableView, QWidget
 
-from seedstation.findings import Finding
+from seedstation.findings import Finding, Severity
 from seedstation.gui.dialogs.dialog import TextQuestion
 from seedstation.gui.dialogs.signed import ApprovalWarning
 from seedstation.gui.findings_list import FindingsList
@@ -90,12 +90,15 @@ class GroupingReview(QWidget):
             return sample.photo.source.name if sample.photo else ",  ".join(scan.name for scan in sample.scans)
 
         def mark(sample: Sample) -> Mark:
-            severity = gravest(_findings(sample))
+            findings = _findings(sample)
+            if any(finding.check == UNIT for finding in findings):
+                return replace(severity_mark(Severity.WARNING), word=self.tr("Needs a unit"))
+            severity = gravest(findings)
             return severity_mark(severity) if severity else replace(severity_mark(None), word=self.tr("Ready"))
 
         return [
             Column(self.tr("Sample"), lambda sample: sample.name, 150),
-            Column(self.tr("Import"), lambda sample: mark(sample).word, 100, mark),
+            Column(self.tr("Import"), lambda sample: mark(sample).word, 130, mark),
             Column(self.tr("Files"), files),
         ]
 

@@ -4,6 +4,7 @@ from functools import cached_property, partial
 
 from PySide6.QtWidgets import QStackedLayout
 
+from seedstation.findings import Severity
 from seedstation.gui import choosing
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.comparison_form import ComparisonForm
@@ -11,6 +12,7 @@ from seedstation.gui.making.comparison_view import ComparisonView
 from seedstation.gui.making.long_job_page import LongJobPage
 from seedstation.gui.making.parts import ReadyReferences, footer, side_card
 from seedstation.gui.messages import inform, warn
+from seedstation.gui.notices import Notice
 from seedstation.gui.widgets import button, column, row
 from seedstation.methods.comparison.results import Comparison
 from seedstation.methods.unfinished import compare_and_keep, unsaved_comparison, unsaved_comparison_path
@@ -21,7 +23,8 @@ class ComparisonPage(LongJobPage):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self.comparison: Comparison | None = None
-        self.form = ComparisonForm()
+        self._compared: ReadyReferences | None = None
+        self.form, self.outdated = ComparisonForm(), Notice()
         self._side = side_card(self.form)
         self.change_button = button(self.tr("&Change the experiment"), lambda: self._show_form(True))
         self.save_button = button(self.tr("S&ave report and tables…"), self._save)
@@ -29,7 +32,7 @@ class ComparisonPage(LongJobPage):
         self._views = QStackedLayout()
         self._views.addWidget(self.curves)
         buttons = footer(self.strip, self.change_button, self.save_button, self.run_button)
-        self.setLayout(column((row(self._side, (self._views, 1)), 1), buttons))
+        self.setLayout(column((row(self._side, (column(self.outdated, (self._views, 1)), 1)), 1), buttons))
         self._show_form(True)
         self._end()
 
@@ -44,9 +47,13 @@ class ComparisonPage(LongJobPage):
             self.form.offer(references.kind)
         self.form.setEnabled(not self.busy)
         self.run_button.setEnabled(references is not None and not self.busy)
+        self.outdated.hide()
+        if self.comparison and references and references is not self._compared and not self.busy:
+            self.outdated.say(Severity.WARNING, self.tr("These results are from an earlier choice of references."))
+            self._show_form(True)
 
     def show_unsaved(self) -> None:
-        self._jobs.latest(self, lambda _: unsaved_comparison(), self._show).finished.connect(self._end)
+        self._jobs.latest(self, lambda _: unsaved_comparison(), partial(self._show, None)).finished.connect(self._end)
 
     def _show_form(self, shown: bool) -> None:
         """The results get the whole width."""
@@ -63,12 +70,13 @@ class ComparisonPage(LongJobPage):
             return
 
         work = partial(compare_and_keep, references.samples, options)
-        self._begin(self.tr("Comparing"), work, self._show).finished.connect(self._end)
+        self._begin(self.tr("Comparing"), work, partial(self._show, references)).finished.connect(self._end)
         self._views.setCurrentWidget(self.curves)
+        self.save_button.hide()  # saving would take the progress strip, and with it Cancel
         self.use(references)
 
-    def _show(self, comparison: Comparison) -> None:
-        self.comparison = comparison
+    def _show(self, references: ReadyReferences | None, comparison: Comparison) -> None:
+        self._compared, self.comparison = references, comparison
         self.view.show_comparison(comparison)
         self._show_form(False)
         if not self.isVisible():

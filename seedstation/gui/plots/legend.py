@@ -87,3 +87,5 @@ def _draw_swatch(painter: QPainter, key: Key, box: QRectF) -> None:
         painter.drawLine(QPointF(box.left(), middle.y()), QPointF(box.right(), middle.y()))
     else:
         painter.fillRect(box, QColor(key.colour))
+        painter.setPen(QColor(colours().outline))  # a patch may be as dark or as light as its ground
+        painter.drawRect(box)

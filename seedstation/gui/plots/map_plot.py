@@ -77,7 +77,7 @@ class MapPlot(Graph):
         if "" in given.tolist():
             self._add_points(self._positions[given == ""], NO_CLASS_SYMBOL, colours().text, new=True)
             keys.append(Key(self.tr("No class"), colours().text, symbol=Symbols[NO_CLASS_SYMBOL]))
-        keys.append(Key(self.tr("Pale: references"), translucent(colours().faint, 0.4), symbol=Symbols["o"]))
+        keys.append(Key(self.tr("Faint: references"), translucent(colours().faint, 0.4), symbol=Symbols["o"]))
         self.legend.show_keys(keys)
         self.select(self._selected)
         self.show_figure()

@@ -52,7 +52,7 @@ class PhotoView(Chart):
         self.redraw()
 
     def redraw(self) -> None:
-        keys = [Key(self.tr("Bright: decided"), HOT), Key(self.tr("Dark: did not"), COLD)]
+        keys = [Key(self.tr("Mattered most"), HOT), Key(self.tr("Mattered least"), COLD)]
         self.legend.show_keys(keys if self._heat_shown else [])
         super().redraw()
 

@@ -78,8 +78,8 @@ class PreprocessingPanel(QWidget):
         if card:
             self.method_steps.show_steps(card.preprocessing, self.tr("None: the model takes the spectra as they are."))
             self._model.setText(self.tr("Then the model: {description}").format(description=card.description))
-            advice = self.tr("The method “{name}” prepares every photo itself, as it did in training: {steps}.")
-            self.photos.advice.setText(advice.format(name=card.name, steps="; ".join(card.preprocessing)))
+            advice = self.tr("The method “{name}” prepares every photo itself, as it did in training:")
+            self.photos.advice.setText("\n".join([advice.format(name=card.name), "", *card.preprocessing]))
 
     def _show_examples(self, examples: Overview | None) -> None:
         self._examples = examples

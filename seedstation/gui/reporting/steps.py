@@ -94,7 +94,8 @@ class Steps(Card):
         unstated = self.tr("Still missing, and printed as “not stated”: {names}.").format(
             names=", ".join(readiness.unstated).lower()
         )
-        self.missing.setText(unstated if readiness.unstated else self.tr("Nothing is missing.") if measured else "")
+        complete = self.tr("Nothing is missing.") if measured else self.tr("They can be filled in now or later.")
+        self.missing.setText(unstated if readiness.unstated else complete)
         self.obstacle.say(Severity.FAILURE, " ".join(readiness.obstacles))
 
     def _approve(self) -> None:

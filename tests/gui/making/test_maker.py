@@ -161,7 +161,7 @@ def test_a_method_that_was_not_saved_is_offered_by_the_next_window(maker, open_m
     assert not open_maker().leftovers.isVisible()
 
 
-def test_models_are_compared_kept_and_saved(maker, open_maker, click, monkeypatch, tmp_path):
+def test_models_are_compared_kept_and_saved(maker, open_maker, click, settle, monkeypatch, tmp_path):
     maker.show_comparison()
     for model, box in maker.comparison.form.models.items():
         box.setChecked(model in ("pls-da", "svm"))
@@ -169,6 +169,10 @@ def test_models_are_compared_kept_and_saved(maker, open_maker, click, monkeypatc
     click(maker.comparison.run_button)
     assert sorted(keys_of(maker.comparison.view.radar)) == ["PLS-DA", "SVM"]
     maker.grab()
+    assert not maker.comparison.outdated.isVisible() and not maker.comparison.run_button.isVisible()
+    maker.references.leave_out([MISLABELLED])
+    settle()
+    assert maker.comparison.outdated.isVisible() and maker.comparison.run_button.isVisible()
 
     again = open_maker()
     click(again.leftovers.take_button)

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from seedstation.certificates.verification import Status, verify
+from seedstation.gui.marks import against_mark
 from seedstation.sessions.session import read_session
 from tests.support import photos
 from tests.support.methods import lot_samples, reference_samples, seed_sample, write_samples
 from tests.support.pdfs import page_texts
+from tests.support.plots import keys_of
 
 REVIEW = "Samples, exceptions first"
 
@@ -53,6 +55,12 @@ def test_a_day_with_spectra(sit_down, tmp_path):
     desk.click("Accept and classify")
     assert desk.rows(REVIEW)[:2] == [["seed008", "Rejected", ""], ["seed007", "Unknown", ""]]
     assert "Runs on: CPU" in desk.text()
+
+    desk.select(REVIEW, "seed006")
+    assert desk.panel.verdicts.card.headline.mark == against_mark()
+    desk.tab("Preprocessing")
+    assert "seed001" in (plotted := keys_of(desk.panel.panel.plots.before)) and "seed008" not in plotted
+    desk.tab("Classification")
 
     desk.select(REVIEW, "seed008")
     again = write_samples(tmp_path / "again", [seed_sample("repressed", "dry healthy", 8)])
@@ -137,6 +145,18 @@ def test_a_day_with_photos(sit_down, tmp_path):
     desk.approve_and_issue(tmp_path / "photos.pdf")
     assert verify(tmp_path / "photos.pdf").genuine
     assert read_session(desk.work.session.path).lot("Tray 4").records["amber100"].class_name == "olive"
+
+
+def test_models_are_compared_on_photos(sit_down, tmp_path):
+    desk = sit_down()
+    desk.menu("Compare models")
+    desk.drop(photos.write_photos(tmp_path / "references"))
+    desk.click("Pretrained weights from a folder…", photos.tiny_weights())
+    desk.click("Next: compare models")
+    desk.click("SECA-L-DenseNet")  # leaves Auto
+    desk.click("Compare")
+    desk.tab("Accuracy")
+    assert [row[0] for row in desk.rows("Accuracy")] == ["Auto"]
 
 
 def test_a_folder_of_scans_is_a_draft_certificate_in_five_clicks(desk, scans):

@@ -24,6 +24,7 @@ def test_an_unstated_unit_is_confirmed_once_for_the_batch(empty_lot, tmp_path):
     save_without_unit(tmp_path / "plain", "a", 1)
     desk.drop(save_without_unit(tmp_path / "plain", "b", 2))
     assert not desk.find("Accept and classify").isEnabled()
+    assert {row[1] for row in desk.rows(BATCH)} == {"Needs a unit"}
     assert desk.find("Unit").currentText() == "Transmittance (%)"
     desk.click("Confirm unit")
     desk.click("Accept and classify")
