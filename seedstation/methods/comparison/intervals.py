@@ -13,10 +13,21 @@ def bootstrap(labels: Integers, answers: Integers, groups: Integers, class_count
     """Whole groups are drawn, the same ones for every model."""
     kinds, group_numbers = np.unique(groups, return_inverse=True)
     cells, rng = labels * class_count + answers, np.random.default_rng(0)
-    figures = []
+    # Resampling never draws a mistake that was not made. As in the exact binomial interval, the lower limit
+    # allows for about one more group's worth.
+    present = np.bincount(labels, minlength=class_count) > 0
+    mistakes = np.outer(present, present) * (1 - np.eye(class_count))
+    mistakes *= len(labels) / len(kinds) / max(mistakes.sum(), 1)
+    hopeful, doubtful = [], []
     for _ in range(DRAWS):
         times = np.bincount(rng.integers(len(kinds), size=len(kinds)), minlength=len(kinds))
         confusion = np.bincount(cells, times[group_numbers], class_count**2).reshape(class_count, class_count)
-        drawn = from_confusion(confusion)
-        figures.append((drawn.kappa, drawn.mcc, drawn.macro.f1, drawn.weighted.f1))
-    return Intervals(*map(tuple, np.quantile(figures, [0.025, 0.975], axis=0).T.tolist()))
+        hopeful.append(_figures(confusion))
+        doubtful.append(_figures(confusion + rng.exponential() * mistakes))
+    limits = np.quantile(doubtful, 0.025, axis=0).tolist(), np.quantile(hopeful, 0.975, axis=0).tolist()
+    return Intervals(*zip(*limits, strict=True))
+
+
+def _figures(confusion: np.ndarray) -> tuple[float, float, float, float]:
+    metrics = from_confusion(confusion)
+    return metrics.kappa, metrics.mcc, metrics.macro.f1, metrics.weighted.f1

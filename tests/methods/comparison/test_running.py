@@ -121,3 +121,17 @@ def test_intervals_agree_with_the_formula_and_widen_for_groups():
     assert bootstrap(labels, answers, np.arange(400), 2).kappa == pytest.approx((0.6 - half, 0.6 + half), abs=0.015)
     low, high = bootstrap(labels, answers, np.arange(400) // 10, 2).kappa
     assert high - low > 2.5 * 2 * half
+
+
+def test_a_model_without_a_count_is_not_drawn_as_the_smallest(given):
+    right, biased = compare(SAMPLES, TWO).entries
+    axes, values = radar([replace(right, parameters=None), biased])
+    assert "Few parameters" not in axes
+    assert np.shape(values) == (2, len(axes))
+
+
+def test_a_faultless_run_claims_no_certainty():
+    labels = np.arange(20) % 2
+    intervals = bootstrap(labels, labels, np.arange(20), 2)
+    assert intervals.macro_f1 == pytest.approx((0.84, 1), abs=0.03)  # the exact limit for 20 of 20 is 0.83
+    assert intervals.kappa == pytest.approx((0.68, 1), abs=0.05)
