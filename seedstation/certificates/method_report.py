@@ -1,6 +1,7 @@
 """A method's validation report."""
 
 from collections import Counter
+from pathlib import Path
 
 from reportlab.platypus import Flowable
 
@@ -8,12 +9,21 @@ from seedstation.certificates import method_sections
 from seedstation.certificates.typesetting import fonts
 from seedstation.certificates.typesetting.blocks import SMALL, STRONG, TITLE, box, end_mark, facts, heading, table, text
 from seedstation.certificates.typesetting.document import Document
+from seedstation.files import write_atomically
+from seedstation.home import station_home
 from seedstation.methods.card import HeldOutAnswer, MethodCard, Validation
 from seedstation.methods.results import Verdict
+from seedstation.outputs import check_output
+from seedstation.sessions.laboratory import load_laboratory
 from seedstation.wording import percent
 
 MOST_LISTED = 200  # findings, and misclassified references
 CONFIDENCE_BANDS = ((0.0, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 0.99), (0.99, 1.0))
+
+
+def save_method_report(card: MethodCard, path: Path) -> None:
+    check_output(path)
+    write_atomically(path, method_report(card, load_laboratory(station_home()).paper))
 
 
 def method_report(card: MethodCard, paper: str = "A4") -> bytes:

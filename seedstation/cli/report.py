@@ -3,12 +3,8 @@
 import argparse
 from pathlib import Path
 
-from seedstation.certificates.method_report import method_report
-from seedstation.files import write_atomically
-from seedstation.home import station_home
+from seedstation.certificates.method_report import save_method_report
 from seedstation.methods.loading import load_method
-from seedstation.outputs import check_output
-from seedstation.sessions.laboratory import load_laboratory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,8 +13,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    check_output(arguments.out)
-    write_atomically(
-        arguments.out, method_report(load_method(arguments.method).card, load_laboratory(station_home()).paper)
-    )
+    save_method_report(load_method(arguments.method).card, arguments.out)
     return 0

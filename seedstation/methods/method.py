@@ -9,6 +9,7 @@ from seedstation.errors import SeedStationError
 from seedstation.files import write_atomically
 from seedstation.methods.method_file import MethodFile
 from seedstation.methods.results import Result
+from seedstation.outputs import check_output
 from seedstation.progress import SILENT, Progress
 from seedstation.samples import Sample
 
@@ -33,6 +34,7 @@ class Method(ABC):
         return self._classify(samples, progress)
 
     def save(self, path: Path) -> None:
+        check_output(path, "method")
         write_atomically(path, self.file.content)
 
     @abstractmethod

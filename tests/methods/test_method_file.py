@@ -4,6 +4,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from seedstation.certificates.method_report import save_method_report
 from seedstation.errors import SeedStationError
 from seedstation.methods.loading import load_method, method_from_bytes
 from seedstation.methods.shelf import shelve, shelved_methods
@@ -58,3 +59,12 @@ def test_a_flipped_bit_or_a_cut_is_refused_unless_it_changes_nothing():
 def test_a_newer_pickled_or_drifting_method_is_refused(member, change, cause):
     with pytest.raises(SeedStationError, match=cause):
         method_from_bytes(with_member(member, change))
+
+
+def test_neither_a_method_nor_its_report_replaces_a_certificate(tmp_path):
+    certificate, signed = tmp_path / "certificate.pdf", b"%PDF-1.7" + 100 * b" " + b"/ByteRange [0 1 2 3]"
+    certificate.write_bytes(signed)
+    for save in (tiny_method().save, lambda path: save_method_report(tiny_method().card, path)):
+        with pytest.raises(SeedStationError, match="not replaced"):
+            save(certificate)
+    assert certificate.read_bytes() == signed

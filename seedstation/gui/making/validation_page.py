@@ -8,7 +8,6 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from seedstation.files import write_atomically
 from seedstation.gui import choosing
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.parts import footer
@@ -16,7 +15,6 @@ from seedstation.gui.making.validation_view import ValidationView
 from seedstation.gui.messages import inform
 from seedstation.gui.notices import ProgressStrip
 from seedstation.gui.widgets import Card, EmptyHint, button, column
-from seedstation.home import station_home
 from seedstation.methods.card import MethodCard
 from seedstation.methods.loading import load_method
 from seedstation.methods.method import Method
@@ -27,10 +25,9 @@ from seedstation.samples import Sample
 
 
 def _write_report(card: MethodCard, path: Path) -> None:
-    from seedstation.certificates.method_report import method_report
-    from seedstation.sessions.laboratory import load_laboratory
+    from seedstation.certificates.method_report import save_method_report
 
-    write_atomically(path, method_report(card, load_laboratory(station_home()).paper))
+    save_method_report(card, path)
 
 
 class ValidationPage(QWidget):
