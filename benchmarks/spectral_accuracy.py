@@ -17,11 +17,15 @@ from pathlib import Path
 import numpy as np
 
 from seedstation.instruments.intake import gather_references
+from seedstation.methods.comparison.field import Split
+from seedstation.methods.comparison.options import ComparisonOptions
+from seedstation.methods.comparison.spectral import spectral_field
 from seedstation.methods.metrics import calibration_error
-from seedstation.methods.options import TrainingOptions
+from seedstation.methods.options import MODELS, TrainingOptions
 from seedstation.methods.results import Result, Verdict
 from seedstation.methods.training import train
-from seedstation.samples import Sample
+from seedstation.progress import SILENT
+from seedstation.samples import Kind, Sample
 from seedstation.spectra.spectrum import Unit
 
 Folds = list[tuple[list[Sample], list[Sample]]]
@@ -74,6 +78,19 @@ def cross_validate(folds: Folds, model: str) -> Iterator[tuple[str, float]]:
         yield f"{name}: class lost", undecided
 
 
+def contender_error(folds: Folds, model: str) -> Iterator[tuple[str, float]]:
+    """For the models that only `compare` offers, which make no method and so give no verdicts."""
+    options = ComparisonOptions(models=(model,))
+    field = spectral_field([sample for _, tested in folds for sample in tested], options, SILENT)
+    wrong = 0
+    for _, tested in folds:
+        held = np.isin([sample.name for sample in field.references.samples], [sample.name for sample in tested])
+        split = Split(np.flatnonzero(~held), np.flatnonzero(held), np.flatnonzero(held), seed=0)
+        scores = field.train(options.contenders(Kind.SPECTRA)[0], split, SILENT).scores(split.tested)
+        wrong += int(np.sum(scores.argmax(axis=1) != field.references.labels[held]))
+    yield "error", 100 * wrong / len(field.references.samples)
+
+
 def unseen_class(folds: Folds, model: str) -> Iterator[tuple[str, float]]:
     """What the samples of a class are called by a method that never saw it. One fold is enough."""
     references, tested = folds[0]
@@ -96,7 +113,7 @@ def main() -> None:
     for name, about in peers.items():
         folds = read_folds(arguments.folder / f"{name}.csv.gz", about["unit"])
         for model in arguments.model or ["auto"]:
-            figures = dict(cross_validate(folds, model))
+            figures = dict((cross_validate if model in MODELS[Kind.SPECTRA] else contender_error)(folds, model))
             figures |= unseen_class(folds, model) if arguments.unseen and about["ranked"] else {}
             record = {"set": name, "ranked": about["ranked"], "peers": about["peer_error"], "model": model}
             print(

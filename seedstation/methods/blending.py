@@ -9,6 +9,8 @@ from seedstation.methods.decision import fit_sharpness, log_softmax
 
 TOLERANCE = 1.5  # standard errors of held-out loss, over which a model's share falls by a factor e
 MIXING_PENALTY = 0.25
+LARGE_GROUP = 5  # samples
+ENOUGH_GROUPS = 20  # a class
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,10 @@ def blend(scores: Floats, labels: Integers, groups: Integers, most: int) -> Blen
     shares[shares < 0.02] = 0
     shares /= shares.sum()
     weights = shares * sharpness
+    class_count = scores.shape[2]
+    if len(labels) > LARGE_GROUP * group_count and group_count < ENOUGH_GROUPS * class_count:
+        # Holding out one of a few large groups starves its own class, and a correction would learn that as a rule.
+        return Blend(shares, weights, np.eye(class_count), np.zeros(class_count))
     return Blend(shares, weights, *_mixing(np.tensordot(weights, scores, 1), labels))
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from seedstation.methods import kernels
+from seedstation.methods.blending import blend
 from seedstation.methods.kernel_model import KernelModel
 from seedstation.methods.ridge import Ridge
 
@@ -43,3 +44,11 @@ def test_gradients_are_the_slopes_of_the_scores():
     for member in model.members:
         slopes = (member.scores(point + 1e-6 * np.eye(12)) - member.scores(point)) @ contrast[0] / 1e-6
         np.testing.assert_allclose(member.gradients(point, contrast)[0], slopes, atol=1e-4)
+
+
+def test_a_few_large_groups_do_not_teach_the_blend_to_reverse_its_models():
+    labels, groups = np.arange(120) // 60, np.arange(120) // 20
+    # What leaving out a large group does to a weak model: its scores lean to the other class.
+    held_out = -0.1 * (np.eye(2)[labels] - 0.5) + np.random.default_rng(0).normal(0, 0.02, (1, 120, 2))
+    blended = blend(held_out, labels, groups, most=1)
+    assert (blended.weights[0] * np.array([1, -1]) @ blended.mixing + blended.bias).argmax() == 0
