@@ -82,4 +82,4 @@ def restore_input(arrays: Arrays) -> NetworkInput:
 
 def _viewers(axis: Floats, width: float) -> list[Viewer]:
     """One width for all, which puts their points at the same wavenumbers."""
-    return [Viewer(View(derivative, width, float(axis[0]), float(axis[-1])), axis) for derivative in DERIVATIVES]
+    return [Viewer(View(derivative, width), axis) for derivative in DERIVATIVES]

@@ -40,8 +40,5 @@ class ViewModel:
 
 
 def restore(arrays: Arrays) -> ViewModel:
-    viewers = [
-        Viewer(View(int(derivative), width, low, high), arrays["axis"])
-        for derivative, width, low, high in arrays["views"].tolist()
-    ]
+    viewers = [Viewer(View(int(derivative), width), arrays["axis"]) for derivative, width in arrays["views"].tolist()]
     return ViewModel(viewers, KernelModel.restore(unnest("kernels", arrays)))

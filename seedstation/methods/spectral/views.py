@@ -20,12 +20,10 @@ VAPOUR_RESOLUTIONS = (4.0, 8.0)  # cm⁻¹
 
 @dataclass(frozen=True)
 class View:
-    """A Gaussian-weighted local polynomial's value or derivative, at spaced points of a range, then normalised."""
+    """A Gaussian-weighted local polynomial's value or derivative, at spaced points, then normalised."""
 
     derivative: int
     width: float  # of the Gaussian, in cm⁻¹
-    low: float
-    high: float
 
     def describe(self) -> str:
         shape = ("the spectrum", "the first derivative", "the second derivative")[self.derivative]
@@ -73,15 +71,12 @@ class Viewer:
     def _filter(self) -> Any:
         from scipy.sparse import csr_array
 
-        inside = (self.axis >= self.view.low) & (self.axis <= self.view.high)
         sigma = max(self.view.width / point_spacing(self.axis), 0.5)
-        stride = max(1, int(sigma), -(-int(inside.sum()) // MOST_FEATURES))
+        stride = max(1, int(sigma), -(-len(self.axis) // MOST_FEATURES))
         reach = max(2, round(3 * sigma))
         parts = [part for part in segments(self.axis) if part.stop - part.start > 2]
-        centres = np.concatenate([np.arange(part.start, part.stop) for part in parts])
-        starts, stops = (np.repeat(ends, [p.stop - p.start for p in parts]) for ends in _ends(parts))
-        chosen = np.flatnonzero(inside[centres])[::stride]
-        centres, starts, stops = centres[chosen, None], starts[chosen, None], stops[chosen, None]
+        points = [(point, part.start, part.stop) for part in parts for point in range(part.start, part.stop)]
+        centres, starts, stops = np.array(points[::stride]).T[:, :, None]
 
         offsets = np.arange(-reach, reach + 1)
         columns = centres + offsets
@@ -94,20 +89,15 @@ class Viewer:
         return csr_array((taps.ravel(), (rows, columns.ravel())), shape=(len(taps), len(self.axis)))
 
 
-def _ends(parts: list[slice]) -> tuple[list[int], list[int]]:
-    return [part.start for part in parts], [part.stop for part in parts]
-
-
 def standard_views(axis: Floats) -> list[View]:
     fine = max(point_spacing(axis), 2.0)
-    low, high = float(axis[0]), float(axis[-1])
-    return [View(derivative, fine * factor, low, high) for derivative, factor in SHAPES]
+    return [View(derivative, fine * factor) for derivative, factor in SHAPES]
 
 
 def novelty_view(axis: Floats) -> View:
-    return View(1, max(1.5 * point_spacing(axis), 8.0), float(axis[0]), float(axis[-1]))
+    return View(1, max(1.5 * point_spacing(axis), 8.0))
 
 
 def plain_view(axis: Floats, derivative: int) -> View:
     """The usual chemometric choice: SNV of the spectrum, or of a lightly smoothed derivative."""
-    return View(derivative, max(point_spacing(axis), 2.0) * (0.5 + 1.5 * derivative), float(axis[0]), float(axis[-1]))
+    return View(derivative, max(point_spacing(axis), 2.0) * (0.5 + 1.5 * derivative))
