@@ -6,14 +6,14 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.bench import SCANS_A_SAMPLE
-from seedstation.example import tea_seeds
+from seedstation.common.progress import in_threads
+from seedstation.example import demo
 from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
 from seedstation.instruments.intake import gather_references
 from seedstation.methods.references import References
 from seedstation.methods.splits import grouped_split
 from seedstation.photos.decoding import pixels_of
 from seedstation.spectra.spectrum import Spectrum, Unit
-from seedstation.threads import in_threads
 from tests.support.photos import COLOURS, seed_picture
 
 PHOTO_REFERENCES = 400
@@ -32,10 +32,10 @@ def write_lot(folder: Path, count: int) -> None:
 
 
 def _write_seeds(folder_of, count: int, random: np.random.Generator) -> None:
-    for number, name in enumerate(np.resize(list(tea_seeds.CLASSES), count)):
+    for number, name in enumerate(np.resize(list(demo.CLASSES), count)):
         folder_of(name).mkdir(parents=True, exist_ok=True)
-        for scan, values in enumerate(tea_seeds.pellet_scans(tea_seeds.seed(name, random), SCANS_A_SAMPLE, random), 1):
-            spectrum = Spectrum(f"seed{number:04}_{scan}", tea_seeds.AXIS, values, Unit.PERCENT_TRANSMITTANCE)
+        for scan, values in enumerate(demo.pellet_scans(demo.seed(name, random), SCANS_A_SAMPLE, random), 1):
+            spectrum = Spectrum(f"seed{number:04}_{scan}", demo.AXIS, values, Unit.PERCENT_TRANSMITTANCE)
             (folder_of(name) / f"{spectrum.name}.sp").write_bytes(write_sp(spectrum))
 
 

@@ -10,16 +10,15 @@ from torch import Tensor, nn
 
 from benchmarks.bench import Bench
 from benchmarks.figures import Figure, amount
-from seedstation.methods.neural.device import device_name, training_device
-from seedstation.methods.neural.loop import Lessons, train_network
+from seedstation.common.progress import in_threads
+from seedstation.methods.neural.device import device_name, export_onnx, training_device
+from seedstation.methods.neural.loop import Dataset, train_network
 from seedstation.methods.neural.runtime import Runner
-from seedstation.methods.neural.weights import export_onnx
-from seedstation.methods.photo import graphs
-from seedstation.methods.spectral.network import BATCH
+from seedstation.methods.photo import backbones
+from seedstation.methods.spectral.network_model import BATCH
 from seedstation.methods.spectral.network_training import RECIPE
 from seedstation.networks.eca_densenet import EcaDenseNet, WithMap
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet, Size
-from seedstation.threads import in_threads
 
 CLASSES = 4
 SPECTRA, PHOTOS = (320, 6, 401), (64, 3, 224, 224)  # as the networks get them
@@ -35,7 +34,7 @@ def classifying(_: Bench) -> Iterator[Figure]:
     yield _beside_eager(f"ECA-DenseNet classifies on {runner.device}", ours, _eager(network, inputs, RECIPE.batch_size))
 
     network, inputs = _photographic()
-    runner = Runner(graphs.densenet_graph(network), inputs[:1].numpy(), threads=1)
+    runner = Runner(backbones.densenet_graph(network), inputs[:1].numpy(), threads=1)
     ours = _rate(lambda: list(in_threads(runner, inputs[:, None].numpy())), inputs)
     yield _beside_eager(f"SECA-L-DenseNet classifies on {runner.device}", ours, _eager(network, inputs, PHOTO_BATCH))
 
@@ -74,8 +73,8 @@ def _training_rates(network: nn.Module, inputs: Tensor) -> tuple[float, float]:
     """Of the product's loop, and of a plain one that copies each batch to the card and reads each loss."""
     device, recipe, labels = training_device(), replace(RECIPE, epochs=3), torch.arange(len(inputs)) % CLASSES
     kept_inputs, kept_labels = inputs.to(device), labels.to(device)
-    lessons = Lessons(len(inputs), lambda rows, _: (kept_inputs[rows], kept_labels[rows]))
-    ours = _rate(lambda: train_network(network, lessons, recipe, run="", seed=0), inputs)
+    dataset = Dataset(len(inputs), lambda rows, _: (kept_inputs[rows], kept_labels[rows]))
+    ours = _rate(lambda: train_network(network, dataset, recipe, run="", seed=0), inputs)
 
     def plain() -> None:
         optimiser = torch.optim.AdamW(network.train().parameters(), recipe.learning_rate)

@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.bench import Bench
 from benchmarks.figures import Figure, amount
 from benchmarks.inputs import REDUCED
+from seedstation.common.progress import SILENT
 from seedstation.instruments.intake import gather_samples
-from seedstation.methods.loading import load_method
-from seedstation.methods.photo import graphs, pretrained
-from seedstation.progress import SILENT
+from seedstation.methods.library import load_method
+from seedstation.methods.photo import backbones, pretrained
 
 LEAST_SPEED_UP, MOST_POINTS_LOST = 2.5, 0.5
 
@@ -27,7 +27,9 @@ class UsualScript:
 
     def __init__(self, references: list[Path]) -> None:
         loaded = pretrained.load_weights(pretrained.DENSENET, None, SILENT)
-        self.network = torch.nn.Sequential(graphs.Standardise(), graphs.densenet(loaded, 1, graphs.PLAIN, 0).features)
+        self.network = torch.nn.Sequential(
+            backbones.Standardise(), backbones.densenet(loaded, 1, backbones.PLAIN, 0).features
+        )
         self.head = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
         self.head.fit(self.features(references), [path.parent.name for path in references])
 

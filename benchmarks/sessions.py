@@ -8,10 +8,10 @@ import numpy as np
 
 from benchmarks.bench import LOT, Bench
 from benchmarks.figures import Figure
-from seedstation.photos.photo import Photo
-from seedstation.samples import Sample
+from seedstation.common.files import SourceFile
+from seedstation.instruments.samples import Sample
+from seedstation.photos.decoding import Photo
 from seedstation.sessions.session import Session
-from seedstation.sources import SourceFile
 from tests.support.sessions import HEALTHY, card_only_method, given_result, noise_sample
 
 SAMPLES, AT_ONCE = 1000, 20

@@ -16,16 +16,15 @@ from pathlib import Path
 
 import numpy as np
 
+from seedstation.common.progress import SILENT
 from seedstation.instruments.intake import gather_references
-from seedstation.methods.comparison.field import Split
-from seedstation.methods.comparison.options import ComparisonOptions
-from seedstation.methods.comparison.spectral import spectral_field
+from seedstation.instruments.samples import Kind, Sample
+from seedstation.methods.comparison.contenders import ComparisonOptions, Split
+from seedstation.methods.comparison.spectral_contenders import spectral_benchmark
 from seedstation.methods.metrics import calibration_error
 from seedstation.methods.options import MODELS, TrainingOptions
 from seedstation.methods.results import Result, Verdict
 from seedstation.methods.training import train
-from seedstation.progress import SILENT
-from seedstation.samples import Kind, Sample
 from seedstation.spectra.spectrum import Unit
 
 Folds = list[tuple[list[Sample], list[Sample]]]
@@ -81,14 +80,14 @@ def cross_validate(folds: Folds, model: str) -> Iterator[tuple[str, float]]:
 def contender_error(folds: Folds, model: str) -> Iterator[tuple[str, float]]:
     """For the models that only `compare` offers, which make no method and so give no verdicts."""
     options = ComparisonOptions(models=(model,))
-    field = spectral_field([sample for _, tested in folds for sample in tested], options, SILENT)
+    benchmark = spectral_benchmark([sample for _, tested in folds for sample in tested], options, SILENT)
     wrong = 0
     for _, tested in folds:
-        held = np.isin([sample.name for sample in field.references.samples], [sample.name for sample in tested])
+        held = np.isin([sample.name for sample in benchmark.references.samples], [sample.name for sample in tested])
         split = Split(np.flatnonzero(~held), np.flatnonzero(held), np.flatnonzero(held), seed=0)
-        scores = field.train(options.contenders(Kind.SPECTRA)[0], split, SILENT).scores(split.tested)
-        wrong += int(np.sum(scores.argmax(axis=1) != field.references.labels[held]))
-    yield "error", 100 * wrong / len(field.references.samples)
+        scores = benchmark.train(options.contenders(Kind.SPECTRA)[0], split, SILENT).scores(split.tested)
+        wrong += int(np.sum(scores.argmax(axis=1) != benchmark.references.labels[held]))
+    yield "error", 100 * wrong / len(benchmark.references.samples)
 
 
 def unseen_class(folds: Folds, model: str) -> Iterator[tuple[str, float]]:

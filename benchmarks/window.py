@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.bench import LOT, SCANS_A_SAMPLE, Bench
 from benchmarks.figures import Figure
 from benchmarks.processes import megabytes
+from seedstation.common.files import station_home
 from seedstation.gui.theme import Theme, apply_theme
-from seedstation.home import station_home
 from tests.support.window import Desk
 
 STALL_MS = 100

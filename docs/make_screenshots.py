@@ -9,11 +9,10 @@ from PIL import Image
 from PySide6.QtCore import QBuffer
 from PySide6.QtWidgets import QApplication
 
-from seedstation.certificates.preview import page_image
+from seedstation.certificates.drafts import page_image
 from seedstation.example.demo import Example, make_example
 from seedstation.gui.theme import Theme, apply_theme
-from seedstation.methods.loading import load_method
-from seedstation.methods.shelf import shelve
+from seedstation.methods.library import add_to_library, load_method
 from seedstation.spectra.preprocessing import Derivative, Snv
 from tests.support.window import Desk
 
@@ -105,7 +104,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SEEDSTATION_HOME"] = scratch
         example = make_example(Path(scratch, "example"))
-        shelve(load_method(example.method))
+        add_to_library(load_method(example.method))
         save(page_image(example.certificate.read_bytes(), 0, 820).crop((0, 0, 820, 640)), "certificate")
         desk = Desk(size=SIZE)
         try:

@@ -54,7 +54,7 @@ def _add_seedstation(runtime: Path, scratch: Path) -> None:
     run(sys.executable, "-m", "uv", "build", "--quiet", "--wheel", "--out-dir", scratch, PROJECT)
     site = runtime / "Lib" / "site-packages"
     install_for_windows(site, "--no-deps", "--no-cache", *scratch.glob("*.whl"))
-    for pattern in ("bin", ".lock", "seedstation-*/direct_url.json", "seedstation/resources/docs/*.py"):
+    for pattern in ("bin", ".lock", "seedstation-*/direct_url.json", "seedstation/docs/*.py"):
         for unwanted in site.glob(pattern):
             remove(unwanted)
     compile_ahead(site / "seedstation", runtime)

@@ -24,7 +24,7 @@ def four_numbers(version: str) -> list[str]:
 
 
 def draw_icon(path: Path) -> None:
-    drawing = QImageReader(str(PROJECT / "seedstation" / "resources" / "icons" / "seedstation.svg"))
+    drawing = QImageReader(str(PROJECT / "resources" / "icons" / "seedstation.svg"))
     drawing.setScaledSize(QSize(256, 256))
     png = path.with_suffix(".png")
     drawing.read().save(str(png))

@@ -98,7 +98,7 @@ def _conda_parts(conda: Path) -> list[Part]:
 
 
 def _other_parts() -> list[Part]:
-    fonts = PROJECT / "seedstation" / "resources" / "fonts"
+    fonts = PROJECT / "resources" / "fonts"
     return [
         Part("Noto Sans", "font", "OFL-1.1", [fonts / "NotoSans-LICENSE.txt"]),
         Part("WenQuanYi Micro Hei", "font", "Apache-2.0", [fonts / "WenQuanYi-LICENSE.txt"]),

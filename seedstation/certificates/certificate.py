@@ -1,24 +1,251 @@
-"""A lot's certificate as an unsigned PDF."""
+"""A lot's certificate as an unsigned PDF, and its pages after the first: spectra, photos, samples and conditions."""
 
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from functools import partial
+
+import numpy as np
 from msgspec.structs import replace
-from reportlab.platypus import Flowable, PageBreak
+from reportlab.lib.units import mm
+from reportlab.platypus import Flowable, KeepTogether, PageBreak, Spacer
 
-from seedstation.certificates import method_sections
-from seedstation.certificates.conditions import conditions
-from seedstation.certificates.content import Content, Stamp, lot_content, method_of
-from seedstation.certificates.front_page import front_page, title
-from seedstation.certificates.sample_sections import photos, sample_table
-from seedstation.certificates.spectrum_sections import spectra
+from seedstation.certificates import method_report
+from seedstation.certificates.content import Content, SampleLine, Stamp, lot_content, method_of
+from seedstation.certificates.front_page import front_page, span, title
+from seedstation.certificates.method_report import NOT_STATED
 from seedstation.certificates.typesetting import fonts
-from seedstation.certificates.typesetting.blocks import end_mark, facts, heading, text
+from seedstation.certificates.typesetting.blocks import (
+    CAPTION,
+    SMALL,
+    Cell,
+    end_mark,
+    facts,
+    grid,
+    heading,
+    lead_in,
+    padding,
+    table,
+    text,
+)
+from seedstation.certificates.typesetting.charts import SpectrumChart
 from seedstation.certificates.typesetting.document import Document
-from seedstation.errors import SeedStationError
-from seedstation.home import station_home
-from seedstation.progress import SILENT, Progress
+from seedstation.certificates.typesetting.pictures import Photo
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError, Severity
+from seedstation.common.files import station_home
+from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import counted, percent
+from seedstation.instruments.formats import details
+from seedstation.instruments.samples import Kind
+from seedstation.methods.card import MethodCard
+from seedstation.methods.results import Verdict
+from seedstation.sessions.conformity import DECISION_RULE, stated_limits
 from seedstation.sessions.laboratory import Laboratory, load_laboratory
-from seedstation.sessions.records import Lot
-from seedstation.sessions.statistics import DECISION_RULE, stated_limits
-from seedstation.wording import percent
+from seedstation.sessions.records import CheckKind, Lot, MethodRecord, SampleRecord
+
+MOST_LISTED = 6
+
+PEAKS_LISTED = 5
+LONGEST_TABLE = 1000  # rows; reportlab copies the rest of a table at every page
+FEW_PHOTOS = 12  # more are printed smaller
+
+MOST_SHOWN_SINGLY = 4
+MOST_IN_MEDIAN = 200
+
+
+def conditions(lot: Lot, card: MethodCard) -> list[tuple[str, str]]:
+    facts = _instrument_facts(lot) if card.kind is Kind.SPECTRA else []
+    return [
+        ("Place of testing", "The laboratory named on page 1"),
+        *facts,
+        ("Deviations", "\n".join(deviations(lot, card)) or "none recorded"),
+        ("Notes", lot.details.notes or "none"),
+        ("Session record", lot.revision),
+    ]
+
+
+def deviations(lot: Lot, card: MethodCard) -> list[str]:
+    found: Counter[str] = Counter()
+    for record in lot.records.values():
+        result = record.summary
+        used = result.verdict is not Verdict.REJECTED
+        measured_again = any(old.stored_sample is not record.stored_sample for old in record.earlier)
+        applies = {
+            "Class set by a reviewer": record.override and not record.exclusion,
+            "Excluded by a reviewer after the result was known": record.exclusion,
+            "Measured again": measured_again,
+            "Classified earlier with another method": any(old.method is not record.method for old in record.earlier),
+            "Fewer accepted scans than the method's": used and 0 < len(result.accepted_scans) < card.scans_per_sample,
+            **{
+                f"Quality warning ({each.check})": used for each in result.findings if each.severity is Severity.WARNING
+            },
+            **{f"Measured after a failed {kind}": check.failed for kind, check in record.checks.items()},
+        }
+        found.update(name for name, true in applies.items() if true)
+    duplicates = [f"Refused as duplicates, and not counted: {len(lot.refusals):,}."] if lot.refusals else []
+    return [*(f"{name}: {counted(count, 'sample')}." for name, count in found.items()), *duplicates]
+
+
+def _instrument_facts(lot: Lot) -> list[tuple[str, str]]:
+    stated = [scan.details for record in lot.records.values() for scan in record.stored_sample.scans]
+    instruments = (
+        ", serial number ".join(filter(None, map(each.get, (details.INSTRUMENT, details.SERIAL))))
+        for each in stated
+        if details.INSTRUMENT in each
+    )
+    days = [datetime.fromisoformat(each[details.TIME]).date() for each in stated if details.TIME in each]
+    resolutions = (f"{each[details.RESOLUTION]} cm⁻¹" for each in stated if details.RESOLUTION in each)
+    return [
+        ("Instrument", _listed(instruments)),
+        ("Resolution", _listed(resolutions)),
+        ("Scanned", f"{span(min(days), max(days))}, by the instrument's clock" if days else NOT_STATED),
+        *[(kind.capitalize(), _checks(lot, kind)) for kind in CheckKind],
+    ]
+
+
+def _checks(lot: Lot, kind: CheckKind) -> str:
+    outcomes = Counter("failed" if check.failed else "passed" for check in lot.checks if check.kind is kind)
+    return ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()) or "none recorded"
+
+
+def _listed(values: Iterable[str]) -> str:
+    """Nobody can retype what an instrument wrote, so text that cannot be printed is left out, not refused."""
+    distinct = list(dict.fromkeys(values))
+    shown = list(filter(fonts.printable, distinct))[:MOST_LISTED]
+    rest = [f"{len(distinct) - len(shown)} not shown"] if len(shown) < len(distinct) else []
+    return "; ".join(shown + rest) or NOT_STATED
+
+
+def sample_table(content: Content) -> list[Flowable]:
+    spectral = content.method.kind is Kind.SPECTRA
+    rows = [
+        [f"{number}", line.sample, _answer(line), percent(line.confidence) if line.confidence else "", _remark(line)]
+        for number, line in enumerate(content.samples, 1)
+    ]
+    header = [
+        "No.",
+        "Sample",
+        "Method's answer",
+        "Confidence",
+        "Main peaks (cm⁻¹), or remark" if spectral else "Remark",
+    ]
+    note = (
+        "The method gives a class and a confidence only where one class fits. A reviewer's decision stands beside it."
+    )
+    return [
+        *heading("Results by sample", 40 * mm),
+        *[
+            table(header, rows[start : start + LONGEST_TABLE], [14, 36, 48, 20, 56], figures=(0, 3))
+            for start in range(0, len(rows), LONGEST_TABLE)
+        ],
+        text(note, SMALL),
+    ]
+
+
+def photos(lot: Lot, content: Content) -> list[Flowable]:
+    across, height = (4, 32 * mm) if len(lot.records) <= FEW_PHOTOS else (6, 20 * mm)
+    cells: list[Cell] = [
+        [Photo(partial(_thumbnail, record), height), text(f"{number}. {record.name}\n{_counted_as(record)}", CAPTION)]
+        for number, record in enumerate(lot.records.values(), 1)
+        if record.stored_sample.photo
+    ]
+    if not cells:
+        return []
+    cells += [""] * (-len(cells) % across)
+    rows = [
+        grid([cells[start : start + across]], [1] * across, padding(3, 3)) for start in range(0, len(cells), across)
+    ]
+    return [*heading("Photos", 80 * mm), text(f"Photographed: {content.method.subject or NOT_STATED}"), *rows]
+
+
+def _answer(line: SampleLine) -> str:
+    if line.verdict is Verdict.AMBIGUOUS:
+        return f"Ambiguous: {' or '.join(line.candidates)}"
+    return line.class_name or line.verdict.capitalize()
+
+
+def _remark(line: SampleLine) -> str:
+    remarks = [fonts.spelled_out(line.reason)] if line.verdict in (Verdict.UNKNOWN, Verdict.REJECTED) else []
+    if line.exclusion:
+        remarks.append(f"Excluded by {line.exclusion.by}, {line.exclusion.when:%Y-%m-%d}: {line.exclusion.reason}")
+    elif override := line.override:
+        remarks.append(
+            f"Counted as {override.class_name} by {override.by}, {override.when:%Y-%m-%d}: {override.reason}"
+        )
+    return "\n".join(remarks) or ", ".join(f"{peak:.0f}" for peak in sorted(line.peaks[:PEAKS_LISTED], reverse=True))
+
+
+def _counted_as(record: SampleRecord) -> str:
+    if record.exclusion:
+        return "Excluded"
+    if record.override:
+        return f"{record.class_name} (by review)"
+    return record.class_name or record.summary.verdict.capitalize()
+
+
+def _thumbnail(record: SampleRecord) -> bytes:
+    photo = record.sample.photo
+    assert photo
+    return photo.thumbnail
+
+
+def spectra(lot: Lot, method: MethodRecord) -> list[Flowable]:
+    measured = [
+        record
+        for record in lot.records.values()
+        if record.stored_result.spectrum and record.summary.verdict is not Verdict.REJECTED and not record.exclusion
+    ]
+    axis = method.axis
+    if axis is None or not measured:
+        return []
+    if len(measured) <= MOST_SHOWN_SINGLY:
+        groups = [(_group_name(record), [record]) for record in measured]
+    else:
+        names = [*method.card.classes, *sorted({_group_name(each) for each in measured if not each.class_name})]
+        groups = [(name, [each for each in measured if _group_name(each) == name]) for name in dict.fromkeys(names)]
+    introduction = (
+        "Each peak was measured in the sample named. Peaks describe the sample and do not prove its class, since "
+        "classes share many of them. An assignment says what usually absorbs there; it is an opinion, not an analysis."
+    )
+    figures = [_figure(axis, name, records) for name, records in groups if records]
+    return [*heading("Spectra and characteristic peaks", 135 * mm), text(introduction), *figures]
+
+
+def _group_name(record: SampleRecord) -> str:
+    return record.class_name or f"No class ({record.summary.verdict})"
+
+
+def _figure(axis: Floats, name: str, records: list[SampleRecord]) -> Flowable:
+    values = np.fromiter((record.result.spectrum for record in records), (np.float32, len(axis)), len(records))
+    middle = np.median(values[:: 1 + len(values) // MOST_IN_MEDIAN], axis=0)
+    typical = int(np.argmin([np.nansum((row - middle) ** 2) for row in values]))
+    record = records[typical]
+    result = record.summary
+    caption = f"Sample {record.name}"
+    if record.override:
+        caption += ", class set by a reviewer"
+    elif record.class_name and result.confidence:
+        caption += f", confidence {percent(result.confidence)}"
+    spread = None
+    if len(records) > 1:
+        spread = values.min(axis=0), values.max(axis=0)
+        caption += f". The most typical of {len(records):,}; their range is shaded"
+    chart = SpectrumChart(axis, values[typical], [peak.wavenumber for peak in result.peaks], spread)
+    return KeepTogether(
+        [Spacer(0, 3 * mm), lead_in(f"{name}.", f"{caption}."), chart, Spacer(0, 2 * mm), _peak_table(record)]
+    )
+
+
+def _peak_table(record: SampleRecord) -> Flowable:
+    """In two halves side by side, from high wavenumbers to low as in the chart."""
+    peaks = sorted(record.summary.peaks, key=lambda peak: -peak.wavenumber)
+    if not peaks:
+        return text("No peak stands out from the noise.", SMALL)
+    cells = [[f"{peak.wavenumber:.1f}", f"{peak.absorbance:.3f}", peak.assignment] for peak in peaks]
+    half = (len(cells) + 1) // 2
+    rows = [[*left, *right] for left, right in zip(cells[:half], [*cells[half:], [""] * 3], strict=False)]
+    return table(["cm⁻¹", "Abs.", "Assignment"] * 2, rows, [14, 12, 61] * 2, figures=(0, 1, 3, 4))
 
 
 class Certificate:
@@ -74,8 +301,8 @@ def _later_pages(lot: Lot, content: Content) -> list[Flowable]:
         *heading("Conditions of the test"),
         facts(conditions(lot, card)),
         *heading("Method and validation"),
-        facts([*method_sections.method_facts(card), ("Method file, SHA-256", method.sha256)]),
-        *method_sections.class_rates(card),
+        facts([*method_report.method_facts(card), ("Method file, SHA-256", method.sha256)]),
+        *method_report.class_rates(card),
         end_mark("End of document"),
     ]
 

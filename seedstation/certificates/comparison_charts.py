@@ -8,8 +8,8 @@ from reportlab.lib.units import mm
 from seedstation.certificates.typesetting.blocks import ACCENT, INK, MUTED, RULE
 from seedstation.certificates.typesetting.charts import SHADE, Chart, Points, ticks
 from seedstation.certificates.typesetting.fonts import REGULAR
-from seedstation.methods.comparison.field import HELD_OUT_ACCURACY
-from seedstation.progress import CurvePoint
+from seedstation.common.progress import CurvePoint
+from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY
 
 TYPE_SIZE = 6
 

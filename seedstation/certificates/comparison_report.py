@@ -8,7 +8,7 @@ from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, KeepTogether, Spacer
 
 from seedstation.certificates.comparison_charts import CurveChart, RadarChart
-from seedstation.certificates.method_sections import confusion_matrix
+from seedstation.certificates.method_report import confusion_matrix
 from seedstation.certificates.typesetting.blocks import (
     CAPTION,
     SMALL,
@@ -23,13 +23,12 @@ from seedstation.certificates.typesetting.blocks import (
     text,
 )
 from seedstation.certificates.typesetting.document import Document
-from seedstation.files import write_atomically
-from seedstation.methods.comparison import radar
-from seedstation.methods.comparison.records import sheets
-from seedstation.methods.comparison.results import Comparison, Entry
-from seedstation.methods.comparison.tables import Table, tables, whole_models
-from seedstation.sessions.spreadsheets import csv_bytes
-from seedstation.wording import counted
+from seedstation.common.files import write_atomically
+from seedstation.common.wording import counted
+from seedstation.methods.comparison import figures
+from seedstation.methods.comparison.contenders import Comparison, Entry
+from seedstation.methods.comparison.figures import Table, sheets, tables, whole_models
+from seedstation.sessions.exporting import csv_bytes
 
 REPORT_NAME = "comparison.pdf"
 CHARTS_IN_A_ROW = 3
@@ -80,8 +79,8 @@ def _table(source: Table) -> list[Flowable]:
 def _radar(entries: Sequence[Entry]) -> list[Flowable]:
     if not entries:
         return []
-    axes, values = radar.radar(entries)
-    return _gallery("Radar charts", radar.NOTE, entries, [RadarChart(axes, each) for each in values])
+    axes, values = figures.radar(entries)
+    return _gallery("Radar charts", figures.RADAR_NOTE, entries, [RadarChart(axes, each) for each in values])
 
 
 def _curves(entries: Sequence[Entry]) -> list[Flowable]:

@@ -5,13 +5,13 @@ from datetime import date, datetime
 
 import msgspec
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.instruments.samples import Kind
 from seedstation.methods.results import Verdict
-from seedstation.samples import Kind
-from seedstation.sessions.details import LotDetails
+from seedstation.sessions.conformity import LotResult, lot_result
 from seedstation.sessions.laboratory import Laboratory
+from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import Approval, Exclusion, Lot, MethodRecord, Override, SampleRecord
-from seedstation.sessions.statistics import LotResult, lot_result
 
 FORMAT_VERSION = 1
 MOST_SAMPLES = 20_000

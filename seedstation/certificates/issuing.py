@@ -13,13 +13,11 @@ from tempfile import TemporaryDirectory
 from seedstation.certificates import keys
 from seedstation.certificates.certificate import Certificate
 from seedstation.certificates.content import Stamp
-from seedstation.certificates.signatures import sign
+from seedstation.certificates.pades import sign
 from seedstation.certificates.typesetting import fonts
-from seedstation.errors import SeedStationError
-from seedstation.files import write_atomically
-from seedstation.home import station_home
-from seedstation.outputs import check_output
-from seedstation.progress import SILENT, Progress
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import check_output, station_home, write_atomically
+from seedstation.common.progress import SILENT, Progress
 from seedstation.sessions.laboratory import load_laboratory
 from seedstation.sessions.records import IssuedCertificate, Lot
 from seedstation.sessions.register import Register

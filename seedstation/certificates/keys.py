@@ -17,10 +17,8 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from cryptography.x509.oid import NameOID
 from filelock import FileLock
 
-from seedstation.errors import SeedStationError, refuse_newer
-from seedstation.files import write_atomically
-from seedstation.home import station_home
-from seedstation.outputs import check_output
+from seedstation.common.errors import SeedStationError, refuse_newer
+from seedstation.common.files import check_output, station_home, write_atomically
 from seedstation.sessions.laboratory import load_laboratory
 
 FORMAT_VERSION = 1

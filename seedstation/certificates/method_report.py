@@ -1,24 +1,106 @@
-"""A method's validation report."""
+"""A method's validation report, and the parts of it that certificates print too."""
 
 from collections import Counter
 from pathlib import Path
 
 from reportlab.platypus import Flowable
 
-from seedstation.certificates import method_sections
 from seedstation.certificates.typesetting import fonts
-from seedstation.certificates.typesetting.blocks import SMALL, STRONG, TITLE, box, end_mark, facts, heading, table, text
+from seedstation.certificates.typesetting.blocks import (
+    SMALL,
+    STRONG,
+    STRONG_FIGURE,
+    TITLE,
+    box,
+    end_mark,
+    facts,
+    heading,
+    table,
+    text,
+)
 from seedstation.certificates.typesetting.document import Document
-from seedstation.files import write_atomically
-from seedstation.home import station_home
+from seedstation.common.files import check_output, station_home, write_atomically
+from seedstation.common.wording import counted, percent
+from seedstation.instruments.samples import Kind
 from seedstation.methods.card import HeldOutAnswer, MethodCard, Validation
+from seedstation.methods.metrics import Metrics
 from seedstation.methods.results import Verdict
-from seedstation.outputs import check_output
 from seedstation.sessions.laboratory import load_laboratory
-from seedstation.wording import percent
+
+NOT_STATED = "not stated"
+WIDEST_MATRIX = 12  # classes side by side; more continue in a further table
 
 MOST_LISTED = 200  # findings, and misclassified references
 CONFIDENCE_BANDS = ((0.0, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 0.99), (0.99, 1.0))
+
+
+def subject_label(card: MethodCard) -> str:
+    return "Photographed" if card.kind is Kind.PHOTOS else "Material"
+
+
+def method_facts(card: MethodCard) -> list[tuple[str, str]]:
+    measurement = "Photos, one for each sample"
+    if card.kind is Kind.SPECTRA:
+        measurement = f"Infrared spectra, {counted(card.scans_per_sample, 'scan')} for each sample"
+    return [
+        ("Method", card.name),
+        ("Measurement", measurement),
+        (subject_label(card), card.subject or NOT_STATED),
+        ("Preprocessing", "; ".join(card.preprocessing) or "none"),
+        ("Model", card.description),
+        ("References", f"{counted(sum(card.reference_counts), 'sample')} in {len(card.classes)} classes"),
+        ("Trained", f"{card.created.astimezone():%Y-%m-%d} with {card.software} (--model {card.model})"),
+        ("Validation", card.validation.design),
+    ]
+
+
+def accuracy_sentence(card: MethodCard) -> str:
+    metrics = card.validation.metrics
+    low, high = map(percent, metrics.accuracy_interval)
+    return (
+        f"On {counted(metrics.sample_count, 'reference sample')} held out of training, the method's most probable "
+        f"class was right for {percent(metrics.accuracy)} (95 % limits {low} to {high})."
+    )
+
+
+def class_rates(card: MethodCard) -> list[Flowable]:
+    metrics = card.validation.metrics
+    rows = [
+        [name, f"{references:,}", f"{sum(answers):,}", *map(percent, (rates.precision, rates.recall, rates.f1))]
+        for name, references, answers, rates in zip(
+            card.classes, card.reference_counts, metrics.confusion, metrics.per_class, strict=True
+        )
+    ]
+    for name, mean in (("Mean of the classes", metrics.macro), ("Mean weighted by size", metrics.weighted)):
+        rows.append([name, "", "", *map(percent, (mean.precision, mean.recall, mean.f1))])
+    header = ["Class", "References", "Held out", "Precision", "Recall", "F1"]
+    return [
+        table(header, rows, [3, 1, 1, 1, 1, 1], figures=range(1, 6)),
+        text(
+            "Precision: of the held-out samples given this class, the share that belong to it. "
+            "Recall: of those that belong to it, the share given it. F1 is their harmonic mean.",
+            SMALL,
+        ),
+    ]
+
+
+def confusion_matrix(classes: tuple[str, ...], metrics: Metrics) -> list[Flowable]:
+    """Columns go by number, since class names can be long."""
+    tables: list[Flowable] = []
+    for start in range(0, len(classes), WIDEST_MATRIX):
+        columns = range(start, min(start + WIDEST_MATRIX, len(classes)))
+        rows = [
+            [f"{row + 1}", name, *(_count(counts[column], column == row) for column in columns)]
+            for row, (name, counts) in enumerate(zip(classes, metrics.confusion, strict=True))
+        ]
+        header = ["No.", "True class", *(f"as {column + 1}" for column in columns)]
+        widths = [0.7, 4, *[1.0] * len(columns)]
+        tables.append(table(header, rows, widths, figures=range(2, len(header))))
+    return tables
+
+
+def _count(count: int, right: bool) -> Flowable | str:
+    return text(f"{count:,}", STRONG_FIGURE) if right else f"{count:,}" if count else "·"
 
 
 def save_method_report(card: MethodCard, path: Path) -> None:
@@ -36,14 +118,14 @@ def method_report(card: MethodCard, paper: str = "A4") -> bytes:
     ]
     story = [
         text("Method validation report", TITLE),
-        facts([*method_sections.method_facts(card), ("Random seed", str(card.seed))]),
-        box([[[text(method_sections.accuracy_sentence(card), STRONG), text(card.rule.guarantee)]]], [1]),
+        facts([*method_facts(card), ("Random seed", str(card.seed))]),
+        box([[[text(accuracy_sentence(card), STRONG), text(card.rule.guarantee)]]], [1]),
         *heading("Figures of merit"),
         text("These count the most probable class of every held-out sample, whatever its verdict."),
         table([name for name, _ in overall], [[value for _, value in overall]], [1] * len(overall)),
-        *method_sections.class_rates(card),
+        *class_rates(card),
         *heading("Confusion matrix"),
-        *method_sections.confusion_matrix(card.classes, metrics),
+        *confusion_matrix(card.classes, metrics),
         *_verdicts(card),
         *_calibration(validation),
         *_trials(validation),

@@ -10,11 +10,10 @@ import msgspec
 from seedstation.certificates import keys
 from seedstation.certificates.content import FORMAT_VERSION, Identity
 from seedstation.certificates.keys import PublicKey
-from seedstation.certificates.signatures import Signature, first_signature
+from seedstation.certificates.pades import Signature, first_signature
 from seedstation.certificates.typesetting.archival import embedded_data
-from seedstation.errors import SeedStationError
-from seedstation.home import station_home
-from seedstation.outputs import STARTS
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import STARTS, station_home
 from seedstation.sessions.register import Register, RegisterEntry
 
 LARGEST_FILE = 500_000_000

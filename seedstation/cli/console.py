@@ -6,7 +6,7 @@ import sys
 
 import msgspec
 
-from seedstation.progress import Progress, Update
+from seedstation.common.progress import Progress, Update
 from seedstation.spectra.spectrum import Unit
 
 

@@ -1,4 +1,4 @@
-"""The `seedstation` command. Each command is a module, imported only when called, so that starting is quick."""
+"""The `seedstation` command. A command's module is imported only when it is called, so that starting is quick."""
 
 import argparse
 import io
@@ -9,29 +9,30 @@ from importlib import import_module
 from pathlib import Path
 
 from seedstation import SOFTWARE
-from seedstation.errors import Cancelled, SeedStationError
+from seedstation.common.errors import Cancelled, SeedStationError
 
+# The subject, whose module has NAME_arguments and run_NAME, and what the command does.
 COMMANDS = {
-    "demo": "make example references, a method, a session and a certificate",
-    "inspect": "say what instrument files hold",
-    "check": "check a blank pellet, or the wavenumber scale with polystyrene",
-    "train": "make a method from references",
-    "report": "write a method's validation report",
-    "compare": "measure models side by side on references",
-    "classify": "classify scans or photos with a method",
-    "watch": "classify scans into a session as the instrument saves them",
-    "certify": "write a lot's certificate",
-    "verify": "check a certificate",
-    "keys": "show, export, replace or trust signing keys",
-    "export": "write a session's results or spectra",
-    "lot": "set or show a lot's details, specification, blank and result",
-    "plan": "say how many seeds a specification needs",
-    "review": "list a lot's exceptions, override, exclude or rename a sample, or approve",
-    "audit": "check a session, print its audit trail and rerun its results",
-    "recover": "copy a damaged session's last good state into a new file",
-    "register": "search or reprint the station's certificates",
-    "station": "set the laboratory's details, or back up or restore the station",
-    "selftest": "try this installation, and write a report of it",
+    "inspect": ("inspect", "say what instrument files hold"),
+    "check": ("inspect", "check a blank pellet, or the wavenumber scale with polystyrene"),
+    "classify": ("classify", "classify scans or photos with a method"),
+    "watch": ("classify", "classify scans into a session as the instrument saves them"),
+    "train": ("method", "make a method from references"),
+    "report": ("method", "write a method's validation report"),
+    "compare": ("method", "measure models side by side on references"),
+    "lot": ("lot", "set or show a lot's details, specification, blank and result"),
+    "plan": ("lot", "say how many seeds a specification needs"),
+    "review": ("lot", "list a lot's exceptions, override, exclude or rename a sample, or approve"),
+    "export": ("session", "write a session's results or spectra"),
+    "audit": ("session", "check a session, print its audit trail and rerun its results"),
+    "recover": ("session", "copy a damaged session's last good state into a new file"),
+    "certify": ("certificate", "write a lot's certificate"),
+    "verify": ("certificate", "check a certificate"),
+    "keys": ("certificate", "show, export, replace or trust signing keys"),
+    "register": ("station", "search or reprint the station's certificates"),
+    "station": ("station", "set the laboratory's details, or back up or restore the station"),
+    "demo": ("station", "make example references, a method, a session and a certificate"),
+    "selftest": ("station", "try this installation, and write a report of it"),
 }
 
 
@@ -69,11 +70,12 @@ def _write_utf8() -> None:
 
 
 def _run_command(name: str, arguments: Sequence[str]) -> int:
-    command = import_module(f"seedstation.cli.{name}")
-    parser = argparse.ArgumentParser(prog=f"seedstation {name}", description=f"{COMMANDS[name].capitalize()}.")
-    command.add_arguments(parser)
+    subject, about = COMMANDS[name]
+    module = import_module(f"seedstation.cli.{subject}_commands")
+    parser = argparse.ArgumentParser(prog=f"seedstation {name}", description=f"{about.capitalize()}.")
+    getattr(module, f"{name}_arguments")(parser)
     try:
-        return int(command.run(parser.parse_args(arguments)))
+        return int(getattr(module, f"run_{name}")(parser.parse_args(arguments)))
     except argparse.ArgumentError as error:
         parser.error(str(error))
 
@@ -83,7 +85,7 @@ def _open_window(arguments: Sequence[str]) -> int:
         prog="seedstation",
         usage="seedstation [SESSION]\n       seedstation COMMAND [--help] ...",
         description="Without a command, open the window.",
-        epilog="commands:\n" + "\n".join(f"  {name:10}{about}" for name, about in COMMANDS.items()),
+        epilog="commands:\n" + "\n".join(f"  {name:10}{about}" for name, (_, about) in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("session", nargs="?", type=Path, metavar="SESSION", help="a session to open")

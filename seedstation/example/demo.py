@@ -1,4 +1,8 @@
-"""The example: simulated instrument files, taken through import, training, a session and a certificate."""
+"""The example: simulated KBr pellets with the tea-seed paper's bands, taken from import to a certificate.
+
+Seeds vary more in oil, protein and sugar than the classes differ, and the classes overlap: a seed can be
+half soaked, or have only begun to mould.
+"""
 
 import shutil
 from dataclasses import dataclass
@@ -7,19 +11,53 @@ from pathlib import Path
 
 import numpy as np
 
-from seedstation.arrays import Floats
 from seedstation.certificates.issuing import issue
-from seedstation.errors import SeedStationError
-from seedstation.example import tea_seeds
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import SILENT, Progress
 from seedstation.instruments.formats import details
 from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
 from seedstation.instruments.intake import gather_references, gather_samples
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
-from seedstation.progress import SILENT, Progress
-from seedstation.sessions.details import LotDetails, Specification
+from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.session import Session
+from seedstation.spectra.air import band, carbon_dioxide, water_lines
 from seedstation.spectra.spectrum import SIMULATED_MARK, Spectrum, Unit
+
+AXIS = np.arange(4000.0, 399.0, -1.0)
+
+# How soaked and how mouldy a typical seed of each class is.
+CLASSES = {"dry healthy": (0, 0), "soaked healthy": (1, 0), "dry mouldy": (0, 1), "soaked mouldy": (1, 1)}
+STATE_SPREAD = 0.21
+
+# Centre and width in cm⁻¹, and height in absorbance.
+Bands = list[tuple[float, float, float]]
+CONSTITUENTS: dict[str, Bands] = {
+    "oil": [
+        *[(3008, 22, 0.04), (2956, 26, 0.12), (2926.1, 34, 0.42), (2856.2, 24, 0.27), (1744.8, 22, 0.26)],
+        *[(1461.1, 30, 0.10), (1380.6, 22, 0.07), (1242.5, 40, 0.06), (1160.8, 44, 0.11), (722.1, 20, 0.03)],
+    ],
+    "protein": [(3300, 190, 0.10), (3070, 70, 0.02), (1650, 62, 0.27), (1542, 54, 0.14), (1246.2, 44, 0.06)],
+    "sugar": [
+        *[(3379.8, 300, 0.50), (1415, 60, 0.07), (1320, 50, 0.04), (1100, 50, 0.12), (1042.8, 70, 0.32)],
+        *[(925, 36, 0.03), (580, 170, 0.09)],
+    ],
+    "moisture": [(3440, 330, 0.10), (1635, 70, 0.04)],
+}
+CHANGES: dict[str, Bands] = {
+    "soaked": [(3452.3, 190, 0.12), (1162.8, 26, 0.035), (722.1, 12, 0.015), (1042.8, 70, -0.03)],
+    "mouldy": [
+        *[(1744.8, 26, 0.06), (1712, 24, 0.025), (1461.1, 26, 0.018), (1242.5, 30, 0.018), (1160.8, 30, 0.012)],
+        *[(722.1, 18, 0.012), (1042.8, 60, -0.04)],
+    ],
+    "both": [(3385.8, 210, 0.13), (3452.3, 190, -0.1), (1655.2, 40, 0.06), (862.9, 24, 0.018), (719.5, 14, 0.01)],
+}
+# Something that is no seed at all.
+POLYETHYLENE: Bands = [(2918, 30, 0.9), (2850, 20, 0.7), (1468, 18, 0.25), (730, 9, 0.12), (719, 9, 0.15)]
+
+WATER_VAPOUR = water_lines(AXIS, resolution=3.0).sum(axis=0)
+CARBON_DIOXIDE = carbon_dioxide(AXIS)
 
 SCANS = 3
 REFERENCES_A_CLASS = 90
@@ -27,6 +65,32 @@ LOT_ID = "EXAMPLE-1"
 LOT = {"dry healthy": 50, "soaked healthy": 6, "dry mouldy": 1, "soaked mouldy": 1}
 SPECIFICATION = Specification(("dry mouldy", "soaked mouldy"), 0.25)
 OPTIONS = TrainingOptions(name="Tea seeds", subject="Ground tea seeds in KBr pellets")
+
+
+def seed(name: str, random: np.random.Generator, spread: float = STATE_SPREAD) -> Floats:
+    """The absorbance of one seed of the named class."""
+    soaked, mouldy = random.normal(CLASSES[name], spread)
+    amounts = {"soaked": soaked, "mouldy": mouldy, "both": soaked * mouldy}
+    amounts |= dict(zip(CONSTITUENTS, random.lognormal(0, [0.15, 0.12, 0.1, 0.35]), strict=True))
+    return np.sum([amounts[part] * material(bands, random) for part, bands in (CONSTITUENTS | CHANGES).items()], axis=0)
+
+
+def material(bands: Bands, random: np.random.Generator) -> Floats:
+    centres, widths, heights = np.array(bands).T[:, :, None]
+    centres = centres + random.normal(0, 0.012 * widths)
+    return np.sum(heights * random.lognormal(0, 0.04, heights.shape) * band(AXIS, centres, widths), axis=0)
+
+
+def pellet_scans(absorbance: Floats, count: int, random: np.random.Generator, thickness: float = 1.0) -> Floats:
+    """Scans of one pellet in %T, a row each."""
+    height = (AXIS - AXIS[-1]) / np.ptp(AXIS)
+    scatter = random.uniform(0.02, 0.08) + random.uniform(0, 0.1) * height**2
+    pellet = thickness * random.lognormal(0, 0.15) * absorbance + scatter
+    scans = pellet * random.normal(1, 0.008, (count, 1)) + random.normal(0, 0.002, (count, 1))
+    scans += random.normal(random.normal(0, 0.002), 0.001, (count, 1)) * WATER_VAPOUR
+    scans += random.normal(0, 0.004, (count, 1)) * CARBON_DIOXIDE
+    noise = 0.03 * (1 + 3 * np.exp(-height * 25))  # the detector fades towards 400 cm⁻¹
+    return 100 * 10**-scans + noise * random.standard_normal(scans.shape)
 
 
 @dataclass(frozen=True)
@@ -81,18 +145,18 @@ def _write_references(folder: Path, count: int, random: np.random.Generator, pro
     for number in range(count):
         progress.report(number / count, "Simulating references")
         measured = datetime.now() - timedelta(days=(count - number) // 10 + 1)
-        for name in tea_seeds.CLASSES:
-            scans = tea_seeds.pellet_scans(tea_seeds.seed(name, random), SCANS, random)
+        for name in CLASSES:
+            scans = pellet_scans(seed(name, random), SCANS, random)
             _write_scans(folder / name, f"{name} {number + 1:02d}", scans, measured)
 
 
 def _write_lot(folder: Path, random: np.random.Generator) -> None:
     """Besides its seeds, the lot holds a scrap of plastic and a pellet pressed far too thick."""
-    seeds = [(tea_seeds.seed(name, random), 1.0) for name, count in LOT.items() for _ in range(count)]
-    seeds += [(tea_seeds.material(tea_seeds.POLYETHYLENE, random), 1.0), (tea_seeds.seed("dry healthy", random), 12.0)]
+    seeds = [(seed(name, random), 1.0) for name, count in LOT.items() for _ in range(count)]
+    seeds += [(material(POLYETHYLENE, random), 1.0), (seed("dry healthy", random), 12.0)]
     for number, at in enumerate(random.permutation(len(seeds)), 1):
         absorbance, thickness = seeds[at]
-        scans = tea_seeds.pellet_scans(absorbance, SCANS, random, thickness)
+        scans = pellet_scans(absorbance, SCANS, random, thickness)
         _write_scans(folder, f"seed{number:02d}", scans, datetime.now())
 
 
@@ -104,5 +168,5 @@ def _write_scans(folder: Path, sample: str, scans: Floats, measured: datetime) -
         details.TIME: measured.isoformat(timespec="seconds"),
     }
     for number, values in enumerate(scans, 1):
-        spectrum = Spectrum(f"{sample}_{number}", tea_seeds.AXIS, values, Unit.PERCENT_TRANSMITTANCE, stated)
+        spectrum = Spectrum(f"{sample}_{number}", AXIS, values, Unit.PERCENT_TRANSMITTANCE, stated)
         (folder / f"{spectrum.name}.sp").write_bytes(write_sp(spectrum))

@@ -1,23 +1,45 @@
-"""The self-test: simulated files taken through every part of the installation, away from the station's own records."""
+"""The self-test: simulated files taken through every part of the installation, away from the station's records.
+
+Its report is plain text, so that it can be written even where making a PDF fails.
+"""
 
 import os
+import platform
+import sys
+import textwrap
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from importlib import import_module
+from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from PIL import Image
 
-from seedstation.errors import SeedStationError
-from seedstation.example import selftest_files
+from seedstation import __version__
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import station_home
+from seedstation.example import demo
+from seedstation.instruments.formats import details
+from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
 from seedstation.instruments.intake import gather_references, gather_samples
-from seedstation.methods.loading import load_method
+from seedstation.instruments.samples import Sample
+from seedstation.methods.library import load_method
 from seedstation.methods.method import Method
 from seedstation.methods.options import TrainingOptions
-from seedstation.samples import Sample
+from seedstation.spectra.spectrum import SIMULATED_MARK, Spectrum, Unit
+
+COLOURS = {"dry healthy": (190, 135, 50), "soaked mouldy": (90, 120, 70)}
+REFERENCES_A_CLASS = 10
+NEW_A_CLASS = 3
+SIDE = 160
+
+LABEL_WIDTH = 28
 
 LOT_ID = "SELFTEST"
 # With compiled code that a PC's policy could block, and not loaded by the other checks.
@@ -33,11 +55,83 @@ LIBRARIES = (
 )
 
 
+def class_of(sample_name: str) -> str:
+    return sample_name.rpartition(" ")[0]
+
+
+def write_scans(references: Path, lot: Path) -> dict[str, Floats]:
+    """Returns each sample's values."""
+    random, written = np.random.default_rng(0), {}
+    for name, folder in _places(references, lot):
+        written[name] = demo.pellet_scans(demo.seed(class_of(name), random, spread=0.05), 1, random)[0]
+        stated = {details.DESCRIPTION: SIMULATED_MARK}
+        spectrum = Spectrum(name, demo.AXIS, written[name], Unit.PERCENT_TRANSMITTANCE, stated)
+        (folder / f"{name}.sp").write_bytes(write_sp(spectrum))
+    return written
+
+
+def write_photos(references: Path, lot: Path) -> None:
+    """A speckled oval on a plain backdrop."""
+    random = np.random.default_rng(0)
+    for name, folder in _places(references, lot):
+        centre, radii = random.uniform(0.45, 0.55, 2), random.uniform((0.2, 0.3), (0.25, 0.35))
+        places = np.moveaxis(np.indices((SIDE, SIDE)), 0, -1) / SIDE
+        inside = np.linalg.norm((places - centre) / radii, axis=-1, keepdims=True) < 1
+        seed = np.add(COLOURS[class_of(name)], random.normal(0, 14, (SIDE, SIDE, 1)))
+        pixels = np.where(inside, seed, 210).clip(0, 255).astype(np.uint8)
+        Image.fromarray(pixels).save(folder / f"{name}.jpg", quality=92)
+
+
+def _places(references: Path, lot: Path) -> Iterator[tuple[str, Path]]:
+    for label in COLOURS:
+        for number in range(REFERENCES_A_CLASS + NEW_A_CLASS):
+            folder = references / label if number < REFERENCES_A_CLASS else lot
+            folder.mkdir(parents=True, exist_ok=True)
+            yield f"{label} {number + 1:02d}", folder
+
+
+def _computer() -> list[tuple[str, str]]:
+    return [
+        ("Name", platform.node()),
+        ("System", f"{platform.system()} {platform.version()}"),  # Python 3.11 would call Windows 11 "10"
+        ("Processor", f"{platform.processor() or platform.machine()}, {os.cpu_count()} logical cores"),
+        ("Installed in", sys.prefix),
+        ("Station's folder", str(station_home())),
+    ]
+
+
+def _libraries() -> list[tuple[str, str]]:
+    """Of two with one name, Python uses the first on its path."""
+    versions = {package.name: package.version for package in reversed(list(distributions()))}
+    return sorted(versions.items(), key=lambda row: row[0].lower())
+
+
+def _section(title: str, rows: Sequence[tuple[str, str]]) -> str:
+    lines = [f"{label:{LABEL_WIDTH}}{textwrap.indent(text, ' ' * LABEL_WIDTH).strip()}" for label, text in rows]
+    return "\n".join([title, "-" * len(title), *lines, ""])
+
+
 @dataclass(frozen=True)
 class Outcome:
     check: str
     passed: bool
     detail: str
+
+
+def installation_report(outcomes: Sequence[Outcome], when: datetime) -> str:
+    failed = [outcome.check for outcome in outcomes if not outcome.passed]
+    sections = {
+        f"SeedStation {__version__}: installation report": [
+            ("Result", f"FAILED: {', '.join(failed)}" if failed else "PASSED"),
+            ("Date", when.isoformat(" ", "minutes")),
+            ("Scope", "The software, on simulated data. Neither the instrument nor any method is tested."),
+            ("Checked by, and date", "_" * 50),
+        ],
+        "Checks": [(each.check, f"{'Passed' if each.passed else 'FAILED'}. {each.detail}") for each in outcomes],
+        "Computer": _computer(),
+        "Versions": [("Python", platform.python_version()), *_libraries()],
+    }
+    return "\n".join(_section(title, rows) for title, rows in sections.items())
 
 
 def self_test(tell: Callable[[str], None], weights: Path | None = None) -> list[Outcome]:
@@ -102,7 +196,7 @@ class _Run:
 
     def importing(self) -> str:
         references, lot = self._folder / "references", self._folder / "lot"
-        written = selftest_files.write_scans(references, lot)
+        written = write_scans(references, lot)
         self._references = gather_references(references, scans_per_sample=1).samples
         self._lot = gather_samples([lot], scans_per_sample=1).samples
         read = {sample.name: sample.scans[0].spectrum.values for sample in (*self._references, *self._lot)}
@@ -117,12 +211,12 @@ class _Run:
 
     def photo_network(self) -> str:
         references, lot = self._folder / "reference photos", self._folder / "photos"
-        selftest_files.write_photos(references, lot)
+        write_photos(references, lot)
         method = self._train(gather_references(references).samples, "seca-l-densenet")
         return _classified(method, gather_samples([lot]).samples)
 
     def session(self) -> str:
-        from seedstation.sessions.rerun import rerun
+        from seedstation.sessions.review import rerun
         from seedstation.sessions.session import Session, read_session
 
         if self._method is None:
@@ -136,8 +230,8 @@ class _Run:
         return f"{len(lot.records)} results were saved, reopened and worked out again from the stored files."
 
     def certificate(self) -> str:
+        from seedstation.certificates.drafts import page_image
         from seedstation.certificates.issuing import issue
-        from seedstation.certificates.preview import page_image
         from seedstation.certificates.verification import Status, verify
         from seedstation.sessions.session import Session
 
@@ -164,7 +258,7 @@ class _Run:
 def _classified(method: Method, lot: Sequence[Sample]) -> str:
     from seedstation.methods.neural.device import device_name, training_device
 
-    right = sum(result.best_class == selftest_files.class_of(result.sample) for result in method.classify(lot))
+    right = sum(result.best_class == class_of(result.sample) for result in method.classify(lot))
     score = f"{right} of {len(lot)} new samples were right."
     _expect(lot and right == len(lot), f"Only {score}")
     return f"Trained on: {device_name(training_device())}. Classified on: {method.device}. {score}"

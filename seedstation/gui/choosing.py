@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from seedstation.home import station_home
+from seedstation.common.files import station_home
 
 
 def window_settings() -> QSettings:

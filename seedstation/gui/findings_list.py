@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem
 
-from seedstation.findings import Finding, Severity
+from seedstation.common.errors import Finding, Severity
 from seedstation.gui.marks import severity_mark
 from seedstation.gui.theme import on_theme_change
 

@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 
-from seedstation.errors import Cancelled
+from seedstation.common.errors import Cancelled
+from seedstation.common.progress import Progress, Update
 from seedstation.gui.messages import report_error
-from seedstation.progress import Progress, Update
 
 Value = TypeVar("Value")
 Failed = Callable[[Exception], object]

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from seedstation.common.progress import Progress
 from seedstation.gui.jobs import Jobs
-from seedstation.progress import Progress
 
 # In the order in which a day needs them.
 _NEEDED_SOON = (

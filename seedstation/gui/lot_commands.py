@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu
 
-from seedstation.findings import Finding, Severity
+from seedstation.common.errors import Finding, Severity
+from seedstation.common.progress import Progress
 from seedstation.gui import choosing
 from seedstation.gui.dialogs.audit import AuditDialog
 from seedstation.gui.dialogs.change_method import ChangeMethodDialog
@@ -19,10 +20,9 @@ from seedstation.gui.importing.importer import Importer
 from seedstation.gui.importing.watch import Watch
 from seedstation.gui.menus import add_action
 from seedstation.gui.messages import inform, warn
-from seedstation.progress import Progress
 from seedstation.sessions import exporting
 from seedstation.sessions.records import CheckKind, Lot
-from seedstation.sessions.rerun import rerun
+from seedstation.sessions.review import rerun
 from seedstation.sessions.sample_sheet import read_sample_sheet
 from seedstation.sessions.session import Session
 

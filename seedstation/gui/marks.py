@@ -7,7 +7,7 @@ from PySide6.QtCore import QByteArray, QCoreApplication, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
 from seedstation.gui.theme import colours
 from seedstation.methods.results import Verdict
 

@@ -8,9 +8,9 @@ import msgspec
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from seedstation.common.files import station_home
 from seedstation.gui.choosing import window_settings
 from seedstation.gui.theme import Theme
-from seedstation.home import station_home
 from seedstation.spectra.spectrum import Unit
 
 MOST_RECENT = 12

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QObject, Signal
 
-from seedstation.errors import SeedStationError
-from seedstation.findings import Severity
-from seedstation.home import station_home
+from seedstation.common.errors import SeedStationError, Severity
+from seedstation.common.files import station_home
 
 _log = logging.getLogger("seedstation")
 

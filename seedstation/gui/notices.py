@@ -5,13 +5,13 @@ import math
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QWidget
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
+from seedstation.common.progress import Update
 from seedstation.gui.jobs import Job
 from seedstation.gui.marks import severity_mark
 from seedstation.gui.messages import Message, route
 from seedstation.gui.theme import on_theme_change, set_role
 from seedstation.gui.widgets import ElidedLabel, Label, button, row
-from seedstation.progress import Update
 
 _ROLES = {None: "good", Severity.NOTE: "info", Severity.WARNING: "caution", Severity.FAILURE: "bad"}
 NEWS_MS = 6000

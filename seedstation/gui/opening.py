@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import station_home
+from seedstation.common.progress import Progress
 from seedstation.gui import choosing, memory
 from seedstation.gui.dialogs.dialog import Question
 from seedstation.gui.jobs import Failed, Job
 from seedstation.gui.messages import inform, report_error, warn
 from seedstation.gui.work import Work
-from seedstation.home import station_home
-from seedstation.progress import Progress
 from seedstation.sessions import SUFFIX
 
 if TYPE_CHECKING:  # the first screen does not wait for h5py
@@ -130,7 +130,7 @@ def _file_name(lot_id: str, number: int) -> str:
 
 
 def _add_lot(session: Session | None, folder: Path, lot_id: str, customer: str) -> Session:
-    from seedstation.sessions.details import LotDetails
+    from seedstation.sessions.lot_details import LotDetails
     from seedstation.sessions.session import Session
 
     if session and session.state.find_lot(lot_id):

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from seedstation.common.progress import Progress
 from seedstation.gui.work import Work
+from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result
-from seedstation.progress import Progress
-from seedstation.samples import Sample
 from seedstation.sessions.records import Lot, SampleRecord
 
 LEAST_HEIGHT = 420

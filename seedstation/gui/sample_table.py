@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QCoreApplication, Qt
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
 from seedstation.gui import words
 from seedstation.gui.marks import Mark, severity_mark
 from seedstation.gui.table import Column, Table

@@ -7,19 +7,18 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from seedstation.common.files import station_home
+from seedstation.common.progress import Progress
 from seedstation.gui import choosing, memory
 from seedstation.gui.dialogs.dialog import Question
 from seedstation.gui.messages import inform, warn
 from seedstation.gui.work import Work
-from seedstation.home import station_home
-from seedstation.progress import Progress
 
 
 def shelve_file(path: Path) -> Path:
-    from seedstation.methods.loading import load_method
-    from seedstation.methods.shelf import shelve
+    from seedstation.methods.library import add_to_library, load_method
 
-    return shelve(load_method(path))
+    return add_to_library(load_method(path))
 
 
 class StationCommands(QObject):

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QCoreApplication, Signal
 from PySide6.QtWidgets import QComboBox
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
 from seedstation.gui.notices import Notice
 from seedstation.gui.widgets import button
 from seedstation.spectra.spectrum import Unit

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from PySide6.QtCore import QCoreApplication
 
-from seedstation.findings import Finding, Severity
+from seedstation.common.errors import Finding, Severity
+from seedstation.common.wording import percent
 from seedstation.gui.marks import Mark, severity_mark, verdict_mark
 from seedstation.methods.results import Result, Verdict
+from seedstation.sessions.conformity import Outcome
 from seedstation.sessions.records import SampleRecord
-from seedstation.sessions.statistics import Outcome
-from seedstation.wording import percent
 
 
 def gravest(findings: Iterable[Finding]) -> Severity | None:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
+from seedstation.common.progress import Progress
 from seedstation.gui import memory
 from seedstation.gui.jobs import Failed, Job, Jobs
 from seedstation.gui.messages import report_error, warn
-from seedstation.progress import Progress
 
 if TYPE_CHECKING:  # the first screen does not wait for these
     from seedstation.methods.method import Method
@@ -183,6 +183,6 @@ class Work(QObject):
 
 
 def _load_method(file: Path) -> Method:
-    from seedstation.methods.loading import load_method
+    from seedstation.methods.library import load_method
 
     return load_method(file)

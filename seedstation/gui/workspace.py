@@ -16,8 +16,8 @@ from seedstation.gui.preprocessing.panel import PreprocessingPanel
 from seedstation.gui.reporting.panel import ReportPanel
 from seedstation.gui.widgets import STRETCH, ElidedLabel, EmptyHint, Label, button, column, named, row
 from seedstation.gui.work import Work
+from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result, Verdict
-from seedstation.samples import Sample
 from seedstation.sessions.records import Lot
 
 if TYPE_CHECKING:

@@ -6,15 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from seedstation.findings import Finding, Severity
-from seedstation.instruments.corrections import with_scans
+from seedstation.common.errors import Finding, Severity
+from seedstation.common.interning import interned
 from seedstation.instruments.duplicates import is_duplicate, is_usable
-from seedstation.instruments.grouping import GROUPING
+from seedstation.instruments.grouping import GROUPING, Names, Numbered, block_of, first_number
 from seedstation.instruments.inputs import natural_order, stem_of
-from seedstation.instruments.intake import under_free_name
-from seedstation.instruments.numbering import Names, Numbered, block_of, first_number
-from seedstation.samples import Sample, Scan
-from seedstation.sharing import shared
+from seedstation.instruments.intake import under_free_name, with_scans
+from seedstation.instruments.samples import Sample, Scan
 
 SAVED_AGAIN = "saved again"
 
@@ -111,7 +109,7 @@ class Assembly:
             self._wait(slot, scan)
 
     def _claim(self, file: str) -> Slot:
-        formats = self._formats.setdefault(_stem(file), shared(frozenset({_format(file)})))
+        formats = self._formats.setdefault(_stem(file), interned(frozenset({_format(file)})))
         return self._slot(file)._replace(parallel="" if _format(file) in formats else _format(file))
 
     def _wait(self, slot: Slot, scan: Scan) -> None:

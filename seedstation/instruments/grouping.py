@@ -1,20 +1,141 @@
-"""Which scans make which sample."""
+"""Which scans make which sample: by the numbers in their names and, when nobody has said, by their values."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
-from seedstation.findings import Finding, Severity
+import numpy as np
+
+from seedstation.common.errors import Finding, Severity
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.inputs import Entry
-from seedstation.instruments.numbering import Numbered, block_of, first_number, name_key
-from seedstation.instruments.replicates import size_from_values, sizes_from_names
-from seedstation.samples import Kind, Sample
+from seedstation.instruments.samples import Kind, Sample
+from seedstation.spectra.spectrum import Spectrum
+
+SEPARATORS = " _-.#(["
+LAST_NUMBER = re.compile(r"(.*[^0-9]|)([0-9]{1,18})([^0-9]*)", re.DOTALL)
+
+MOST_REPLICATES = 6  # more than this are recognised only if the method was made with as many
+CLEAR_STEP = 1.5  # times the change between replicates
+CLEAR_SHARE = 0.8
+ENOUGH_STEPS = 4  # to believe a number of scans other than the method's
 
 GROUPING = "grouping"
 SET_THE_NUMBER = "If that is wrong, set the number of scans per sample (--scans-per-sample)."
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """A name, split at its last number. Names that differ only in that number are a series."""
+
+    prefix: str
+    digits: str
+    suffix: str
+
+    @classmethod
+    def of(cls, name: str) -> "Numbered | None":
+        match = LAST_NUMBER.fullmatch(name)
+        return cls(*match.groups()) if match else None
+
+    @property
+    def number(self) -> int:
+        return int(self.digits)
+
+    @property
+    def series(self) -> tuple[str, str]:
+        return self.prefix.casefold(), self.suffix.casefold()
+
+    @property
+    def names_a_seed(self) -> bool:
+        """True of seed07_2, where the last number counts one seed's scans; not of Sample 002 or lot5_002."""
+        return len(self.digits) < 3 and any(character.isdigit() for character in self.prefix)
+
+    @property
+    def series_name(self) -> str:
+        return (self.prefix.rstrip(SEPARATORS) + self.suffix.lstrip(")]")).strip(SEPARATORS)
+
+    def sample_name(self, block: range, *, only_block: bool) -> str:
+        if only_block and self.series_name and (len(self.digits) < 3 or not self.series_name.isalpha()):
+            return self.series_name
+        width = len(self.digits) if self.digits.startswith("0") else 1
+        return f"{self.prefix}{block[0]:0{width}}-{block[-1]:0{width}}{self.suffix}"
+
+
+def first_number(numbers: Collection[int], size: int) -> int:
+    """Where a series' first sample starts: at 1, so that a missing file shifts nothing, unless it plainly does not."""
+    low, high = min(numbers), max(numbers)
+    whole_samples = (high - low + 1) % size == 0
+    return low if low == 0 or (low > size and whole_samples) else 1
+
+
+def block_of(number: int, first: int, size: int) -> range:
+    """The numbers of the sample that `number` belongs to."""
+    start = number - (number - first) % size
+    return range(start, start + size)
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only by case or spaces."""
+    return "".join(name.casefold().split())
+
+
+class Names:
+    """Hands out sample names that are unique within a lot."""
+
+    def __init__(self, taken: Collection[str] = ()) -> None:
+        self._copies = {name.casefold(): 1 for name in taken}
+
+    def __contains__(self, name: str) -> bool:
+        return name.casefold() in self._copies
+
+    def claim(self, wanted: str) -> str:
+        name = wanted
+        while name in self:
+            self._copies[wanted.casefold()] += 1
+            name = f"{wanted} ({self._copies[wanted.casefold()]})"
+        self._copies[name.casefold()] = 1
+        return name
+
+
+def sizes_from_names(all_series: Sequence[Sequence[Numbered]], usual: int) -> list[int]:
+    """For each series of one folder: how many scans its seeds have, if it is named like one seed's scans; else 1."""
+    counts = []
+    for names in all_series:
+        numbers = {name.number for name in names}
+        like_siblings = len(all_series) > 1 and len(numbers) == usual  # wheat_1 to _3, barley_1 to _3
+        one_seed = max(numbers) <= max(usual, MOST_REPLICATES) and (names[0].names_a_seed or like_siblings)
+        counts.append(len(numbers) if one_seed else 0)
+    votes = Counter(count for count in counts if count > 1)
+    size = usual if usual in votes else max(votes, key=lambda count: (votes[count], count), default=1)
+    # Two samples' worth of scans under one seed's name are still that seed's.
+    return [1 if not count or size == 1 else count if count >= 2 * size else size for count in counts]
+
+
+def size_from_values(spectra: Mapping[int, Spectrum], usual: int) -> int:
+    """The N for which a numbered series changes clearly after every N scans; else 1."""
+    numbers = sorted(spectra)[:120]
+    changes = {after: _change(spectra[before], spectra[after]) for before, after in pairwise(numbers)}
+    for size in dict.fromkeys([usual, *range(2, MOST_REPLICATES + 1)]):
+        first = first_number(spectra, size)
+        clear = []
+        for number, change in changes.items():
+            block = block_of(number, first, size)
+            inside = [changes[at] for at in (*range(number - size + 1, number), *block[1:]) if at in changes]
+            if number == block[0] and inside:
+                clear.append(change > CLEAR_STEP * max(inside))
+        if len(clear) >= (1 if size == usual else ENOUGH_STEPS) and np.mean(clear) >= CLEAR_SHARE:
+            return size
+    return 1
+
+
+def _change(before: Spectrum, after: Spectrum) -> float:
+    if before.values.shape != after.values.shape:
+        return np.inf
+    return float(np.std(after.values - before.values))
+
 
 Series = list[tuple[Numbered, Entry]]
 

@@ -8,14 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from seedstation.errors import SeedStationError
-from seedstation.findings import Finding, Severity
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.progress import SILENT, Progress
 from seedstation.instruments.formats.headings import SAMPLE_KEYS
 from seedstation.instruments.formats.units import suggest_unit
 from seedstation.instruments.reading import open_source, read_spectra
+from seedstation.instruments.samples import Kind, Sample, Scan
 from seedstation.photos.decoding import HEAD_BYTES, is_photo, open_photos
-from seedstation.progress import SILENT, Progress
-from seedstation.samples import Kind, Sample, Scan
 from seedstation.spectra.spectrum import Unit
 
 MAX_FILES = 100_000

@@ -1,21 +1,19 @@
-"""From files to samples."""
+"""From files to samples, and the technician's corrections before they are accepted."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from seedstation.errors import SeedStationError
-from seedstation.findings import Finding, Severity, with_subject_renamed
+from seedstation.common.errors import Finding, SeedStationError, Severity, with_subject_renamed
+from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import first_few
 from seedstation.instruments.duplicates import DUPLICATE, Originals, is_duplicate, is_usable
-from seedstation.instruments.grouping import GROUPING, group_entries
+from seedstation.instruments.grouping import GROUPING, Names, count_findings, group_entries
 from seedstation.instruments.inputs import Entry, Inputs, read_inputs
-from seedstation.instruments.numbering import Names
-from seedstation.instruments.references import read_references
-from seedstation.progress import SILENT, Progress
-from seedstation.samples import Kind, Sample, Scan
+from seedstation.instruments.reference_files import read_references
+from seedstation.instruments.samples import Kind, Sample, Scan
 from seedstation.spectra.spectrum import Unit
-from seedstation.wording import first_few
 
 MAX_SCANS_PER_SAMPLE = 200
 FILES_NAMED = 3  # in a problem that many share
@@ -177,3 +175,65 @@ def _name_uniquely(samples: Sequence[Sample], taken: Iterable[str]) -> list[Samp
             names.claim(sample.name)
             unique[sample] = sample
     return [unique.get(sample) or under_free_name(sample, names) for sample in samples]
+
+
+def move_scan(intake: Intake, scan: Scan, to_name: str) -> Intake:
+    """To the sample of that name, or to a new one."""
+    home = next(sample for sample in intake.samples if scan in sample.scans)
+    target = next((each for each in intake.samples if each.name.casefold() == to_name.strip().casefold()), None)
+    if target is home:
+        return intake
+    size = intake.scans_per_sample
+    remaining = _without(home, scan, size)
+    if target is None:
+        new = replace(home, name=_free_name(intake, to_name), findings=())
+        return _replacing(intake, {home: [*remaining, with_scans(new, [scan], size)]})
+    return _replacing(intake, {home: remaining, target: [with_scans(target, [*target.scans, scan], size)]})
+
+
+def rename_sample(intake: Intake, old: str, new: str) -> Intake:
+    sample = next(each for each in intake.samples if each.name == old)
+    return _replacing(intake, {sample: [renamed(sample, _free_name(leave_out(intake, sample), new))]})
+
+
+def leave_out(intake: Intake, item: Sample | Scan) -> Intake:
+    if isinstance(item, Sample):
+        return _replacing(intake, {item: []})
+    home = next(sample for sample in intake.samples if item in sample.scans)
+    return _replacing(intake, {home: _without(home, item, intake.scans_per_sample)})
+
+
+def add_scans(sample: Sample, scans: Sequence[Scan], known: Sequence[Sample] = ()) -> Sample:
+    """A seed measured again: its earlier scans stay, in their places. `known` is what the lot holds."""
+    if sample.photo is not None:
+        raise SeedStationError(f"{sample.name} is a photo, so it cannot take scans.")
+    if unconfirmed := [scan.name for scan in scans if not scan.spectrum.unit.known]:
+        raise SeedStationError(f"{unconfirmed[0]} does not state its unit.", "Confirm the unit.")
+    fresh = Originals([*known, sample]).admit(Sample(sample.name, tuple(scans))).scans
+    return with_scans(sample, [*sample.scans, *fresh], len(sample.scans) + len(fresh))
+
+
+def with_scans(sample: Sample, scans: Sequence[Scan], size: int) -> Sample:
+    """The sample with other scans, and with findings to match."""
+    findings = [finding for finding in sample.findings if finding.check != GROUPING]
+    findings += count_findings(sample.name, len(scans), size)
+    return settled(replace(sample, scans=tuple(scans), findings=tuple(findings)))
+
+
+def _without(sample: Sample, scan: Scan, size: int) -> list[Sample]:
+    """No sample is left where no scan is."""
+    scans = [each for each in sample.scans if each is not scan]
+    return [with_scans(sample, scans, size)] if scans else []
+
+
+def _replacing(intake: Intake, changes: dict[Sample, list[Sample]]) -> Intake:
+    return replace(intake, samples=tuple(new for old in intake.samples for new in changes.get(old, [old])))
+
+
+def _free_name(intake: Intake, name: str) -> str:
+    name = name.strip()
+    if not name:
+        raise SeedStationError("A sample needs a name.")
+    if name in Names([*intake.taken, *(sample.name for sample in intake.samples)]):
+        raise SeedStationError(f"There is already a sample named {name}.", "Choose another name.")
+    return name

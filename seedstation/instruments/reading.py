@@ -9,7 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import SourceFile
 from seedstation.instruments.formats import (
     agilent_asp,
     bruker_opus,
@@ -30,7 +31,6 @@ from seedstation.instruments.formats.limits import MAX_BYTES, require_within
 from seedstation.instruments.formats.other_files import not_readable
 from seedstation.instruments.formats.sheets import Record, records_in
 from seedstation.instruments.formats.soundness import sound
-from seedstation.sources import SourceFile
 from seedstation.spectra.spectrum import Spectrum
 
 HELD_BYTES = 128 * 2**10  # a scan stays in memory; a photo or a table is read again when needed

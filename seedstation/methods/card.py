@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from seedstation.findings import Finding
+from seedstation.common.errors import Finding
+from seedstation.instruments.samples import Kind
 from seedstation.methods.decision import DecisionRule
 from seedstation.methods.metrics import Metrics
 from seedstation.methods.results import Verdict
-from seedstation.samples import Kind
 
 
 @dataclass(frozen=True)
@@ -71,3 +72,9 @@ class MethodCard:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.rule.classes
+
+
+def upgrade_card(card: dict[str, Any]) -> None:
+    """Rewrite the JSON of a format-1 card, from a method file or a session, as today's."""
+    rule = card["rule"]
+    rule["temperature"] = 1 / rule.pop("sharpness")

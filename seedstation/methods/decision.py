@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedstation.arrays import Floats, Integers
+from seedstation.common.arrays import Floats, Integers
 from seedstation.methods.results import Result, Verdict
 
 # Whatever the conformal thresholds allow, a class this probable stays a candidate ...
@@ -24,7 +24,7 @@ CLASS_MARGIN = 1.5
 @dataclass(frozen=True)
 class DecisionRule:
     classes: tuple[str, ...]
-    sharpness: float  # scores times this are calibrated logits
+    temperature: float  # scores divided by this are calibrated logits
     thresholds: tuple[float, ...]  # a class at or above its threshold is a candidate
     distance_limit: float
     error_rate: float
@@ -56,7 +56,7 @@ class DecisionRule:
         )
 
     def probabilities(self, scores: Floats) -> Floats:
-        return np.exp(log_softmax(self.sharpness * np.asarray(scores, dtype=np.float64)))
+        return np.exp(log_softmax(np.asarray(scores, dtype=np.float64) / self.temperature))
 
     def decide(self, sample: str, scores: Floats, distance: float) -> Result:
         probabilities = self.probabilities(scores)
@@ -92,14 +92,14 @@ def fit_rule(
     classes: tuple[str, ...], scores: Floats, distances: Floats, labels: Integers, groups: Integers, error_rate: float
 ) -> DecisionRule:
     """`scores` and `distances` are those of references that were held out."""
-    sharpness = fit_sharpness(scores, labels, len(np.unique(groups)))
-    own = np.exp(log_softmax(sharpness * scores))[np.arange(len(labels)), labels]
+    temperature = fit_temperature(scores, labels, len(np.unique(groups)))
+    own = np.exp(log_softmax(scores / temperature))[np.arange(len(labels)), labels]
     members = [labels == label for label in range(len(classes))]
     limit = fit_distance_limit(distances, len(np.unique(groups)))
     counts = tuple(len(np.unique(groups[member])) for member in members)
     return DecisionRule(
         classes,
-        sharpness,
+        temperature,
         thresholds=tuple(_threshold(own[member], groups[member], error_rate) for member in members),
         distance_limit=limit,
         error_rate=error_rate,
@@ -111,19 +111,22 @@ def fit_rule(
     )
 
 
-def fit_sharpness(scores: Floats, labels: Integers, group_count: int) -> float:
-    """Temperature scaling, towards targets softened so that a few faultless answers do not mean certainty."""
+def fit_temperature(scores: Floats, labels: Integers, group_count: int) -> float:
+    """Temperature scaling (Guo et al. 2017) of `scores`, (samples, classes).
+
+    The targets are softened, so that a few faultless answers do not mean certainty.
+    """
     doubt = 1 / (group_count + 2)
     targets = np.full(scores.shape, doubt / (scores.shape[1] - 1))
     targets[np.arange(len(labels)), labels] = 1 - doubt
     spread = max(float(scores.std(axis=1).mean()), 1e-12)
-    # The loss is convex in the sharpness, so its slope changes sign once.
+    # The loss is convex in the inverse temperature, so its slope changes sign once.
     low, high = 1e-3 / spread, 1e3 / spread
     for _ in range(30):
         middle = math.sqrt(low * high)
         slope = ((np.exp(log_softmax(middle * scores)) - targets) * scores).sum()
         low, high = (low, middle) if slope > 0 else (middle, high)
-    return low
+    return 1 / low
 
 
 def log_softmax(logits: Floats) -> Floats:

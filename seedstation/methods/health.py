@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from seedstation.arrays import Floats, Integers
-from seedstation.findings import Finding, Severity
+from seedstation.common.arrays import Floats, Integers
+from seedstation.common.errors import Finding, Severity
 from seedstation.instruments.formats.details import INSTRUMENT, SERIAL, TIME
-from seedstation.methods.decision import fit_sharpness, groups_needed_for, log_softmax
+from seedstation.methods.decision import fit_temperature, groups_needed_for, log_softmax
+from seedstation.methods.kernel_model import squared_distances
+from seedstation.methods.kernel_ridge import quick_held_out_scores
 from seedstation.methods.novelty import Novelty
-from seedstation.methods.projection import squared_distances
 from seedstation.methods.references import References
-from seedstation.methods.ridge import quick_held_out_scores
 
 TWIN_SHARE = 0.03  # of the usual distance to the nearest other reference
 OUTLIER_MULTIPLE = 3.0  # of the usual distance to the nearest reference of another group
@@ -112,8 +112,8 @@ def _outliers(references: References, features: Floats) -> Iterator[Finding]:
 
 def _mislabelled(references: References, features: Floats) -> Iterator[Finding]:
     scores = quick_held_out_scores(features, references.labels, references.groups, len(references.classes))
-    sharpness = fit_sharpness(scores, references.labels, len(np.unique(references.groups)))
-    probabilities = np.exp(log_softmax(sharpness * scores))
+    temperature = fit_temperature(scores, references.labels, len(np.unique(references.groups)))
+    probabilities = np.exp(log_softmax(scores / temperature))
     best = probabilities.argmax(axis=1)
     for row in np.flatnonzero((best != references.labels) & (probabilities.max(axis=1) >= MISLABELLED_PROBABILITY)):
         sample = references.samples[row]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedstation.arrays import Arrays, Floats, Integers, nest, unnest
-from seedstation.methods.projection import Projection, damping, principal_components, squared_distances
+from seedstation.common.arrays import Arrays, Floats, Integers, nest, unnest
+from seedstation.methods.kernel_model import Projection, damping, principal_components, squared_distances
 
 NEIGHBOURS = 3
 # Directions in which a class varies count for less, down to this share of all such variance.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from seedstation.samples import Kind
+from seedstation.instruments.samples import Kind
 from seedstation.spectra.preprocessing import Step
 
 MODELS = {

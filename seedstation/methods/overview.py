@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedstation.arrays import Floats, Integers
-from seedstation.errors import SeedStationError
+from seedstation.common.arrays import Floats, Integers
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import SILENT, Progress
+from seedstation.instruments.samples import Sample
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
-from seedstation.methods.spectral.method import SpectralMethod
-from seedstation.progress import SILENT, Progress
-from seedstation.samples import Sample
-from seedstation.spectra.preview import MOST_EXAMPLES, example_positions
-from seedstation.spectra.resampling import absorbance_on, common_axis
+from seedstation.methods.spectral.spectral_method import SpectralMethod
+from seedstation.spectra.preprocessing import MOST_EXAMPLES, example_positions
+from seedstation.spectra.spectrum import absorbance_on, common_axis
 from seedstation.spectra.summaries import envelope
 
 NO_CLASS = -1

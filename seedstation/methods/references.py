@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seedstation.arrays import Integers
-from seedstation.errors import SeedStationError
-from seedstation.findings import Finding, Severity
-from seedstation.instruments.references import LAYOUT
-from seedstation.samples import Kind, Sample
+from seedstation.common.arrays import Integers
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.instruments.reference_files import LAYOUT
+from seedstation.instruments.samples import Kind, Sample
 
 MAX_CLASSES = 200
 MAX_REFERENCES = 10_000

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from seedstation.arrays import Floats
-from seedstation.findings import Finding
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import Finding
 from seedstation.spectra.peaks import Peak
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seedstation.arrays import Integers
+from seedstation.common.arrays import Integers
 
 FOLDS = 5
 

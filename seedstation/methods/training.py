@@ -1,14 +1,15 @@
-"""Making a method from references of either kind."""
+"""Making a method from references of either kind, or only checking their health."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import Finding, SeedStationError
+from seedstation.common.progress import SILENT, Progress
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.method import Method
 from seedstation.methods.neural.checkpoints import discard_checkpoints
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.methods.references import kind_of
-from seedstation.progress import SILENT, Progress
-from seedstation.samples import Kind, Sample
 
 
 def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progress = SILENT) -> Method:
@@ -24,11 +25,11 @@ def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progres
 
 def _trainer(kind: Kind) -> Callable[[Sequence[Sample], TrainingOptions, Progress], Method]:
     if kind is Kind.PHOTOS:
-        from seedstation.methods.photo.training import train_photos
+        from seedstation.methods.photo.photo_training import train_photos
 
         return train_photos
 
-    from seedstation.methods.spectral.training import train_spectra
+    from seedstation.methods.spectral.spectral_training import train_spectra
 
     return train_spectra
 
@@ -40,3 +41,17 @@ def check_options(options: TrainingOptions) -> None:
         raise SeedStationError(f"The model {options.model} has no {min(missing)} to leave out.")
     if not 0.001 <= options.error_rate <= 0.25:
         raise SeedStationError("The error rate must be from 0.001 to 0.25.")
+
+
+def check_references(
+    samples: Sequence[Sample], progress: Progress = SILENT, weights: Path | None = None
+) -> tuple[Finding, ...]:
+    """Raises SeedStationError if no method can be made from them."""
+    if samples and samples[0].kind is Kind.PHOTOS:
+        from seedstation.methods.photo.photo_training import check_photo_references
+
+        return check_photo_references(samples, progress, weights)
+
+    from seedstation.methods.spectral.reference_spectra import measure_references
+
+    return measure_references(samples, progress).all_findings(TrainingOptions.error_rate)

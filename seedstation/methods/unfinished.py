@@ -7,22 +7,18 @@ from pathlib import Path
 
 import msgspec
 
-from seedstation.errors import SeedStationError
-from seedstation.files import write_atomically
-from seedstation.findings import Finding, Severity
-from seedstation.home import station_home
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.files import station_home, write_atomically
+from seedstation.common.progress import Progress
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import Intake, form_samples
-from seedstation.methods.comparison.options import ComparisonOptions
-from seedstation.methods.comparison.results import Comparison
-from seedstation.methods.method import Method
-from seedstation.methods.method_file import SUFFIX
+from seedstation.instruments.samples import Sample
+from seedstation.methods.comparison.contenders import Comparison, ComparisonOptions
+from seedstation.methods.method import SUFFIX, Method
 from seedstation.methods.neural.checkpoints import discard_checkpoints
 from seedstation.methods.neural.preloading import preload_torch
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
-from seedstation.progress import Progress
-from seedstation.samples import Sample
 from seedstation.spectra.spectrum import Unit
 
 
@@ -91,7 +87,7 @@ def forget_if_unsaved(method: Method) -> None:
 
 
 def compare_and_keep(samples: Sequence[Sample], options: ComparisonOptions, progress: Progress) -> Comparison:
-    from seedstation.methods.comparison.running import compare
+    from seedstation.methods.comparison.comparing import compare
 
     preload_torch()
     comparison = compare(samples, options, progress)

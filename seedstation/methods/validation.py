@@ -7,8 +7,8 @@ from statistics import mode
 import numpy as np
 
 from seedstation import SOFTWARE
-from seedstation.arrays import Floats, Integers
-from seedstation.findings import Finding
+from seedstation.common.arrays import Floats, Integers
+from seedstation.common.errors import Finding
 from seedstation.methods.card import HeldOutAnswer, MethodCard, Trial, Validation
 from seedstation.methods.decision import DecisionRule, fit_rule
 from seedstation.methods.metrics import calibration_error, measure

@@ -7,9 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seedstation.networks.attention import Eca
-from seedstation.networks.dense import Stem, dense_stages
-from seedstation.networks.parts import Parts, keeping_the_end
+from seedstation.networks.layers import Eca, Parts, Stem, dense_stages, keeping_the_end
 
 DROPOUT = 0.3
 DEEP_GAIN, DIRECT_GAIN = 8, 4  # how quickly the head learns from the dense features, and from the input

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from seedstation.networks.attention import Eca, SqueezeExcitation
-from seedstation.networks.dense import Stem, Transition, dense_stages
-from seedstation.networks.parts import Parts
+from seedstation.networks.layers import Eca, Parts, SqueezeExcitation, Stem, Transition, dense_stages
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,154 @@
-"""Taking photos in, and giving their pixels to a method."""
+"""Taking photos in: from a picture file's bytes to small, upright sRGB pixels."""
 
 import hashlib
 import io
+import re
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from functools import partial
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from threading import Lock
 
 import numpy as np
-from PIL import Image
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageCms
 
-from seedstation.errors import SeedStationError
-from seedstation.photos.photo import Photo
-from seedstation.photos.pixels import Pixels, decode, picture_format
-from seedstation.sources import SourceFile
-from seedstation.threads import in_threads
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import SourceFile
+from seedstation.common.progress import in_threads
+
+Pixels = NDArray[np.uint8]  # rows, columns, RGB
+
+LONGEST_SIDE = 448  # a 12-megapixel JPEG still decodes at an eighth of its size
+SHORTEST_SIDE = 16
+MAX_MEGAPIXELS = 210
+LARGE_PIXELS = 30_000_000
+STRIP_PIXELS = 4_000_000
+
+SIGNATURES = {
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG\r\n\x1a\n",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WEBP": rb"RIFF....WEBP",
+    "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+    "HEIF": rb"....ftyp(hei[cxms]|hev[cxms]|mif1|msf1)",
+}
+UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below a 200-megapixel phone; MAX_MEGAPIXELS takes its place
+_one_large_picture = Lock()
 
 HEAD_BYTES = 32  # enough for `is_photo`
 MAX_FILE_BYTES = 1536 * 1024**2  # 200 megapixels as an uncompressed 16-bit TIFF take 1,145 MB
 THUMBNAIL_SIDE = 256
 KEPT_PICTURES = 500  # at most 300 MB
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    source: SourceFile
+    fingerprint: str  # of the pixels, so that a renamed or retagged copy is recognised
+    thumbnail: bytes = field(repr=False)  # an upright JPEG without metadata, for galleries and certificates
+
+
+def picture_format(head: bytes) -> str | None:
+    return next((name for name, start in SIGNATURES.items() if re.match(start, head, re.DOTALL)), None)
+
+
+def decode(name: str, content: bytes) -> tuple[Image.Image, str]:
+    """The picture, and a fingerprint of its pixels that no tag changes."""
+    kind = picture_format(content)
+    if kind is None:
+        raise SeedStationError(f"{name} is not a photo.", "Use JPEG, PNG, TIFF, WebP, BMP or HEIC.")
+    if kind == "HEIF":
+        _register_heif()
+    try:
+        with Image.open(io.BytesIO(content), formats=[kind]) as stored:
+            _check_size(name, *stored.size)
+            with _one_large_picture if stored.width * stored.height > LARGE_PIXELS else nullcontext():
+                picture = _reduced(stored)
+                turn = UPRIGHT.get(stored.getexif().get(ExifTags.Base.Orientation, 1))
+                profile = stored.info.get("icc_profile") if stored.mode in ("RGB", "RGBA", "P") else None
+                stored.close()
+    except MemoryError as error:
+        raise SeedStationError(f"There is not enough memory to open {name}.", "Close other programs.") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+        raise SeedStationError(
+            f"The photo {name} is damaged or incomplete.", "Copy it from the camera again."
+        ) from error
+    fingerprint = hashlib.sha256(repr(picture.size).encode() + picture.tobytes()).hexdigest()
+    if profile and (transform := _to_srgb(profile)):
+        picture = transform.apply(picture)
+    picture.info.clear()
+    return picture if turn is None else picture.transpose(turn), fingerprint
+
+
+def _check_size(name: str, width: int, height: int) -> None:
+    if width * height > MAX_MEGAPIXELS * 1e6:
+        raise SeedStationError(
+            f"{name} has {width * height / 1e6:.0f} megapixels; the limit is {MAX_MEGAPIXELS}.", "Save it smaller."
+        )
+    if min(width, height, *_reduced_size(width, height)) < SHORTEST_SIDE:
+        raise SeedStationError(
+            f"{name} is too small or too narrow to judge, at {width} × {height} pixels.", "Use the original photo."
+        )
+
+
+def _reduced_size(width: int, height: int) -> tuple[int, int]:
+    scale = min(1.0, LONGEST_SIDE / max(width, height))
+    return round(width * scale), round(height * scale)
+
+
+def _reduced(stored: Image.Image) -> Image.Image:
+    """Strip by strip, so that a large picture is in memory only once."""
+    stored.draft("RGB", _reduced_size(*stored.size))
+    stored.load()
+    size = _reduced_size(*stored.size)
+    factor = max(1, stored.width // size[0] // 2)
+    rows = factor * max(1, STRIP_PIXELS // stored.width // factor)
+    picture = Image.new("RGB", (-(-stored.width // factor), -(-stored.height // factor)))
+    for top in range(0, stored.height, rows):
+        strip = stored.crop((0, top, stored.width, min(top + rows, stored.height)))
+        picture.paste(_as_rgb(strip).reduce(factor), (0, top // factor))
+    return picture.resize(size, Image.Resampling.BILINEAR)
+
+
+def _as_rgb(strip: Image.Image) -> Image.Image:
+    if strip.mode[0] in "IF":  # deep grey, which Pillow would clip and not scale
+        white = 1.0 if strip.mode == "F" else 65535.0
+        grey = np.nan_to_num(np.asarray(strip, dtype=np.float32) * (255 / white))
+        strip = Image.fromarray(grey.clip(0, 255).round().astype(np.uint8))
+    if strip.has_transparency_data:
+        strip = Image.alpha_composite(Image.new("RGBA", strip.size, "white"), strip.convert("RGBA"))
+    return strip if strip.mode == "RGB" else strip.convert("RGB")
+
+
+@lru_cache(maxsize=8)
+def _to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform | None:
+    """Many phones save wide-gamut colour, and colour tells varieties apart."""
+    try:
+        return ImageCms.buildTransform(
+            io.BytesIO(profile), ImageCms.createProfile("sRGB"), "RGB", "RGB", flags=ImageCms.Flags.NOCACHE
+        )
+    except ImageCms.PyCMSError:
+        return None
+
+
+@cache
+def _register_heif() -> None:
+    from pi_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 _kept: OrderedDict[str, Pixels] = OrderedDict()  # of the latest imports, by the file's hash

@@ -1,11 +1,12 @@
-"""Which part of a photo a network is shown."""
+"""Which part of a photo a network is shown, and the layer that shows which part decided."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
-from seedstation.photos.pixels import Pixels
+from seedstation.common.arrays import Floats
+from seedstation.photos.decoding import Pixels
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the photo; it may overhang
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
@@ -17,6 +18,11 @@ CONTRAST = 25  # grey levels from the backdrop, at which a pixel belongs to the 
 PLAIN_SHARE = 0.97  # of the rim
 MARGIN = 1.15
 SMALLEST_FRAME = 0.15  # of the photo: closer than this there is no more detail to see
+
+COLD, WARM, HOT = "#0b0a2a", "#d8452c", "#ffe14d"
+STOPS = (0.0, 0.55, 1.0)
+OPACITIES = (150, 70, 120)
+HEAT_SIDE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,3 +63,12 @@ def framed(pixels: Pixels, box: Box, side: int = SIDE) -> Pixels:
     pad = int(np.ceil(max(0, -corners[0], -corners[1], corners[2] - width, corners[3] - height)))
     padded = np.pad(pixels, ((pad, pad), (pad, pad), (0, 0)), mode="edge")
     return np.asarray(Image.fromarray(padded).resize((side, side), Image.Resampling.BICUBIC, tuple(corners + pad)))
+
+
+def heat_layer(evidence: Floats) -> np.ndarray:
+    """RGBA pixels to stretch over the whole photo."""
+    smooth = np.asarray(
+        Image.fromarray(evidence.astype(np.float32)).resize((HEAT_SIDE, HEAT_SIDE), Image.Resampling.BICUBIC)
+    )
+    channels = [*zip(*map(ImageColor.getrgb, (COLD, WARM, HOT)), strict=True), OPACITIES]
+    return np.stack([np.interp(smooth, STOPS, channel) for channel in channels], axis=-1).astype(np.uint8)

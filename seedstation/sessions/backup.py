@@ -8,8 +8,8 @@ from pathlib import Path, PureWindowsPath
 
 import msgspec
 
-from seedstation.errors import SeedStationError, refuse_newer
-from seedstation.files import replacing, write_atomically
+from seedstation.common.errors import SeedStationError, refuse_newer
+from seedstation.common.files import replacing, write_atomically
 from seedstation.sessions import laboratory, register
 from seedstation.sessions.register import Register
 from seedstation.sessions.trail import now

@@ -10,9 +10,10 @@ from typing import ClassVar
 
 import msgspec
 
-from seedstation.findings import Finding
+from seedstation.common.errors import Finding
+from seedstation.common.wording import first_few
 from seedstation.methods.card import MethodCard
-from seedstation.sessions.details import LotDetails, Specification
+from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.records import (
     Approval,
     CheckKind,
@@ -27,7 +28,6 @@ from seedstation.sessions.records import (
 )
 from seedstation.sessions.storage.contents import Contents
 from seedstation.sessions.stored import StoredArray, StoredResult, StoredSample, StoredScan
-from seedstation.wording import first_few
 
 NAMES_SHOWN = 5
 

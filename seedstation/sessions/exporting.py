@@ -1,25 +1,117 @@
-"""Results and spectra for other programs."""
+"""Results and spectra for other programs: tables in which users' text stays text, and JCAMP-DX 4.24."""
 
+import csv
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from seedstation.arrays import Floats
-from seedstation.errors import SeedStationError
-from seedstation.files import write_atomically
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import write_atomically
 from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.methods.results import Verdict
-from seedstation.sessions.jcamp_writer import NamedSpectrum, jcamp_bytes
 from seedstation.sessions.records import CheckKind, Lot, SampleRecord
-from seedstation.sessions.spreadsheets import Cell, csv_bytes, xlsx_bytes
 from seedstation.spectra.spectrum import SIMULATED_MARK
+
+Cell = str | float
+
+_FORMULA_START = re.compile(r"\s*[=+\-@]")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+Y_FACTOR = 1e-7
+PER_LINE = 6  # keeps a line within the standard's 80 characters
 
 RESULT_SUFFIXES = (".csv", ".xlsx")
 SPECTRUM_SUFFIXES = (".csv", ".jdx", ".dx")
 _OWN_SPECTRA = re.compile(rb"sample,lot,group,unit,\d|##ORIGIN=SeedStation")
+
+
+def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
+    """With the byte-order mark that Excel needs, and an apostrophe before text that it would run as a formula."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell for cell in row] for row in rows
+    )
+    return text.getvalue().encode("utf-8-sig")
+
+
+def xlsx_bytes(rows: Iterable[Sequence[Cell]], title: str) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet(title)
+    sheet.freeze_panes = "A2"
+
+    def text_cell(text: str) -> object:
+        cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", text))
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    for row in rows:
+        sheet.append([(text_cell(cell) if cell else None) if isinstance(cell, str) else cell for cell in row])
+    buffer = io.BytesIO()
+    workbook.save(buffer)
+    return buffer.getvalue()
+
+
+@dataclass(frozen=True, eq=False)
+class NamedSpectrum:
+    lot: str
+    sample: str
+    simulated: bool
+    wavenumbers: Floats
+    absorbance: Floats
+
+
+def jcamp_bytes(spectra: Sequence[NamedSpectrum]) -> bytes:
+    blocks = ["\r\n".join(_block(spectrum, number)) for number, spectrum in enumerate(spectra, 1)]
+    if len(blocks) > 1:
+        link = ["##TITLE=SeedStation spectra", "##JCAMP-DX=4.24", "##DATA TYPE=LINK", f"##BLOCKS={len(blocks)}"]
+        blocks = [*link, *blocks, "##END="]
+    return "\r\n".join([*blocks, ""]).encode()
+
+
+def _block(spectrum: NamedSpectrum, number: int) -> Iterator[str]:
+    x, y = (
+        spectrum.wavenumbers.tolist(),
+        np.rint(spectrum.absorbance.astype(np.float64) / Y_FACTOR).astype(int).tolist(),
+    )
+    labels = {
+        "TITLE": spectrum.sample,
+        "JCAMP-DX": "4.24",
+        "DATA TYPE": "INFRARED SPECTRUM",
+        "BLOCK_ID": number,
+        "ORIGIN": "SeedStation",
+        "OWNER": "",
+        "SAMPLE DESCRIPTION": f"Lot {spectrum.lot}",
+        "DATA PROCESSING": "Mean of the accepted scans",
+        "SPECTROMETER/DATA SYSTEM": SIMULATED_MARK if spectrum.simulated else "SeedStation",
+        "XUNITS": "1/CM",
+        "YUNITS": "ABSORBANCE",
+        "XFACTOR": 1,
+        "YFACTOR": f"{Y_FACTOR:.7f}",
+        "FIRSTX": f"{x[0]:.6f}",
+        "LASTX": f"{x[-1]:.6f}",
+        "FIRSTY": f"{y[0] * Y_FACTOR:.7f}",
+        "NPOINTS": len(x),
+    }
+    for label, value in labels.items():
+        # A line break would start another record, and $$ a comment.
+        yield f"##{label}={' '.join(str(value).split()).replace('$$', '$ $')}"
+    if np.allclose(x, np.linspace(x[0], x[-1], len(x)), rtol=0, atol=1e-4):
+        yield "##XYDATA=(X++(Y..Y))"
+        for start in range(0, len(x), PER_LINE):
+            yield f"{x[start]:.4f} {' '.join(map(str, y[start : start + PER_LINE]))}"
+    else:
+        yield "##XYPOINTS=(XY..XY)"
+        yield from (f"{wavenumber:.6f}, {value}" for wavenumber, value in zip(x, y, strict=True))
+    yield "##END="
 
 
 def export_results(lots: Sequence[Lot], path: Path) -> None:

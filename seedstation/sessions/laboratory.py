@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from seedstation.errors import SeedStationError, refuse_newer
-from seedstation.files import write_atomically
+from seedstation.common.errors import SeedStationError, refuse_newer
+from seedstation.common.files import write_atomically
 
 FORMAT_VERSION = 1
 FILE_NAME = "laboratory.json"

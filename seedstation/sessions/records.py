@@ -8,15 +8,14 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
-from seedstation.arrays import Floats
-from seedstation.errors import SeedStationError
-from seedstation.findings import Finding
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import Finding, SeedStationError
+from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.card import MethodCard
-from seedstation.methods.loading import method_from_bytes
+from seedstation.methods.library import method_from_bytes
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
-from seedstation.samples import Sample, Scan
-from seedstation.sessions.details import LotDetails, Specification
+from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.storage.contents import Contents
 from seedstation.sessions.stored import StoredArray, StoredResult, StoredSample, StoredScan
 

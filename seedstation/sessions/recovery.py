@@ -11,8 +11,9 @@ import h5py
 import msgspec
 import numpy as np
 
-from seedstation.errors import SeedStationError
-from seedstation.progress import SILENT, Progress
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import SourceFile
+from seedstation.common.progress import SILENT, Progress
 from seedstation.sessions.events import Issued, MethodStored, Noted
 from seedstation.sessions.session import login_name
 from seedstation.sessions.storage import layout
@@ -23,7 +24,6 @@ from seedstation.sessions.storage.problems import DamagedSession
 from seedstation.sessions.storage.session_file import HDF5_ERRORS, SessionFile, readable_hdf5, saved_pages
 from seedstation.sessions.stored import StoredArray, StoredFile, StoredPhoto
 from seedstation.sessions.trail import entry_in, entry_text
-from seedstation.sources import SourceFile
 
 
 @dataclass(frozen=True)

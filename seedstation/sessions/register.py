@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from seedstation.errors import SeedStationError, refuse_newer
+from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.sessions.records import CheckKind, Lot
 
 FORMAT_VERSION = 1

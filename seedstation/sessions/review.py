@@ -1,8 +1,17 @@
-"""What a reviewer should look at first."""
+"""Checking a lot: what a reviewer should look at first, and working its results out again from the original bytes."""
 
-from seedstation.findings import Severity
-from seedstation.methods.results import Verdict
+import math
+from dataclasses import replace
+
+from seedstation.common.errors import Severity
+from seedstation.common.progress import SILENT, Progress
+from seedstation.instruments.reading import read_spectra
+from seedstation.instruments.samples import Sample, Scan
+from seedstation.methods.results import Result, Verdict
 from seedstation.sessions.records import Lot, SampleRecord
+from seedstation.spectra.spectrum import Spectrum
+
+TOLERANCE = 1e-3  # of a probability: another processor rounds differently
 
 
 def concerns(record: SampleRecord) -> list[str]:
@@ -37,3 +46,49 @@ def review_order(lot: Lot) -> list[SampleRecord]:
         return decided, not concerns(record), record.summary.confidence or 0.0
 
     return sorted(lot.records.values(), key=rank)
+
+
+def rerun(lot: Lot, progress: Progress = SILENT) -> list[str]:
+    """How each result that is not reproduced differs. Changes nothing."""
+    if lot.method is None:
+        return []
+    files: dict[str, list[Spectrum]] = {}
+    samples = []
+    for index, record in enumerate(lot.records.values()):
+        progress.report(0.5 * index / len(lot.records), "Reading the original files")
+        samples.append(_read_again(record.sample, files))
+    results = lot.method.load().classify(samples, progress.part(0.5, 1))
+    return [
+        f"{record.name}: stored as {_told(record.summary)}, now {_told(result)}."
+        for record, result in zip(lot.records.values(), results, strict=True)
+        if not _agree(record.summary, result)
+    ]
+
+
+def _read_again(sample: Sample, files: dict[str, list[Spectrum]]) -> Sample:
+    if sample.photo:
+        from seedstation.photos.decoding import photo_from
+
+        return replace(sample, photo=photo_from(sample.photo.source))
+    return replace(sample, scans=tuple(_scan_again(scan, files) for scan in sample.scans))
+
+
+def _scan_again(scan: Scan, files: dict[str, list[Spectrum]]) -> Scan:
+    if scan.source.sha256 not in files:
+        files[scan.source.sha256] = read_spectra(scan.source)
+    spectrum = files[scan.source.sha256][scan.index]
+    # Where the file states no unit, the technician's confirmation stands.
+    return replace(scan, spectrum=spectrum if spectrum.unit.known else replace(spectrum, unit=scan.spectrum.unit))
+
+
+def _agree(stored: Result, new: Result) -> bool:
+    return (stored.verdict, stored.candidates) == (new.verdict, new.candidates) and all(
+        math.isclose(value, new.probabilities.get(name, math.nan), abs_tol=TOLERANCE)
+        for name, value in stored.probabilities.items()
+    )
+
+
+def _told(result: Result) -> str:
+    if not result.candidates:
+        return result.verdict
+    return " or ".join(f"{name} ({result.probabilities[name]:.3f})" for name in result.candidates)

@@ -9,15 +9,15 @@ from functools import wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import SILENT, Progress
 from seedstation.instruments.duplicates import is_duplicate
-from seedstation.instruments.numbering import Names
+from seedstation.instruments.grouping import Names
+from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
-from seedstation.progress import SILENT, Progress
-from seedstation.samples import Sample, Scan
 from seedstation.sessions import events
-from seedstation.sessions.details import LotDetails, Specification, known_class
+from seedstation.sessions.lot_details import LotDetails, Specification, known_class
 from seedstation.sessions.records import CheckKind, IssuedCertificate, Lot, Refusal, SessionState
 from seedstation.sessions.register import Register
 from seedstation.sessions.storage.session_file import SessionFile

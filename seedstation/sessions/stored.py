@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from seedstation.arrays import Floats
-from seedstation.findings import Finding, with_subject_renamed
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import Finding, with_subject_renamed
+from seedstation.common.files import SourceFile
+from seedstation.common.interning import intern_fields, interned
+from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.results import Result
-from seedstation.photos.photo import Photo
-from seedstation.samples import Sample, Scan
+from seedstation.photos.decoding import Photo
 from seedstation.sessions.storage.contents import Attachments, Contents
-from seedstation.sharing import share_fields, shared
-from seedstation.sources import SourceFile
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 
@@ -25,7 +25,7 @@ class StoredArray:
     shape: tuple[int, ...]
 
     def __post_init__(self) -> None:
-        share_fields(self, "dtype", "shape")
+        intern_fields(self, "dtype", "shape")
 
     def load(self, contents: Contents) -> Floats:
         return np.frombuffer(contents.read_array(self.sha256), self.dtype).reshape(self.shape)
@@ -54,8 +54,8 @@ class StoredScan:
     findings: tuple[Finding, ...]
 
     def __post_init__(self) -> None:
-        share_fields(self, "wavenumbers", "warnings")
-        object.__setattr__(self, "details", {shared(key): shared(text) for key, text in self.details.items()})
+        intern_fields(self, "wavenumbers", "warnings")
+        object.__setattr__(self, "details", {interned(key): interned(text) for key, text in self.details.items()})
 
     def load(self, contents: Contents) -> Scan:
         wavenumbers, values = self.wavenumbers.load(contents), self.values.load(contents)

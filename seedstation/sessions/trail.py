@@ -3,19 +3,28 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from seedstation import SOFTWARE
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.methods.card import upgrade_card
 from seedstation.sessions.events import Context, Event, MethodStored, Noted
 from seedstation.sessions.records import AuditEntry, Lot, MethodRecord, SessionState
 from seedstation.sessions.storage.chain import Link
 from seedstation.sessions.storage.contents import Contents
 
+ENTRY_FORMAT = 2
+
+
+class _Format(msgspec.Struct):
+    format: int = 1
+
 
 class Entry(msgspec.Struct, frozen=True):
+    format: int  # a session that an earlier release began holds entries of several
     when: datetime
     by: str
     software: str
@@ -34,18 +43,28 @@ def now() -> datetime:
 
 def entry_text(event: Event, by: str) -> bytes:
     try:
-        return _ENCODER.encode(Entry(now(), by, SOFTWARE, event))
+        return _ENCODER.encode(Entry(ENTRY_FORMAT, now(), by, SOFTWARE, event))
     except UnicodeEncodeError as error:
         raise SeedStationError(f"The text {error.object!a} is not valid Unicode.", "Rename or retype it.") from error
 
 
 def entry_in(link: Link) -> Entry:
     try:
+        if msgspec.json.decode(link.text, type=_Format).format == 1:
+            return msgspec.convert(_upgraded(msgspec.json.decode(link.text)), Entry)
         return _DECODER.decode(link.text)
     except msgspec.DecodeError as error:
         raise SeedStationError(
             f"This SeedStation cannot read an entry of the session ({error}).", "Update SeedStation on this PC."
         ) from error
+
+
+def _upgraded(entry: dict[str, Any]) -> dict[str, Any]:
+    """A format-1 entry as today's. Its stored text stays as it is, since the hash chain covers it."""
+    event = entry["event"]
+    if event["type"] == "MethodStored":
+        upgrade_card(event["card"])
+    return entry | {"format": 1}
 
 
 def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> SessionState:

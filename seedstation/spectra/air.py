@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 
 # The stronger rotational lines of water vapour's bend and stretch, in cm⁻¹, with rough relative heights.
 WATER_LINES = {

@@ -5,11 +5,10 @@ A pass is a note, so that its value goes on record too.
 
 import numpy as np
 
-from seedstation.arrays import Floats
-from seedstation.errors import SeedStationError
-from seedstation.findings import Finding, Severity
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.spectra.peaks import refine_position
-from seedstation.spectra.quality_measures import CLEAR_LOW, band_height, band_mean
+from seedstation.spectra.quality import CLEAR_LOW, band_height, band_mean
 from seedstation.spectra.spectrum import Spectrum, percent_transmittance
 
 # Each band of water in KBr, with the flanks that give its baseline.

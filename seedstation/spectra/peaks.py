@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 
 from seedstation import RESOURCES
-from seedstation.arrays import Floats, Integers
-from seedstation.sharing import share_fields
-from seedstation.spectra.filters import gaussian_smooth
+from seedstation.common.arrays import Floats, Integers
+from seedstation.common.interning import intern_fields
+from seedstation.spectra.spectrum import gaussian_smooth
 
 MOST_PEAKS = 10
 LANDMARKS = 4  # the most prominent peaks are always listed, since a reader looks for them
@@ -29,7 +29,7 @@ class Peak:
     weight: float = 0.0  # share of the evidence for the class that lies under this peak
 
     def __post_init__(self) -> None:
-        share_fields(self, "assignment")
+        intern_fields(self, "assignment")
 
 
 def characteristic_peaks(axis: Floats, absorbance: Floats, evidence: Floats | None = None) -> tuple[Peak, ...]:

@@ -1,21 +1,25 @@
 """The steps that a method applies to absorbance spectra, the same in training and in use.
 
-Each step takes a rising axis in cm⁻¹ and a row for each spectrum, and treats every row by itself.
+Each step takes a rising axis in cm⁻¹, (points,), and spectra, (rows, points), and treats every row by itself.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
+import msgspec
 import numpy as np
 from msgspec import Meta, Struct, structs
 
-from seedstation.arrays import Floats
-from seedstation.errors import SeedStationError
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import SILENT, Progress
 
 Wavenumber = Annotated[float, Meta(ge=0, le=30_000, extra={"unit": "cm⁻¹"})]
 Window = Annotated[int, Meta(ge=3, le=501, extra={"unit": "points", "odd": True})]
 FEWEST_POINTS = 16
+
+MOST_EXAMPLES = 6
 
 
 class _Step(Struct, frozen=True, tag_field="step", forbid_unknown_fields=True):
@@ -218,3 +222,36 @@ def _savitzky_golay(axis: Floats, spectra: Floats, window: int, order: int, deri
         return savgol_filter(part, fitting, min(order, fitting - 1), derivative)
 
     return _by_segment(axis, spectra, apply)
+
+
+STEP_NAMES = tuple(step.__struct_config__.tag for step in get_args(Step))
+
+
+def parse_step(text: str) -> Step:
+    name, _, settings = text.lower().replace(" ", "").partition(":")
+    fields = dict(setting.partition("=")[::2] for setting in settings.split(",") if setting)
+    try:
+        return msgspec.convert(fields | {"step": name}, Step, strict=False)
+    except msgspec.ValidationError as error:
+        raise SeedStationError(
+            f"“{text}” is not a preprocessing step: {error}.", f"The steps are {', '.join(STEP_NAMES)}."
+        ) from error
+
+
+def example_positions(names: Sequence[str], selected: Collection[str]) -> list[int]:
+    """The selected samples, and then others spread evenly over the rest."""
+    chosen = [position for position, name in enumerate(names) if name in selected][:MOST_EXAMPLES]
+    others = np.setdiff1d(np.arange(len(names)), chosen)
+    count = min(MOST_EXAMPLES - len(chosen), len(others))
+    return chosen + others[np.linspace(0, len(others) - 1, count).round().astype(int)].tolist()
+
+
+def preview(
+    steps: Sequence[Step], axis: Floats, spectra: Floats, *, fitted: bool, progress: Progress = SILENT
+) -> tuple[Floats, Floats]:
+    """A method's steps are `fitted` already; a draft's learn from the examples."""
+    spectra = spectra.astype(np.float64)
+    for done, step in enumerate(steps):
+        progress.report(done / len(steps))
+        axis, spectra = preprocess([step if fitted else step.fitted(spectra)], axis, spectra)
+    return axis, spectra

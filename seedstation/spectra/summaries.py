@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedstation.arrays import Floats, Integers
-from seedstation.progress import Progress
+from seedstation.common.arrays import Floats, Integers
+from seedstation.common.progress import Progress
 from seedstation.spectra.preprocessing import segments
 from seedstation.spectra.spectrum import percent_transmittance
 

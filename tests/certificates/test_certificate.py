@@ -8,20 +8,18 @@ from datetime import date
 import pytest
 from PIL import Image
 
-from seedstation.certificates import keys, preview
-from seedstation.certificates.certificate import draft_pdf
-from seedstation.certificates.conditions import deviations
+from seedstation.certificates import drafts, keys
+from seedstation.certificates.certificate import deviations, draft_pdf
+from seedstation.certificates.drafts import gaps
 from seedstation.certificates.issuing import issue
 from seedstation.certificates.method_report import method_report
-from seedstation.certificates.readiness import gaps
 from seedstation.certificates.typesetting.archival import embedded_data
-from seedstation.errors import SeedStationError
-from seedstation.findings import Finding, Severity
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result
-from seedstation.samples import Kind, Sample
-from seedstation.sessions.details import LotDetails, Specification
+from seedstation.sessions.conformity import DECISION_RULE, lot_result, stated_limits
 from seedstation.sessions.laboratory import Laboratory, Paper, save_laboratory
-from seedstation.sessions.statistics import DECISION_RULE, lot_result, stated_limits
+from seedstation.sessions.lot_details import LotDetails, Specification
 from tests.support.cards import CLASSES
 from tests.support.certified import LOT, PLACE, dictated_method, session_with, write_lab_key
 from tests.support.pdfs import all_text, images, page_texts, squeezed
@@ -157,7 +155,7 @@ def test_a_draft_says_so_on_every_page_and_missing_details_are_not_stated(lot_of
     pages = page_texts(pdf)
     assert all("DRAFT: not issued" in page for page in pages)
     assert all(words in pages[0] for words in ("No number", "Customer not stated", "Laboratory not stated"))
-    assert preview.page_image(pdf, 0, 85).size == (85, 110)
+    assert drafts.page_image(pdf, 0, 85).size == (85, 110)
     assert not (station_home / "keys").exists()
 
 

@@ -6,8 +6,8 @@ import pytest
 from seedstation.certificates import issuing, keys
 from seedstation.certificates.issuing import ReasonNeeded, issue
 from seedstation.certificates.verification import Status, verify
-from seedstation.errors import Cancelled, SeedStationError
-from seedstation.progress import Progress
+from seedstation.common.errors import Cancelled, SeedStationError
+from seedstation.common.progress import Progress
 from seedstation.sessions.laboratory import Laboratory, save_laboratory
 from seedstation.sessions.register import Register
 from seedstation.sessions.session import read_session

@@ -5,7 +5,7 @@ import pytest
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from seedstation.certificates import keys
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.sessions.laboratory import Laboratory, save_laboratory
 from tests.support.certified import write_lab_key
 

@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pikepdf import pdfa
 
-from seedstation.certificates import preview
+from seedstation.certificates import drafts
 from seedstation.certificates.typesetting import charts
 from seedstation.certificates.typesetting.archival import embedded_data
 from seedstation.certificates.typesetting.blocks import STRONG, facts, table, text
 from seedstation.certificates.typesetting.document import Document
 from seedstation.certificates.typesetting.fonts import Unprintable
-from seedstation.errors import SeedStationError
-from seedstation.wording import percent
+from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import percent
 from tests.support.pdfs import all_text, page_texts, squeezed
 
 PLAIN = Document("Title", "Footer")
@@ -77,7 +77,7 @@ def test_output_is_archival_and_carries_its_data():
 def test_documents_are_written_and_previewed_from_several_threads():
     def picture(number):
         pdf = Document("T", "F", paper="Letter").pdf([text(f"茶 {number % 2}")])
-        return preview.page_count(pdf), preview.page_image(pdf, 0, 170)
+        return drafts.page_count(pdf), drafts.page_image(pdf, 0, 170)
 
     with ThreadPoolExecutor(4) as pool:
         counts, pictures = zip(*pool.map(picture, range(4)), strict=True)

@@ -6,12 +6,12 @@ from dataclasses import replace
 import pikepdf
 import pytest
 
-from seedstation.certificates import keys, signatures
+from seedstation.certificates import keys, pades
 from seedstation.certificates.certificate import Certificate, draft_pdf
 from seedstation.certificates.content import Stamp
 from seedstation.certificates.issuing import issue
 from seedstation.certificates.method_report import method_report
-from seedstation.certificates.signatures import sign
+from seedstation.certificates.pades import sign
 from seedstation.certificates.verification import Status, verify
 from seedstation.sessions.laboratory import Laboratory, save_laboratory
 from tests.support.certified import LOT, dictated_method, write_lab_key
@@ -96,7 +96,7 @@ def test_the_issuing_station_knows_a_lookalike_even_under_its_own_key(lookalike,
 @pytest.mark.usefixtures("at_the_buyers")
 def test_anything_added_after_signing_is_a_change(issued, check):
     pdf, updated = issued.pdf(), io.BytesIO()
-    writer = signatures.IncrementalPdfFileWriter(io.BytesIO(pdf))
+    writer = pades.IncrementalPdfFileWriter(io.BytesIO(pdf))
     page, _ = writer.find_page_for_modification(0)
     del page.get_object()["/Contents"]
     writer.mark_update(page)
@@ -110,11 +110,11 @@ def test_anything_added_after_signing_is_a_change(issued, check):
 def test_a_second_signature_is_a_change_even_by_a_trusted_key(issued, check, tmp_path, monkeypatch):
     write_lab_key(tmp_path / "other.p12")
     keys.use_lab_key(tmp_path / "other.p12", "open sesame")
-    signer = signatures.signers.SimpleSigner.load_pkcs12(tmp_path / "other.p12", passphrase=b"open sesame")
+    signer = pades.signers.SimpleSigner.load_pkcs12(tmp_path / "other.p12", passphrase=b"open sesame")
     # pyHanko honours the first signature's ban on changes; other programs need not.
     monkeypatch.setattr("pyhanko.sign.signers.pdf_signer.PdfSigner._enforce_certification_constraints", lambda *_: None)
-    writer = signatures.IncrementalPdfFileWriter(io.BytesIO(issued.pdf()))
-    twice = signatures.signers.sign_pdf(writer, signatures.signers.PdfSignatureMetadata("Second"), signer)
+    writer = pades.IncrementalPdfFileWriter(io.BytesIO(issued.pdf()))
+    twice = pades.signers.sign_pdf(writer, pades.signers.PdfSignatureMetadata("Second"), signer)
     assert check(twice.read()).status is Status.CHANGED
 
 

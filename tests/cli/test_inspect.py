@@ -50,7 +50,7 @@ def test_a_name_that_is_not_unicode_still_gets_its_line(capsys):
 
 
 def test_running_out_of_memory_is_a_message(scan, monkeypatch, capsys):
-    monkeypatch.setattr("seedstation.cli.inspect.read_spectra", lambda _: bytearray(2**60))
+    monkeypatch.setattr("seedstation.cli.inspect_commands.read_spectra", lambda _: bytearray(2**60))
     assert main(["inspect", scan]) == 1
     assert "ran out of memory" in capsys.readouterr().err
 
@@ -62,6 +62,6 @@ def test_a_fault_in_tidying_up_after_ctrl_c_is_still_a_cancel(scan, monkeypatch,
         finally:
             raise ValueError("The file is still open.")
 
-    monkeypatch.setattr("seedstation.cli.inspect.read_spectra", interrupted)
+    monkeypatch.setattr("seedstation.cli.inspect_commands.read_spectra", interrupted)
     assert main(["inspect", scan]) == 1
     assert capsys.readouterr().err == "Cancelled.\n"

@@ -5,9 +5,9 @@ import pypdfium2
 import pytest
 
 from seedstation.cli.main import main
-from seedstation.errors import Cancelled, SeedStationError
+from seedstation.common.errors import Cancelled, SeedStationError
+from seedstation.common.progress import Progress
 from seedstation.example.demo import LOT_ID, make_example
-from seedstation.progress import Progress
 from seedstation.sessions.session import read_session
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from seedstation.cli.main import main
-from seedstation.example import selftest, selftest_files
+from seedstation.example import selftest
 from seedstation.methods.spectral import network_training
 from tests.support.photos import tiny_weights
 
@@ -22,7 +22,7 @@ def test_a_sound_installation_passes_and_leaves_only_its_report(station_home, mo
 
 def test_each_failure_is_reported_with_its_cause(tmp_path, monkeypatch):
     monkeypatch.setattr(selftest, "LIBRARIES", ("blocked_library",))
-    monkeypatch.setattr(selftest_files, "write_sp", lambda spectrum: b"damaged")
+    monkeypatch.setattr(selftest, "write_sp", lambda spectrum: b"damaged")
     status = main(["selftest", "--weights", str(tmp_path / "absent"), "--out", str(tmp_path / "report.txt")])
 
     report = (tmp_path / "report.txt").read_text("utf-8")

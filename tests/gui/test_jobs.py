@@ -3,9 +3,9 @@ import weakref
 
 import numpy as np
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import CurvePoint
 from seedstation.gui.notices import ProgressStrip
-from seedstation.progress import CurvePoint
 
 
 def until_cancelled(progress):

@@ -2,7 +2,7 @@ import sys
 
 from PySide6.QtGui import QTextDocumentFragment
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.gui.messages import explain, inform, log_path, report_error, start_logging
 from seedstation.gui.notices import MessageBar
 from seedstation.gui.widgets import plain_tooltip

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtGui import QColor
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
 from seedstation.gui.marks import severity_mark, verdict_mark
 from seedstation.gui.theme import DARK, LIGHT, class_style
 from seedstation.methods.references import MAX_CLASSES

@@ -1,9 +1,8 @@
 import pytest
 
-from seedstation.errors import SeedStationError
-from seedstation.instruments.corrections import add_scans, leave_out, move_scan, rename_sample
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.duplicates import is_usable
-from seedstation.instruments.intake import gather_samples
+from seedstation.instruments.intake import add_scans, gather_samples, leave_out, move_scan, rename_sample
 from tests.support.scans import files_by_sample, save, save_seeds
 
 

@@ -3,12 +3,12 @@ from threading import Event
 
 import pytest
 
-from seedstation.errors import Cancelled, SeedStationError
+from seedstation.common.errors import Cancelled, SeedStationError
+from seedstation.common.progress import Progress
 from seedstation.instruments.duplicates import is_duplicate, is_usable
 from seedstation.instruments.inputs import read_inputs
 from seedstation.instruments.intake import form_samples, gather_samples
-from seedstation.progress import Progress
-from seedstation.samples import Kind
+from seedstation.instruments.samples import Kind
 from seedstation.spectra.spectrum import Unit
 from tests.support.scans import files_by_sample, save, save_photo, save_running, save_seeds, save_table
 

@@ -6,11 +6,11 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import SourceFile
 from seedstation.instruments.formats import gzipped
 from seedstation.instruments.formats.limits import MAX_BYTES, MAX_LINE
 from seedstation.instruments.reading import HELD_BYTES, open_source, read_sheet, read_spectra
-from seedstation.sources import SourceFile
 from tests.support.instrument_files import read, sp, workbook
 
 

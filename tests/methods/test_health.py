@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from seedstation.errors import SeedStationError
-from seedstation.methods.checkup import check_references
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import SILENT
 from seedstation.methods.spectral.reference_spectra import measure_references
-from seedstation.progress import SILENT
+from seedstation.methods.training import check_references
 from tests.support.methods import CLASSES, reference_samples, sample_of, seed_sample, seed_scans
 
 

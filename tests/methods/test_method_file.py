@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 from seedstation.certificates.method_report import save_method_report
-from seedstation.errors import SeedStationError
-from seedstation.methods.loading import load_method, method_from_bytes
-from seedstation.methods.shelf import shelve, shelved_methods
+from seedstation.common.errors import SeedStationError
+from seedstation.methods.library import add_to_library, library_methods, load_method, method_from_bytes
 from tests.support.methods import CLASSES, lot_samples, tiny_method
 
 
@@ -26,9 +25,9 @@ def saved(array):
 
 
 def test_a_shelved_method_gives_the_same_answers():
-    path = shelve(tiny_method())
+    path = add_to_library(tiny_method())
     (path.parent / "broken.method").write_bytes(b"PK")
-    assert [each.path for each in shelved_methods()] == [path]
+    assert [each.path for each in library_methods()] == [path]
     samples = lot_samples(CLASSES)
     answers = [[result.as_record() for result in each.classify(samples)] for each in (tiny_method(), load_method(path))]
     assert answers[0] == answers[1]

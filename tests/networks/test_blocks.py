@@ -2,9 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from seedstation.networks.attention import Eca, SqueezeExcitation
-from seedstation.networks.dense import DenseBlock, Transition
-from seedstation.networks.parts import Parts
+from seedstation.networks.layers import DenseBlock, Eca, Parts, SqueezeExcitation, Transition
 
 SHAPES = {1: (nn.BatchNorm1d, (3, 32, 10)), 2: (nn.BatchNorm2d, (3, 32, 10, 6))}
 

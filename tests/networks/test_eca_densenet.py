@@ -7,10 +7,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from seedstation.methods.neural.costs import count_flops, count_parameters
-from seedstation.methods.neural.weights import export_onnx
-from seedstation.networks.attention import Eca
+from seedstation.methods.neural.device import count_flops, count_parameters, export_onnx
 from seedstation.networks.eca_densenet import LIGHT, PAPER, AcMix, BatchChannelNorm, EcaDenseNet, WithMap
+from seedstation.networks.layers import Eca
 
 PARTS = {"bcn": BatchChannelNorm, "acmix": AcMix, "eca": Eca}
 

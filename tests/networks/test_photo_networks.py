@@ -4,9 +4,9 @@ import torch
 from safetensors.torch import load_file
 from torch.nn import functional
 
-from seedstation.methods.neural.costs import count_flops, count_parameters
+from seedstation.methods.neural.device import count_flops, count_parameters
 from seedstation.methods.photo import pretrained
-from seedstation.methods.photo.graphs import Standardise
+from seedstation.methods.photo.backbones import Standardise
 from seedstation.networks.dinov2 import Dinov2
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet, Size
 from tests.support.photos import seed_picture, tiny_weights

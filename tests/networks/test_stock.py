@@ -2,8 +2,8 @@ import pytest
 import torch
 from torch import nn
 
-from seedstation.methods.neural.costs import count_parameters
-from seedstation.networks.parts import Parts
+from seedstation.methods.neural.device import count_parameters
+from seedstation.networks.layers import Parts
 from seedstation.networks.stock import STOCK, stock_network
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from seedstation.errors import SeedStationError
-from seedstation.photos import decoding, pixels
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import SourceFile
+from seedstation.photos import decoding
 from seedstation.photos.decoding import HEAD_BYTES, is_photo, open_photo, open_photos, photo_from, pixels_of
-from seedstation.sources import SourceFile
 from tests.support.photos import encoded
 
 CORNERS = np.array([[(220, 30, 30), (30, 200, 30)], [(30, 30, 220), (230, 230, 230)]], dtype=np.uint8)
@@ -139,7 +139,7 @@ def test_a_speck_or_a_sliver_is_refused(size):
 def test_strips_leave_no_seams(monkeypatch):
     content = encoded(Image.linear_gradient("L").resize((1900, 1403)), "BMP")
     in_one = taken_in(content).fingerprint
-    monkeypatch.setattr(pixels, "STRIP_PIXELS", 100_000)
+    monkeypatch.setattr(decoding, "STRIP_PIXELS", 100_000)
     assert taken_in(content).fingerprint == in_one
 
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import ImageFilter
 
 from seedstation.photos.framing import Frames
-from seedstation.photos.quality import Quality, check_photo
+from seedstation.photos.photo_quality import Quality, check_photo
 from tests.support.photos import seed_picture
 
 

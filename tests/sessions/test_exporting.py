@@ -5,10 +5,10 @@ import pytest
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.reading import open_source, read_spectra
-from seedstation.sessions.details import LotDetails
 from seedstation.sessions.exporting import export_results, export_spectra
+from seedstation.sessions.lot_details import LotDetails
 from tests.support.sessions import AXIS, HEALTHY, MOULDY, add_answers, card_only_method
 
 

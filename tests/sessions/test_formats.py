@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from seedstation.sessions.rerun import rerun
+from seedstation.sessions.review import rerun
 from seedstation.sessions.session import Session, read_session
 from seedstation.sessions.storage.layout import FORMAT_VERSION
 

@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from seedstation.cli import watch as command
+from seedstation.cli import classify_commands as command
 from seedstation.cli.main import main
-from seedstation.errors import SeedStationError
-from seedstation.instruments.watching import WatchSettings
+from seedstation.common.errors import SeedStationError
+from seedstation.instruments.watched_folder import WatchSettings
+from seedstation.sessions.lot_import import LotWatch
 from seedstation.sessions.session import Session, read_session
-from seedstation.sessions.watching import LotWatch
 from tests.support.methods import CLASSES, lot_samples, seed_sample, tiny_method, write_samples
 
 CLOCK = SimpleNamespace(now=0.0)

@@ -8,10 +8,10 @@ from datetime import timedelta
 import pytest
 from PIL import Image
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.sessions import backup
-from seedstation.sessions.details import LotDetails
 from seedstation.sessions.laboratory import Laboratory, Paper, load_laboratory, read_logo, save_laboratory
+from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.register import Register
 from seedstation.sessions.session import read_session
 from seedstation.sessions.trail import now

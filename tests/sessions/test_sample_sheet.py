@@ -3,11 +3,10 @@ from datetime import date, datetime
 import pytest
 from openpyxl import Workbook
 
-from seedstation.errors import SeedStationError
-from seedstation.sessions.dates import parse_date
-from seedstation.sessions.details import LotDetails
+from seedstation.common.errors import SeedStationError
+from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import SessionState
-from seedstation.sessions.sample_sheet import read_sample_sheet
+from seedstation.sessions.sample_sheet import parse_date, read_sample_sheet
 
 
 @pytest.fixture

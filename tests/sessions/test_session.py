@@ -6,21 +6,21 @@ from threading import Event
 import numpy as np
 import pytest
 
-from seedstation.errors import Cancelled, SeedStationError
+from seedstation.common.errors import Cancelled, SeedStationError
+from seedstation.common.files import SourceFile
+from seedstation.common.progress import Progress
 from seedstation.instruments.duplicates import Originals
 from seedstation.instruments.intake import settled
+from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.results import Result, Verdict
-from seedstation.photos.photo import Photo
-from seedstation.progress import Progress
-from seedstation.samples import Sample, Scan
+from seedstation.photos.decoding import Photo
 from seedstation.sessions import trail
-from seedstation.sessions.details import LotDetails, Specification
-from seedstation.sessions.importing import known_samples
+from seedstation.sessions.conformity import lot_result
+from seedstation.sessions.lot_details import LotDetails, Specification
+from seedstation.sessions.lot_import import known_samples
 from seedstation.sessions.records import CheckKind
 from seedstation.sessions.review import concerns, review_order
 from seedstation.sessions.session import read_session
-from seedstation.sessions.statistics import lot_result
-from seedstation.sources import SourceFile
 from seedstation.spectra.spectrum import Spectrum, Unit
 from tests.support.sessions import AXIS, HEALTHY, MOULDY, add_answers, card_only_method, given_result, noise_sample
 

@@ -12,8 +12,8 @@ import h5py
 import numpy as np
 import pytest
 
-from seedstation import files
-from seedstation.errors import SeedStationError
+from seedstation.common import files
+from seedstation.common.errors import SeedStationError
 from seedstation.sessions.recovery import recover
 from seedstation.sessions.session import Session, read_session
 from seedstation.sessions.storage import journal, session_file, transaction

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from seedstation.cli.main import main
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
 from seedstation.spectra.instrument_checks import check_blank, check_polystyrene
 from seedstation.spectra.spectrum import Spectrum, Unit

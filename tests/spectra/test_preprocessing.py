@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.spectra.air import band
 from seedstation.spectra.preprocessing import (
     Baseline,
@@ -17,9 +17,9 @@ from seedstation.spectra.preprocessing import (
     Step,
     WaveletDenoise,
     fit_steps,
+    parse_step,
     preprocess,
 )
-from seedstation.spectra.step_text import parse_step
 
 AXIS = np.arange(400.0, 4001.0, 2)
 CLEAN = band(AXIS, 1650, 60) + 0.5 * band(AXIS, 2920, 40)

@@ -1,7 +1,6 @@
 import numpy as np
 
-from seedstation.spectra.preprocessing import Emsc
-from seedstation.spectra.preview import example_positions, preview
+from seedstation.spectra.preprocessing import Emsc, example_positions, preview
 
 
 def test_examples_are_the_selected_samples_and_a_spread_of_the_rest():

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.spectra.air import band
-from seedstation.spectra.resampling import absorbance_on, common_axis
-from seedstation.spectra.spectrum import Spectrum, Unit
+from seedstation.spectra.spectrum import Spectrum, Unit, absorbance_on, common_axis
 
 AXIS = np.arange(450.0, 4001.0)
 

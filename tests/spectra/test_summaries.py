@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seedstation.progress import SILENT
+from seedstation.common.progress import SILENT
 from seedstation.spectra.summaries import (
     View,
     column_extremes,

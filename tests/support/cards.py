@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from seedstation.findings import Finding, Severity
+from seedstation.common.errors import Finding, Severity
+from seedstation.instruments.samples import Kind
 from seedstation.methods.card import Disturbance, HeldOutAnswer, MethodCard, Trial, Validation
 from seedstation.methods.decision import fit_rule
 from seedstation.methods.metrics import calibration_error, measure
-from seedstation.samples import Kind
 
 CLASSES = ("dry healthy", "dry mouldy", "soaked healthy", "soaked mouldy")
 

@@ -13,12 +13,12 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import BestAvailableEncryption, pkcs12
 from PIL import Image
 
-from seedstation.findings import Finding, Severity
+from seedstation.common.errors import Finding, Severity
+from seedstation.common.files import SourceFile
+from seedstation.instruments.samples import Kind, Sample, Scan
 from seedstation.methods.results import Result, Verdict
-from seedstation.photos.photo import Photo
-from seedstation.samples import Kind, Sample, Scan
+from seedstation.photos.decoding import Photo
 from seedstation.sessions.session import Session
-from seedstation.sources import SourceFile
 from seedstation.spectra.peaks import Peak
 from seedstation.spectra.spectrum import SIMULATED_MARK, Spectrum, Unit
 from tests.support.cards import made_up_card

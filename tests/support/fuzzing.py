@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from tests.support.instrument_files import examples, read
 
 AWKWARD = [b"\xff\xff\xff\x7f", b"\xff" * 8, b"\0" * 4, b"nan", b"inf", b"1e999", b"9" * 12, b"##", b"#DATA\n"]

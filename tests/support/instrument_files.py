@@ -5,9 +5,9 @@ import struct
 
 import numpy as np
 
+from seedstation.common.files import SourceFile
 from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
 from seedstation.instruments.reading import read_spectra
-from seedstation.sources import SourceFile
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 X = np.linspace(4000, 460, 60)

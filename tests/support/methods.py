@@ -4,16 +4,16 @@ from functools import cache
 
 import numpy as np
 
-from seedstation.example import tea_seeds
+from seedstation.common.files import SourceFile
+from seedstation.example import demo
 from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
+from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
-from seedstation.samples import Sample, Scan
-from seedstation.sources import SourceFile
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 CLASSES = ("dry healthy", "dry mouldy", "soaked healthy")
-AXIS = tea_seeds.AXIS[::4]
+AXIS = demo.AXIS[::4]
 
 
 def sample_of(name, percent_scans, label=None, group=None, details=None):
@@ -28,11 +28,9 @@ def sample_of(name, percent_scans, label=None, group=None, details=None):
 def seed_scans(kind, seed, count=3, thickness=1.0):
     """`kind` is a class, or "plastic" for something unknown. A thickness of 12 is saturated."""
     random = np.random.default_rng(seed)
-    if kind == "plastic":
-        absorbance = tea_seeds.material(tea_seeds.POLYETHYLENE, random)
-    else:
-        absorbance = tea_seeds.seed(kind, random, spread=0.08)
-    return tea_seeds.pellet_scans(absorbance, count, random, thickness)[:, ::4]
+    plastic = kind == "plastic"
+    absorbance = demo.material(demo.POLYETHYLENE, random) if plastic else demo.seed(kind, random, spread=0.08)
+    return demo.pellet_scans(absorbance, count, random, thickness)[:, ::4]
 
 
 def seed_sample(name, kind, seed=0, **how):

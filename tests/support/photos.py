@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from seedstation.common.files import SourceFile
+from seedstation.instruments.samples import Sample
 from seedstation.photos.decoding import photo_from
-from seedstation.samples import Sample
-from seedstation.sources import SourceFile
 
 COLOURS = {"amber": (190, 135, 50), "olive": (105, 130, 60)}
 

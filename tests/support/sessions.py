@@ -4,11 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from seedstation.methods import method_file
-from seedstation.methods.method import Method
+from seedstation.common.files import SourceFile
+from seedstation.instruments.samples import Sample, Scan
+from seedstation.methods.method import Method, pack, unpack
 from seedstation.methods.results import Result, Verdict
-from seedstation.samples import Sample, Scan
-from seedstation.sources import SourceFile
 from seedstation.spectra.peaks import Peak
 from seedstation.spectra.spectrum import Spectrum, Unit
 from tests.support.cards import CLASSES, made_up_card
@@ -31,7 +30,7 @@ class CardOnly(Method):
 
 @cache
 def card_only_method(per_class=90, simulated=False):
-    return CardOnly(method_file.pack(made_up_card(per_class=per_class, simulated=simulated), {}, {}))
+    return CardOnly(pack(made_up_card(per_class=per_class, simulated=simulated), {}, {}))
 
 
 def noise_sample(name, seed, scans=3, axis=AXIS):
@@ -74,7 +73,7 @@ def add_answers(session, answers, lot_id="L1", method=None):
     samples = [noise_sample(f"s{number}", number) for number in range(start, start + len(answers))]
     results = [given_result(sample.name, answer) for sample, answer in zip(samples, answers, strict=True)]
     if method is None and lot and lot.method:  # a method packed in another process has another hash
-        method = CardOnly(method_file.unpack(lot.method.contents.read_file(lot.method.sha256)))
+        method = CardOnly(unpack(lot.method.contents.read_file(lot.method.sha256)))
     session.add_results(lot_id, method or card_only_method(), samples, results)
     return session.state.lot(lot_id)
 

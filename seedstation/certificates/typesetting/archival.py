@@ -6,7 +6,7 @@ from html import escape
 import pikepdf
 from lxml import etree
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 
 LARGEST_DATA = 9_000_000  # bytes; XML parsers give up at ten million
 NAMESPACE = "urn:seedstation:certificate:1#"

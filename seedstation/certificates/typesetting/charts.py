@@ -8,9 +8,9 @@ from reportlab.lib.colors import HexColor
 from reportlab.lib.units import mm
 from reportlab.platypus import Flowable
 
-from seedstation.arrays import Floats
 from seedstation.certificates.typesetting.blocks import ACCENT, INK, MUTED, RULE, TINT
 from seedstation.certificates.typesetting.fonts import REGULAR
+from seedstation.common.arrays import Floats
 
 SHADE = HexColor("#c4d6cc")
 MOST_POINTS = 1200  # finer than a printer resolves across a page

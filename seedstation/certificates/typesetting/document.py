@@ -17,7 +17,7 @@ from seedstation.certificates.typesetting import fonts
 from seedstation.certificates.typesetting.archival import archival
 from seedstation.certificates.typesetting.blocks import INK, MARGIN, MUTED, RULE
 from seedstation.certificates.typesetting.fonts import BOLD, REGULAR
-from seedstation.progress import SILENT, Progress
+from seedstation.common.progress import SILENT, Progress
 
 PAPERS = {"A4": A4, "Letter": LETTER}
 DRAFT_NOTICE = "DRAFT: not issued, and not a certificate."

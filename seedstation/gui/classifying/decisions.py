@@ -5,12 +5,12 @@ from enum import Enum, auto
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import Progress
 from seedstation.gui import words
 from seedstation.gui.dialogs.dialog import form
 from seedstation.gui.dialogs.signed import ApprovalWarning, SignedDialog
 from seedstation.gui.work import Work
-from seedstation.progress import Progress
 from seedstation.sessions.records import Lot, SampleRecord
 from seedstation.sessions.session import Session
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QWidget
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
 from seedstation.gui import words
 from seedstation.gui.marks import verdict_mark
 from seedstation.gui.notices import Notice
@@ -12,8 +12,8 @@ from seedstation.gui.theme import class_style, colours, on_theme_change
 from seedstation.gui.widgets import STRETCH, Card, Label, column, scrolling
 from seedstation.gui.work import Work
 from seedstation.methods.results import Verdict
+from seedstation.sessions.conformity import Conformity, LotResult, Outcome, seeds_advice, seeds_needed, stated_limits
 from seedstation.sessions.records import Lot
-from seedstation.sessions.statistics import Conformity, LotResult, Outcome, seeds_advice, seeds_needed, stated_limits
 
 
 def outcome_sentence(conformity: Conformity) -> str:

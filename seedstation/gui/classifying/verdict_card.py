@@ -12,7 +12,7 @@ from seedstation.gui.plots.bars import ProbabilityBars
 from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, Label, button, row
 from seedstation.methods.results import Verdict
-from seedstation.sessions.details import Specification
+from seedstation.sessions.lot_details import Specification
 from seedstation.sessions.records import SampleRecord
 from seedstation.sessions.review import concerns
 

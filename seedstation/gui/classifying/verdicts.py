@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from seedstation.common.progress import Progress
 from seedstation.gui.classifying.decisions import Decision, DecisionDialog
 from seedstation.gui.classifying.tally import LotOutcome, Tally
 from seedstation.gui.classifying.verdict_card import VerdictCard
@@ -20,13 +21,12 @@ from seedstation.gui.plots.photo_view import PhotoView
 from seedstation.gui.sample_table import SampleTable
 from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, Label, button, column, row
 from seedstation.gui.work import Work
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result
-from seedstation.photos.photo import Photo
-from seedstation.progress import Progress
-from seedstation.samples import Kind, Sample
+from seedstation.photos.decoding import Photo
+from seedstation.sessions.conformity import LotResult, lot_result
 from seedstation.sessions.records import Lot, SampleRecord
 from seedstation.sessions.review import concerns, review_order
-from seedstation.sessions.statistics import LotResult, lot_result
 
 
 @dataclass(frozen=True, eq=False)

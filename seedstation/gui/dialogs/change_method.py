@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QWidget
 
+from seedstation.common.progress import Progress
 from seedstation.gui.dialogs.dialog import form
 from seedstation.gui.dialogs.method_choice import MethodChoice
 from seedstation.gui.dialogs.signed import ApprovalWarning, SignedDialog
 from seedstation.gui.work import Work
-from seedstation.methods.loading import load_method
-from seedstation.progress import Progress
+from seedstation.methods.library import load_method
 from seedstation.sessions.session import Session
 
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QCoreApplication, QSize, Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QDialog, QFormLayout, QLayout, QLineEdit, QPushButton, QWidget
 
-from seedstation.errors import SeedStationError
-from seedstation.findings import Severity
+from seedstation.common.errors import SeedStationError, Severity
 from seedstation.gui.jobs import Failed, Job
 from seedstation.gui.messages import report_error
 from seedstation.gui.notices import Notice

@@ -6,16 +6,14 @@ from PySide6.QtCore import QRect, Qt, QUrl
 from PySide6.QtGui import QImage, QTextBlock, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
-from seedstation import RESOURCES
+from seedstation import DOCS
 from seedstation.gui.widgets import STRETCH, button, column, row
 
 TEXT_WIDTH = 820
 
 
 def guide_path(name: str) -> Path:
-    """The wheel carries docs/ among its resources; a checkout has it at the top."""
-    installed = RESOURCES / "docs"
-    return (installed if installed.is_dir() else RESOURCES.parents[1] / "docs") / "guides" / f"{name}.md"
+    return DOCS / "guides" / f"{name}.md"
 
 
 class GuideWindow(QDialog):

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from seedstation.certificates import keys
 from seedstation.certificates.keys import PublicKey
+from seedstation.common.progress import Progress
 from seedstation.gui import choosing
 from seedstation.gui.dialogs.dialog import Dialog, Question, TextQuestion
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.messages import inform
 from seedstation.gui.table import Column, Table
 from seedstation.gui.widgets import STRETCH, Card, Label, button, row
-from seedstation.progress import Progress
 
 
 class KeysDialog(Dialog):

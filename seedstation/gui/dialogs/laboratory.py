@@ -4,11 +4,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
+from seedstation.common.files import station_home
 from seedstation.gui import choosing
 from seedstation.gui.dialogs.dialog import Dialog, form
 from seedstation.gui.widgets import STRETCH, Label, button, row
 from seedstation.gui.work import Work
-from seedstation.home import station_home
 from seedstation.sessions.laboratory import Laboratory, Paper, load_laboratory, read_logo, save_laboratory
 
 LOGO_SIZE = (160, 48)

@@ -5,15 +5,15 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from seedstation.common.progress import Progress
+from seedstation.common.wording import percent
 from seedstation.gui import choosing, memory
 from seedstation.gui.jobs import Failed, Jobs
 from seedstation.gui.station import shelve_file
 from seedstation.gui.widgets import Label, button, column, named, row
+from seedstation.instruments.samples import Kind
 from seedstation.methods.card import MethodCard
-from seedstation.methods.shelf import ShelvedMethod, shelved_methods
-from seedstation.progress import Progress
-from seedstation.samples import Kind
-from seedstation.wording import percent
+from seedstation.methods.library import LibraryEntry, library_methods
 
 
 class MethodChoice(QWidget):
@@ -22,7 +22,7 @@ class MethodChoice(QWidget):
     def __init__(self, jobs: Jobs, failed: Failed) -> None:
         super().__init__()
         self._jobs, self._failed = jobs, failed
-        self._methods: list[ShelvedMethod] = []
+        self._methods: list[LibraryEntry] = []
         self.names = named(QComboBox(minimumContentsLength=20), self.tr("Method"))
         self.names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.names.currentIndexChanged.connect(self._describe)
@@ -47,12 +47,12 @@ class MethodChoice(QWidget):
     def _list(self, new_file: Path | None) -> None:
         last_used = Path(memory.recall("method", str, ""))
 
-        def read(_progress: Progress) -> tuple[Path, list[ShelvedMethod]]:
-            return shelve_file(new_file) if new_file else last_used, shelved_methods()
+        def read(_progress: Progress) -> tuple[Path, list[LibraryEntry]]:
+            return shelve_file(new_file) if new_file else last_used, library_methods()
 
         self._jobs.latest(self, read, lambda found: self._show(*found), self._failed)
 
-    def _show(self, first: Path, methods: list[ShelvedMethod]) -> None:
+    def _show(self, first: Path, methods: list[LibraryEntry]) -> None:
         self._methods = []
         self.names.clear()
         self._methods = methods

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from seedstation.common.files import station_home
+from seedstation.common.progress import Progress
 from seedstation.gui.dialogs.dialog import Dialog
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.reporting.document import save_pdf
 from seedstation.gui.table import Column, Table
 from seedstation.gui.widgets import STRETCH, Label, button, column, row
-from seedstation.home import station_home
-from seedstation.progress import Progress
-from seedstation.sessions.dates import parse_date
 from seedstation.sessions.register import Register, RegisterEntry
+from seedstation.sessions.sample_sheet import parse_date
 
 
 class RegisterDialog(Dialog):

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from seedstation.common.progress import Progress
 from seedstation.gui.dialogs.dialog import form
 from seedstation.gui.dialogs.signed import ApprovalWarning, SignedDialog
 from seedstation.gui.work import Work
-from seedstation.progress import Progress
 from seedstation.sessions.records import Lot
 from seedstation.sessions.session import Session
 

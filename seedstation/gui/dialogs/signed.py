@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QWidget
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
+from seedstation.common.progress import Progress
 from seedstation.gui import memory
 from seedstation.gui.dialogs.dialog import Dialog, Question, suggestions
 from seedstation.gui.notices import Notice
 from seedstation.gui.work import Work
-from seedstation.progress import Progress
 from seedstation.sessions.records import Lot
 from seedstation.sessions.session import Session
 

@@ -3,16 +3,15 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from seedstation.errors import SeedStationError
-from seedstation.findings import Severity
+from seedstation.common.errors import SeedStationError, Severity
 from seedstation.gui.dialogs.dialog import Dialog, form
 from seedstation.gui.dialogs.signed import ApprovalWarning
 from seedstation.gui.notices import Notice
 from seedstation.gui.widgets import DecimalBox, button
 from seedstation.gui.work import Work
 from seedstation.methods.card import MethodCard
-from seedstation.sessions.details import Specification
-from seedstation.sessions.statistics import seeds_advice
+from seedstation.sessions.conformity import seeds_advice
+from seedstation.sessions.lot_details import Specification
 
 USUAL_LIMIT = 5.0
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from seedstation.certificates.verification import Status, Verification, verify
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
 from seedstation.gui.dialogs.dialog import Dialog, form
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.notices import Notice

@@ -6,7 +6,8 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QTableView, QWidget
 
-from seedstation.findings import Finding, Severity
+from seedstation.common.errors import Finding, Severity
+from seedstation.common.progress import Progress
 from seedstation.gui.dialogs.dialog import TextQuestion
 from seedstation.gui.dialogs.signed import ApprovalWarning
 from seedstation.gui.findings_list import FindingsList
@@ -16,11 +17,10 @@ from seedstation.gui.table import Column, Table
 from seedstation.gui.units import UnitQuestion
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, row
 from seedstation.gui.words import gravest
-from seedstation.instruments import corrections
+from seedstation.instruments import intake
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import UNIT, Intake, form_samples
-from seedstation.progress import Progress
-from seedstation.samples import Sample, Scan
+from seedstation.instruments.samples import Sample, Scan
 from seedstation.spectra.spectrum import Unit
 
 MOST_SCANS = 64
@@ -151,19 +151,19 @@ class GroupingReview(QWidget):
         self._jobs.latest(self, group, self._show)
 
     def _leave_out(self, table: Table) -> None:
-        self._show(corrections.leave_out(self.intake, table.selected[0]))
+        self._show(intake.leave_out(self.intake, table.selected[0]))
 
     def _rename(self) -> None:
         old = self.samples.selected[0].name
         title = self.tr("Rename {sample}").format(sample=old)
-        self._ask_name(title, "", old, lambda new: corrections.rename_sample(self.intake, old, new))
+        self._ask_name(title, "", old, lambda new: intake.rename_sample(self.intake, old, new))
 
     def _move(self) -> None:
         scan: Scan = self.scans.selected[0]
         title = self.tr("Move {scan}").format(scan=scan.name)
         advice = self.tr("Choose a sample, or type a name to make a new one.")
         names = [sample.name for sample in self.intake.samples]
-        self._ask_name(title, advice, "", lambda name: corrections.move_scan(self.intake, scan, name), names)
+        self._ask_name(title, advice, "", lambda name: intake.move_scan(self.intake, scan, name), names)
 
     def _ask_name(
         self, title: str, advice: str, name: str, correct: Callable[[str], Intake], choices: Sequence[str] = ()

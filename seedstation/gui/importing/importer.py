@@ -8,7 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import Progress
 from seedstation.gui import choosing
 from seedstation.gui.dialogs.dialog import Dialog
 from seedstation.gui.dialogs.signed import minding_approval
@@ -18,10 +19,9 @@ from seedstation.gui.widgets import STRETCH, button
 from seedstation.gui.work import Work
 from seedstation.instruments.inputs import Inputs, read_inputs
 from seedstation.instruments.intake import Intake, form_samples
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.method import Method
-from seedstation.progress import Progress
-from seedstation.samples import Kind, Sample
-from seedstation.sessions import accepting, importing
+from seedstation.sessions import lot_import
 from seedstation.sessions.records import CheckKind, Lot
 from seedstation.sessions.session import Session
 from seedstation.spectra.spectrum import Unit
@@ -91,7 +91,7 @@ class Importer(QObject):
             return
 
         def save(session: Session, progress: Progress) -> None:
-            accepting.add_reviewed(session, batch.lot, method, intake.samples, progress)
+            lot_import.add_reviewed(session, batch.lot, method, intake.samples, progress)
 
         def saved(_: None) -> None:
             if self.batch is batch:
@@ -111,7 +111,7 @@ class Importer(QObject):
         def save(inputs: Inputs) -> None:
             new = [entry.sample for entry in inputs.entries]
             self._work.change(
-                lambda session, _: accepting.measure_again(session, lot.id, method, record.name, new),
+                lambda session, _: lot_import.measure_again(session, lot.id, method, record.name, new),
                 lambda _: inform(self.tr("{sample} was classified again.").format(sample=record.name)),
                 title=self.tr("Classifying"),
             )
@@ -127,7 +127,7 @@ class Importer(QObject):
         def save(inputs: Inputs) -> None:
             file, unit = inputs.entries[0].path, inputs.entries[0].sample.scans[0].spectrum.unit
             self._work.change(
-                lambda session, _: session.add_check(lot.id, kind, importing.read_check_scan(file, unit)), tell
+                lambda session, _: session.add_check(lot.id, kind, lot_import.read_check_scan(file, unit)), tell
             )
 
         def tell(_: None) -> None:
@@ -174,6 +174,6 @@ class Importer(QObject):
 
 def _read_batch(lot: Lot, method: Method, paths: Sequence[Path], progress: Progress) -> Batch:
     inputs = read_inputs(paths, kind=method.card.kind, progress=progress.part(0, 0.9))
-    known = importing.known_samples(lot)
+    known = lot_import.known_samples(lot)
     intake = form_samples(inputs, usual_scans=method.card.scans_per_sample, known=known)
     return Batch(lot, paths, inputs, known, intake)

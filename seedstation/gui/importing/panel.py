@@ -13,7 +13,7 @@ from seedstation.gui.lot_commands import LotCommands
 from seedstation.gui.panel import LoadedSamples, LotPanel
 from seedstation.gui.widgets import Card, EmptyHint, Label, button, column, row
 from seedstation.gui.work import Work
-from seedstation.samples import Kind
+from seedstation.instruments.samples import Kind
 from seedstation.sessions.records import Lot
 
 

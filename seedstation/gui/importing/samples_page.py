@@ -18,8 +18,8 @@ from seedstation.gui.plots.spectrum_plot import SpectrumPlot
 from seedstation.gui.sample_table import SCANS_COLUMN, SampleTable
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, named, plain_tooltip, row
 from seedstation.gui.work import Work
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result, Verdict
-from seedstation.samples import Kind, Sample
 from seedstation.sessions.records import Lot, SampleRecord
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QLabel, QSpinBox, QWidget
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
 from seedstation.gui import choosing, memory
 from seedstation.gui.dialogs.dialog import Dialog, form
 from seedstation.gui.importing.grouping import MOST_SCANS
@@ -18,10 +18,10 @@ from seedstation.gui.notices import Notice
 from seedstation.gui.widgets import ElidedLabel, Label, button, plain_tooltip, row
 from seedstation.gui.work import Work
 from seedstation.instruments.intake import UNIT
-from seedstation.instruments.watching import WatchSettings
+from seedstation.instruments.samples import Kind
+from seedstation.instruments.watched_folder import WatchSettings
 from seedstation.methods.method import Method
-from seedstation.samples import Kind
-from seedstation.sessions.watching import STEP_SECONDS, LotWatch, Step
+from seedstation.sessions.lot_import import STEP_SECONDS, LotWatch, Step
 from seedstation.spectra.spectrum import Unit
 
 RETRY_SECONDS = 5

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QGridLayout, QS
 from seedstation.gui.making.options_form import StepsChoice, seed_box
 from seedstation.gui.making.parts import ReadyReferences
 from seedstation.gui.widgets import Label, chain, check_box
-from seedstation.methods.comparison.options import CONTENDERS, MOST_REPEATS, ComparisonOptions, Family
-from seedstation.samples import Kind
+from seedstation.instruments.samples import Kind
+from seedstation.methods.comparison.contenders import CONTENDERS, MOST_REPEATS, ComparisonOptions, Family
 
 
 class ComparisonForm(QWidget):

@@ -4,7 +4,8 @@ from functools import cached_property, partial
 
 from PySide6.QtWidgets import QStackedLayout
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
+from seedstation.common.progress import Progress
 from seedstation.gui import choosing
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.comparison_form import ComparisonForm
@@ -14,9 +15,8 @@ from seedstation.gui.making.parts import ReadyReferences, footer, side_card
 from seedstation.gui.messages import inform, warn
 from seedstation.gui.notices import Notice
 from seedstation.gui.widgets import button, column, row
-from seedstation.methods.comparison.results import Comparison
+from seedstation.methods.comparison.contenders import Comparison
 from seedstation.methods.unfinished import compare_and_keep, unsaved_comparison, unsaved_comparison_path
-from seedstation.progress import Progress
 
 
 class ComparisonPage(LongJobPage):

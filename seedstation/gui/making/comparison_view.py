@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
+from seedstation.common.wording import percent
 from seedstation.gui.making.text_table import TextTable, replace_tables
 from seedstation.gui.notices import Notice
 from seedstation.gui.plots.bars import Bar, Bars
@@ -11,11 +12,9 @@ from seedstation.gui.plots.curves import CurvesPlot
 from seedstation.gui.plots.radar import RadarChart
 from seedstation.gui.theme import class_style, on_theme_change
 from seedstation.gui.widgets import STRETCH, Card, Label, column, named, page, row
-from seedstation.methods.comparison import radar
-from seedstation.methods.comparison.field import HELD_OUT_ACCURACY
-from seedstation.methods.comparison.results import Comparison
-from seedstation.methods.comparison.tables import tables, whole_models
-from seedstation.wording import percent
+from seedstation.methods.comparison import figures
+from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY, Comparison
+from seedstation.methods.comparison.figures import tables, whole_models
 
 CURVES_TAB = 2
 
@@ -35,7 +34,7 @@ class ComparisonView(QWidget):
             self.ranking,
             STRETCH,
             self._design,
-            Label(self.tr("On the chart: {note}").format(note=radar.NOTE), "muted", wrap=True),
+            Label(self.tr("On the chart: {note}").format(note=figures.RADAR_NOTE), "muted", wrap=True),
         )
         self.tabs = named(QTabWidget(), self.tr("Results"))
         self.tabs.addTab(page(row((ranking, 1), (self.radar, 1))), self.tr("Overview"))
@@ -58,7 +57,7 @@ class ComparisonView(QWidget):
         self._design.setText(f"{comparison.design} {caution}")
         self._rank()
         if models:
-            axes, values = radar.radar(models)
+            axes, values = figures.radar(models)
             self.radar.show_values(
                 axes, {each.contender.title: line for each, line in zip(models, values, strict=True)}
             )

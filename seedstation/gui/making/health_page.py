@@ -6,14 +6,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from seedstation.findings import Finding, Severity
+from seedstation.common.errors import Finding, Severity
 from seedstation.gui.findings_list import FindingsList
 from seedstation.gui.jobs import Job, Jobs
 from seedstation.gui.making.parts import ReadyReferences, ReferenceViewer, footer
 from seedstation.gui.messages import report_error
 from seedstation.gui.notices import Notice, ProgressStrip
 from seedstation.gui.widgets import STRETCH, button, column, row
-from seedstation.methods.checkup import check_references
+from seedstation.methods.training import check_references
 
 
 class HealthPage(QWidget):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, Signal
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
 from seedstation.gui.notices import Notice
 from seedstation.gui.widgets import button
 from seedstation.methods import unfinished

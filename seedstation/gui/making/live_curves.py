@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from seedstation.common.progress import Update
 from seedstation.gui.plots.curves import CurvesPlot
 from seedstation.gui.widgets import Card, EmptyHint, row
-from seedstation.progress import Update
 
 
 class LiveCurves(QStackedWidget):

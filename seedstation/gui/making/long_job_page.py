@@ -5,11 +5,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from seedstation.common.progress import Progress
 from seedstation.gui.jobs import Job, Jobs
 from seedstation.gui.making.live_curves import LiveCurves
 from seedstation.gui.making.parts import ReadyReferences
 from seedstation.gui.notices import ProgressStrip
-from seedstation.progress import Progress
 
 
 class LongJobPage(QWidget):

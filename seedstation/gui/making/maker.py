@@ -17,10 +17,9 @@ from seedstation.gui.making.training_page import TrainingPage
 from seedstation.gui.making.validation_page import ValidationPage
 from seedstation.gui.messages import inform
 from seedstation.gui.widgets import GAP, column, named
-from seedstation.methods.method import Method
-from seedstation.methods.method_file import SUFFIX
+from seedstation.instruments.samples import Kind, Sample
+from seedstation.methods.method import SUFFIX, Method
 from seedstation.methods.unfinished import ReferenceChoice, Training
-from seedstation.samples import Kind, Sample
 from seedstation.spectra.preprocessing import Step
 
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
+from seedstation.common.wording import percent
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.parts import ReferenceViewer
 from seedstation.gui.marks import verdict_mark
 from seedstation.gui.plots.confusion import ConfusionMatrix
 from seedstation.gui.table import Column, Table
 from seedstation.gui.widgets import Card, ElidedLabel, row
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.card import HeldOutAnswer, MethodCard
-from seedstation.samples import Kind, Sample
-from seedstation.wording import percent
 
 
 class Mistakes(QWidget):

@@ -4,9 +4,9 @@ from PySide6.QtCore import QCoreApplication, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from seedstation.gui.widgets import STRETCH, DecimalBox, Label, button, check_box, column, row
-from seedstation.methods.comparison.options import CONTENDERS, PART_TITLES
+from seedstation.instruments.samples import Kind
+from seedstation.methods.comparison.contenders import CONTENDERS, PART_TITLES
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
-from seedstation.samples import Kind
 from seedstation.spectra.preprocessing import Step
 
 LONGEST_NAME = 120

@@ -11,8 +11,8 @@ from seedstation.gui.jobs import Jobs
 from seedstation.gui.plots.gallery import Gallery
 from seedstation.gui.plots.spectrum_plot import CLASS_MEANS, SpectrumPlot
 from seedstation.gui.widgets import STRETCH, Card, column, row, scrolling
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.unfinished import ReferenceChoice
-from seedstation.samples import Kind, Sample
 
 SIDE_WIDTH = 380
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QStackedLayout, QTabWidget, QWidget
 
-from seedstation.findings import Finding
+from seedstation.common.errors import Finding
+from seedstation.common.progress import Progress
 from seedstation.gui import choosing
 from seedstation.gui.findings_list import FindingsList
 from seedstation.gui.jobs import Jobs
@@ -33,10 +34,9 @@ from seedstation.gui.widgets import (
 )
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import UNIT, Intake
-from seedstation.instruments.references import read_references
+from seedstation.instruments.reference_files import read_references
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.unfinished import ReferenceChoice
-from seedstation.progress import Progress
-from seedstation.samples import Kind, Sample
 from seedstation.spectra.spectrum import Unit
 
 MOST_SCANS = 99

@@ -15,13 +15,11 @@ from seedstation.gui.making.validation_view import ValidationView
 from seedstation.gui.messages import inform
 from seedstation.gui.notices import ProgressStrip
 from seedstation.gui.widgets import Card, EmptyHint, button, column
+from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
-from seedstation.methods.loading import load_method
-from seedstation.methods.method import Method
-from seedstation.methods.method_file import SUFFIX
-from seedstation.methods.shelf import shelve
+from seedstation.methods.library import add_to_library, load_method
+from seedstation.methods.method import SUFFIX, Method
 from seedstation.methods.unfinished import forget_if_unsaved
-from seedstation.samples import Sample
 
 
 def _write_report(card: MethodCard, path: Path) -> None:
@@ -83,7 +81,7 @@ class ValidationPage(QWidget):
             inform(self.tr("“{name}” is now among the station's methods.").format(name=method.card.name))
             self.shelved.emit(path)
 
-        self._keep(method, lambda: shelve(method), done)
+        self._keep(method, lambda: add_to_library(method), done)
 
     def _export(self) -> None:
         method = self.method

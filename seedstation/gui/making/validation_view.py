@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
+from seedstation.common.wording import percent
 from seedstation.gui.findings_list import FindingsList
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.making.mistakes import Mistakes
 from seedstation.gui.making.text_table import TextTable, replace_tables
 from seedstation.gui.notices import Notice
 from seedstation.gui.widgets import Card, ElidedLabel, Label, column, named, page, row
+from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
 from seedstation.methods.results import Verdict
-from seedstation.samples import Sample
-from seedstation.wording import percent
 
 
 class ValidationView(QWidget):

@@ -7,10 +7,10 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from seedstation.common.wording import percent
 from seedstation.gui.theme import class_style, colours, on_theme_change
 from seedstation.gui.widgets import plain_tooltip
 from seedstation.methods.results import Result
-from seedstation.wording import percent
 
 THICKNESS = 10
 MOST_PROBABILITIES = 5

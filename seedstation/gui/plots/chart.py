@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QMenu, QStackedLayout, QToolButton, QWidget
 
-from seedstation.files import write_atomically
+from seedstation.common.files import write_atomically
 from seedstation.gui import choosing
 from seedstation.gui.messages import inform
 from seedstation.gui.plots.legend import Legend

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
+from seedstation.common.progress import CurvePoint
 from seedstation.gui.plots.drawing import Line
 from seedstation.gui.plots.graph import CurveGraph
 from seedstation.gui.plots.legend import Key
 from seedstation.gui.theme import class_style, colours, translucent
-from seedstation.progress import CurvePoint
 
 MOST_EARLIER = 10
 

@@ -10,7 +10,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPaintEngine, QPainter, QPen
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 from seedstation.gui.theme import colours, translucent
 from seedstation.spectra.preprocessing import segments
 from seedstation.spectra.summaries import View, column_extremes, visible_part

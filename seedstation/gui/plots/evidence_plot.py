@@ -8,7 +8,7 @@ from seedstation.gui.plots.legend import Key
 from seedstation.gui.theme import class_style, colours, translucent
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
-from seedstation.methods.spectral.method import SpectralMethod
+from seedstation.methods.spectral.spectral_method import SpectralMethod
 from seedstation.spectra.summaries import DecidingBand, deciding_bands
 
 MOST_CANDIDATES = 3

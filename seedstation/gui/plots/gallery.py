@@ -19,9 +19,9 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 
 from seedstation.gui.marks import verdict_mark
 from seedstation.gui.theme import colours, translucent
+from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result
-from seedstation.photos.photo import Photo
-from seedstation.samples import Sample
+from seedstation.photos.decoding import Photo
 
 THUMBNAIL = QSize(128, 96)
 MARGIN = 6

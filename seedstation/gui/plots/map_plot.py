@@ -9,14 +9,14 @@ from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 from seedstation.gui.plots.drawing import Frame
 from seedstation.gui.plots.graph import REACH, Graph
 from seedstation.gui.plots.legend import Key
 from seedstation.gui.theme import class_style, colours, translucent
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
-from seedstation.methods.spectral.method import SpectralMethod
+from seedstation.methods.spectral.spectral_method import SpectralMethod
 
 NO_CLASS_SYMBOL = "x"
 MOST_RINGED = 50

@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtCore import QObject, QRectF, QTimer
 from PySide6.QtGui import QColor, QImage, QPainter
 
+from seedstation.common.progress import Progress
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.plots.drawing import Frame, Picture
 from seedstation.gui.theme import colours, translucent
 from seedstation.methods.overview import Overview
-from seedstation.progress import Progress
 from seedstation.spectra.spectrum import percent_transmittance
 from seedstation.spectra.summaries import View, line_density, tinted
 

@@ -9,9 +9,8 @@ from seedstation.gui.jobs import Jobs
 from seedstation.gui.plots.chart import Canvas, Chart
 from seedstation.gui.plots.legend import Key
 from seedstation.methods.results import Result
-from seedstation.photos.decoding import pixels_of
-from seedstation.photos.heat_layer import COLD, HOT, heat_layer
-from seedstation.photos.photo import Photo
+from seedstation.photos.decoding import Photo, pixels_of
+from seedstation.photos.framing import COLD, HOT, heat_layer
 
 
 def _image(pixels: np.ndarray, form: QImage.Format) -> QImage:

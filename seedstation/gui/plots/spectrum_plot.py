@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QToolButton
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.plots.drawing import Curve, Envelope, Line, PeakLabels, Shape
 from seedstation.gui.plots.graph import REACH, WavenumberGraph
@@ -16,10 +16,10 @@ from seedstation.gui.plots.legend import Key
 from seedstation.gui.plots.overlay import Inking, Overlay
 from seedstation.gui.theme import ClassStyle, class_style, colours, translucent
 from seedstation.gui.widgets import named
+from seedstation.instruments.samples import Sample
 from seedstation.methods.method import Method
 from seedstation.methods.overview import NO_CLASS, Overview, gather_overview
 from seedstation.methods.results import Result
-from seedstation.samples import Sample
 from seedstation.spectra.spectrum import percent_transmittance
 from seedstation.spectra.summaries import nearest_spectrum
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 from seedstation.gui.plots.drawing import Line, Stripe
 from seedstation.gui.plots.graph import WavenumberGraph
 from seedstation.gui.plots.legend import Key

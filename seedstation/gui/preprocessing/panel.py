@@ -5,20 +5,18 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QTabWidget, QWidget
 
-from seedstation.errors import SeedStationError
-from seedstation.findings import Severity
+from seedstation.common.errors import SeedStationError, Severity
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.messages import report_error
 from seedstation.gui.notices import Notice
 from seedstation.gui.preprocessing.before_and_after import BeforeAndAfter
 from seedstation.gui.preprocessing.draft import Draft, StepList
 from seedstation.gui.widgets import Card, EmptyHint, Label, button, column, named, page, row
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.method import Method
 from seedstation.methods.overview import Overview, gather_examples
-from seedstation.methods.spectral.method import SpectralMethod
-from seedstation.samples import Kind, Sample
-from seedstation.spectra.preprocessing import Crop, Exclude, Step
-from seedstation.spectra.preview import preview
+from seedstation.methods.spectral.spectral_method import SpectralMethod
+from seedstation.spectra.preprocessing import Crop, Exclude, Step, preview
 
 SIDE_WIDTH = 340
 

@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from seedstation.common.progress import Progress
 from seedstation.gui.dialogs.dialog import form
 from seedstation.gui.theme import set_role
 from seedstation.gui.work import Work
-from seedstation.progress import Progress
-from seedstation.sessions.dates import parse_date
 from seedstation.sessions.records import Lot
+from seedstation.sessions.sample_sheet import parse_date
 from seedstation.sessions.session import Session
 
 DATES = ("sampled_on", "received_on")

@@ -8,13 +8,13 @@ from PySide6.QtCore import QCoreApplication
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QWidget
 
-from seedstation.files import write_atomically
+from seedstation.common.files import write_atomically
+from seedstation.common.progress import Progress
 from seedstation.gui import choosing
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.messages import inform
 from seedstation.gui.reporting.printing import print_pdf
 from seedstation.gui.work import Work
-from seedstation.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +25,14 @@ class Document:
 
     @classmethod
     def of(cls, name: str, pdf: bytes) -> "Document":
-        from seedstation.certificates.preview import page_count
+        from seedstation.certificates.drafts import page_count
 
         return cls(name, pdf, page_count(pdf))
 
 
 def save_pdf(parent: QWidget, jobs: Jobs, name: str, read: Callable[[], bytes]) -> None:
     def write(_progress: Progress) -> None:
-        from seedstation.outputs import check_output, is_signed
+        from seedstation.common.files import check_output, is_signed
 
         assert path
         pdf = read()

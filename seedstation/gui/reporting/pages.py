@@ -6,9 +6,9 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
+from seedstation.common.progress import Progress
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.theme import colours
-from seedstation.progress import Progress
 
 GAP = 14
 WIDEST = 900
@@ -16,7 +16,7 @@ A4 = 297 / 210
 
 
 def page_picture(pdf: bytes, index: int, width: int) -> QImage:
-    from seedstation.certificates.preview import page_image
+    from seedstation.certificates.drafts import page_image
 
     image = page_image(pdf, index, width)
     return QImage(image.tobytes(), image.width, image.height, 3 * image.width, QImage.Format.Format_RGB888).copy()

@@ -5,7 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QComboBox
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import Progress
 from seedstation.gui.dialogs.signed import minding_approval
 from seedstation.gui.lot_commands import LotCommands
 from seedstation.gui.memory import splitter
@@ -30,7 +31,6 @@ from seedstation.gui.widgets import (
     scrolling,
 )
 from seedstation.gui.work import Work
-from seedstation.progress import Progress
 from seedstation.sessions.records import IssuedCertificate, Lot
 
 

@@ -4,9 +4,9 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtPrintSupport import QPrinter
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import Progress
 from seedstation.gui.reporting.pages import page_picture
-from seedstation.progress import Progress
 
 DOTS_ACROSS = 2480  # 300 to the inch on A4
 

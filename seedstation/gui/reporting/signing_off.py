@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import Progress
 from seedstation.gui import words
 from seedstation.gui.classifying.tally import outcome_sentence
 from seedstation.gui.dialogs.dialog import Dialog, form, suggestions
@@ -11,10 +12,9 @@ from seedstation.gui.messages import inform
 from seedstation.gui.notices import Notice
 from seedstation.gui.widgets import Label
 from seedstation.gui.work import Work
-from seedstation.progress import Progress
+from seedstation.sessions.conformity import LotResult
 from seedstation.sessions.records import IssuedCertificate, Lot
 from seedstation.sessions.session import Session
-from seedstation.sessions.statistics import LotResult
 
 
 class ApprovalDialog(SignedDialog):

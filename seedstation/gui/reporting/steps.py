@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from seedstation.findings import Severity
+from seedstation.common.errors import Severity
+from seedstation.common.progress import Progress
 from seedstation.gui import words
 from seedstation.gui.lot_commands import LotCommands
 from seedstation.gui.notices import Notice
@@ -12,10 +13,9 @@ from seedstation.gui.reporting.signing_off import ApprovalDialog, IssueDialog
 from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, page, row, scrolling
 from seedstation.gui.work import Work
-from seedstation.progress import Progress
+from seedstation.sessions.conformity import lot_result
 from seedstation.sessions.records import Approval, Lot
 from seedstation.sessions.review import concerns
-from seedstation.sessions.statistics import lot_result
 from seedstation.sessions.trail import now
 
 
@@ -27,7 +27,7 @@ class _Readiness:
 
     @classmethod
     def of(cls, lot: Lot, _progress: Progress) -> "_Readiness":
-        from seedstation.certificates.readiness import gaps
+        from seedstation.certificates.drafts import gaps
 
         # The approval has a step of its own.
         found = gaps(replace(lot, approval=Approval("", now()))) if lot.records else []

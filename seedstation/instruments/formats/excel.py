@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import details
 from seedstation.instruments.formats.headings import with_warnings
 from seedstation.instruments.formats.limits import MAX_VALUES, require_within

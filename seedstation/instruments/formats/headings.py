@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import details
 from seedstation.instruments.formats.other_files import AS_TABLE
 from seedstation.instruments.formats.text_rows import Row

@@ -1,6 +1,6 @@
 """How much a file may hold. Each limit lies well above real use."""
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 
 MAX_BYTES = 512 * 2**20  # of a file, and of what a compressed file unpacks to
 MAX_JCAMP_BYTES = 64 * 2**20

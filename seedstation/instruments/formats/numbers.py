@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 
 _GROUPED = re.compile(r"[-+]?\d{1,3}([ ,.'’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.limits import MAX_POINTS, MAX_SPECTRA, MAX_VALUES, require_within
 from seedstation.instruments.formats.other_files import not_readable

@@ -1,6 +1,6 @@
 """What to say about a file that is in none of the formats."""
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.refusals import EXPORT_SPECTRUM, refusal
 
 AS_TABLE = 'Save it as "CSV UTF-8" or as .xlsx.'

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.limits import MAX_POINTS, require_within
 from seedstation.instruments.formats.numbers import numbers

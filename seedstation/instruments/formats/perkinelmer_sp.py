@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats import perkinelmer_chunks as chunks
 from seedstation.instruments.formats.limits import MAX_POINTS, require_within

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 
 EXPORT_SPECTRUM = "Export the sample's infrared spectrum, as absorbance or %T against cm⁻¹."
 RATIO = "Export the sample's spectrum after it is ratioed against the background, as absorbance or %T."

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import details
 from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, legible, no_number, with_warnings
 from seedstation.instruments.formats.limits import MAX_SPECTRA, MAX_VALUES, MIN_POINTS, require_within

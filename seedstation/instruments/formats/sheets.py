@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.headings import heading, legible
 from seedstation.instruments.formats.limits import MAX_SHEET_CELLS, require_within
 from seedstation.instruments.formats.other_files import AS_TABLE

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from seedstation.arrays import Floats
-from seedstation.errors import SeedStationError
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.limits import MAX_POINTS, MAX_SPECTRA, MIN_POINTS, require_within
 from seedstation.instruments.formats.units import HIGHEST_FRACTION

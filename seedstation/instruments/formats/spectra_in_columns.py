@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from seedstation.arrays import Floats, Integers
+from seedstation.common.arrays import Floats, Integers
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.column_titles import ColumnTitles
 from seedstation.instruments.formats.headings import no_number, with_warnings

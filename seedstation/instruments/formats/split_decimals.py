@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.numbers import is_number, number
 from seedstation.instruments.formats.refusals import damaged
 from seedstation.instruments.formats.text_rows import Row

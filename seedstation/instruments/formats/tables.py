@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals, samples_in_rows, spectra_in_columns
 from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, no_number
 from seedstation.instruments.formats.limits import MAX_POINTS, MIN_POINTS, require_within

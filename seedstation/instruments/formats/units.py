@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from seedstation.arrays import Floats
-from seedstation.errors import SeedStationError
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.refusals import EXPORT_SPECTRUM, refuse_foreign
 from seedstation.spectra.spectrum import Spectrum, Unit
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from seedstation.arrays import Floats, Integers
-from seedstation.errors import SeedStationError
+from seedstation.common.arrays import Floats, Integers
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import refusals
 from seedstation.instruments.formats.limits import MIN_POINTS
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime, time
 from typing import Any
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.limits import MAX_BYTES, MAX_VALUES, require_within
 from seedstation.instruments.formats.refusals import damaged
 from seedstation.instruments.formats.text_rows import MAX_LINES, Row

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from seedstation.arrays import Floats, thinned
-from seedstation.methods.comparison.results import SmoothingRow
-from seedstation.spectra.filters import gaussian_smooth, point_spacing
+from seedstation.common.arrays import Floats, thinned
+from seedstation.methods.comparison.contenders import SmoothingRow
 from seedstation.spectra.peaks import SMOOTHING, characteristic_peaks, refine_position
 from seedstation.spectra.preprocessing import Smooth
+from seedstation.spectra.spectrum import gaussian_smooth, point_spacing
 
 # Window and order: the paper's five, and then the wider ones that are usual.
 FILTERS = ((1, 1), (3, 1), (5, 1), (3, 0), (3, 2), (5, 2), (9, 2), (15, 2), (25, 2))

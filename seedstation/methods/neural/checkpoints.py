@@ -10,8 +10,8 @@ import numpy as np
 import safetensors.numpy
 
 from seedstation import __version__
-from seedstation.arrays import Arrays
-from seedstation.files import write_atomically
+from seedstation.common.arrays import Arrays
+from seedstation.common.files import write_atomically
 
 SUFFIX = ".checkpoint"
 

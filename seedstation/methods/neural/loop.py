@@ -1,27 +1,49 @@
-"""The training loop of every network."""
+"""The training loop of every network, and the recipe that it follows."""
 
 import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from seedstation.arrays import Arrays, Integers, nest, unnest
-from seedstation.errors import SeedStationError
+from seedstation.common.arrays import Arrays, Integers, nest, unnest
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import SILENT, CurvePoint, Progress
 from seedstation.methods.neural.checkpoints import Checkpoint
-from seedstation.methods.neural.device import gpu_memory_explained, training_device
-from seedstation.methods.neural.recipe import Recipe
-from seedstation.methods.neural.weights import to_arrays, to_tensors
-from seedstation.progress import SILENT, CurvePoint, Progress
+from seedstation.methods.neural.device import gpu_memory_explained, to_arrays, to_tensors, training_device
+
+WARM_UP_SHARE = 0.1
 
 SECONDS_BETWEEN_CHECKPOINTS = 15
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Recipe:
+    optimiser: Literal["adamw", "adam", "sgd"]  # SGD has momentum 0.9
+    learning_rate: float
+    weight_decay: float
+    epochs: int
+    batch_size: int
+    schedule: Literal["constant", "cosine"] = "constant"  # the cosine follows a short warm-up
+    averaged_share: float = 0.0  # the result is the mean of the weights after this last share of the epochs
+
+    def rate_at(self, done: float) -> float:
+        """The learning rate when that share of the steps is done."""
+        if self.schedule == "constant":
+            return self.learning_rate
+        return self.learning_rate * min(done / WARM_UP_SHARE, 1) * (1 + math.cos(math.pi * done)) / 2
+
+    def averaged_count(self, epochs_done: int) -> int:
+        """How many of the epochs done are in the mean."""
+        return max(0, epochs_done - self.epochs + round(self.averaged_share * self.epochs))
+
+
+@dataclass(frozen=True)
+class Dataset:
     """What a network learns from."""
 
     count: int
@@ -35,7 +57,7 @@ class Lessons:
 @gpu_memory_explained()
 def train_network(
     network: nn.Module,
-    lessons: Lessons,
+    dataset: Dataset,
     recipe: Recipe,
     progress: Progress = SILENT,
     *,
@@ -53,7 +75,7 @@ def train_network(
         message = f"Training {run}, epoch {epoch + 1} of {recipe.epochs}"
         if epoch == len(training.history):
             rng = np.random.default_rng([seed, epoch])
-            training.run_epoch(lessons, rng, progress.step(epoch, recipe.epochs), message)
+            training.run_epoch(dataset, rng, progress.step(epoch, recipe.epochs), message)
             due = time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS or epoch + 1 == recipe.epochs
             if checkpoint and due:
                 checkpoint.save(training.state())
@@ -77,23 +99,23 @@ class _Training:
         self.mean_weights: dict[str, Tensor] = {}
         self.history: list[dict[str, float]] = []
 
-    def run_epoch(self, lessons: Lessons, rng: np.random.Generator, progress: Progress, message: str) -> None:
+    def run_epoch(self, dataset: Dataset, rng: np.random.Generator, progress: Progress, message: str) -> None:
         torch.manual_seed(int(rng.integers(2**62)))
         # Batches of equal size: a last one of a single sample would upset batch normalisation.
-        batches = np.array_split(rng.permutation(lessons.count), math.ceil(lessons.count / self.recipe.batch_size))
+        batches = np.array_split(rng.permutation(dataset.count), math.ceil(dataset.count / self.recipe.batch_size))
         totals = torch.zeros(2, device=self.device)  # read once an epoch, so that a GPU is never waited for
         self.network.train()
         for step, rows in enumerate(batches):
             progress.report(step / len(batches), message)
             done = (len(self.history) + (step + 0.5) / len(batches)) / self.recipe.epochs
-            totals += len(rows) * self._step(*lessons.batch(rows, rng), self.recipe.rate_at(done))
-        loss, accuracy = (totals / lessons.count).tolist()
+            totals += len(rows) * self._step(*dataset.batch(rows, rng), self.recipe.rate_at(done))
+        loss, accuracy = (totals / dataset.count).tolist()
         if not math.isfinite(loss):
             raise SeedStationError("The network's training diverged.", "Try another seed, or another model.")
         figures = {"loss": loss, "accuracy": accuracy}
-        if lessons.validate:
+        if dataset.validate:
             with torch.no_grad():
-                figures.update(lessons.validate(self.network.eval()))
+                figures.update(dataset.validate(self.network.eval()))
         self.history.append(figures)
         self._average()
 

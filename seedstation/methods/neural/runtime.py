@@ -1,14 +1,17 @@
-"""Running a trained network without torch."""
+"""Without torch: running a trained network, and telling whether training could use CUDA."""
 
+import ctypes
 import logging
 import os
+import sys
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from threading import Lock
 from typing import Any
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 
 # Providers, best first, with the name that people see. TF32 would round the answers.
 ACCELERATORS: dict[str, tuple[str, dict[str, object]]] = {
@@ -18,6 +21,18 @@ ACCELERATORS: dict[str, tuple[str, dict[str, object]]] = {
 AGREEMENT = 1e-4  # of each output's largest value
 
 log = logging.getLogger(__name__)
+
+
+@cache
+def cuda_present() -> bool:
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+
+    from seedstation.methods.neural.device import training_device
+
+    return training_device().type == "cuda"
 
 
 class Runner:

@@ -1,15 +1,28 @@
-"""The numbers that describe a photo. Each descriptor is pooled over a grid, so its answer can be traced to places."""
+"""The numbers that describe a photo. Each is pooled over a grid, so an answer can be traced back as a heat map."""
 
-from collections.abc import Callable, Mapping, Sequence
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Arrays, Floats
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import station_home
+from seedstation.common.progress import Progress, in_threads
+from seedstation.instruments.samples import Sample
+from seedstation.methods.neural.checkpoints import SUFFIX, Checkpoint
 from seedstation.methods.neural.runtime import Runner
+from seedstation.photos.decoding import Pixels, pixels_of
 from seedstation.photos.framing import SIDE, WHOLE, Box, Frames
-from seedstation.photos.pixels import Pixels
+from seedstation.photos.photo_quality import Quality
+
+Done = TypeVar("Done")
 
 # A look is one pass over a photo. Its name, like a descriptor's, is stored in methods.
 DENSENET, DENSENET_WHOLE, DINOV2, COLOUR = "densenet", "densenet whole", "dinov2", "colour"
@@ -21,6 +34,32 @@ COLOUR_SIDE = 112
 COLOUR_BINS = (8, 32, 32)  # brightness, and the two chroma axes
 
 Descriptors = dict[str, Floats]  # a row for each photo
+
+MAX_BYTES = 500 * 1024**2
+
+HEAT_MAP_SIDE = 28
+
+
+def frames_of(sample: Sample) -> Frames:
+    assert sample.photo
+    return Frames.of(pixels_of(sample.photo))
+
+
+def measure(sample: Sample) -> tuple[Frames, Quality]:
+    assert sample.photo
+    pixels = pixels_of(sample.photo)
+    frames = Frames.of(pixels)
+    return frames, Quality.of(pixels, frames.subject)
+
+
+def for_each(
+    work: Callable[[Sample], Done], samples: Sequence[Sample], progress: Progress, message: str
+) -> Iterator[Done]:
+    """A photo to a core is faster than all cores on each photo in turn."""
+    with threadpool_limits(1, "blas"):
+        for at, done in enumerate(in_threads(work, samples)):
+            progress.report(at / len(samples), message)
+            yield done
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,3 +157,56 @@ def _colour(_: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
 
 
 _LOOKS = {DENSENET: _densenet, DENSENET_WHOLE: _densenet_whole, DINOV2: _dinov2, COLOUR: _colour}
+
+
+class FeatureCache:
+    """Keyed by pixels and networks, never by name. Training goes on without it if the disk is full."""
+
+    def __init__(self, describer: Describer) -> None:
+        self._describer = describer
+        self._folder = station_home() / "cache" / "photo features"
+        self._identity = (describer.looks, [hashlib.sha256(graph).hexdigest() for graph in describer.graphs.values()])
+
+    def descriptors(self, frames: Frames) -> Arrays:
+        entry = Checkpoint.of(self._folder, self._identity, frames.subject, frames.whole)
+        assert entry
+        with suppress(OSError):
+            if found := entry.load():
+                os.utime(entry.path)
+                return found
+        found = descriptors_of(self._describer.pools(frames))
+        with suppress(SeedStationError):
+            entry.save(found)
+        return found
+
+    def trim(self) -> None:
+        """Keeps what was used last."""
+        with suppress(OSError):  # another training may be trimming too
+            total = 0
+            for path in sorted(self._folder.glob(f"*{SUFFIX}"), key=os.path.getmtime, reverse=True):
+                total += path.stat().st_size
+                if total > MAX_BYTES:
+                    path.unlink()
+
+
+def heat_map(pools: Mapping[str, Pool], slopes: Mapping[str, Floats], usual: Mapping[str, Floats]) -> Floats:
+    """Over the whole photo, from -1 (against the class) to 1 (for it). `usual` has the references' mean cells."""
+    heat = np.zeros((HEAT_MAP_SIDE, HEAT_MAP_SIDE), np.float32)
+    for name, slope in slopes.items():
+        if pools[name].cells.shape[:2] != (1, 1):  # a summary of the whole frame points nowhere
+            heat += _spread(pools[name].influence(slope, usual[name]), pools[name])
+    return heat / (np.abs(heat).max() or np.float32(1))
+
+
+def _spread(influence: Floats, pool: Pool) -> Floats:
+    """Each cell's influence, shared out over the part of the photo that the cell shows."""
+    left, top, right, bottom = pool.box
+    rows, columns = influence.shape
+    across, down = columns / (right - left), rows / (bottom - top)
+    density = Image.fromarray((influence * across * down).astype(np.float32))
+    photo_in_cells = (-left * across, -top * down, (1 - left) * across, (1 - top) * down)
+    return np.asarray(
+        density.transform(
+            (HEAT_MAP_SIDE, HEAT_MAP_SIDE), Image.Transform.EXTENT, photo_in_cells, Image.Resampling.BILINEAR
+        )
+    )

@@ -1,35 +1,103 @@
-"""The model `seca-l-densenet`: the pretrained network, trained further on the references."""
+"""The model `seca-l-densenet`: the pretrained network, trained further on the references.
 
+Groups are split first: a photo is augmented only once it is drawn.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from seedstation.arrays import Integers
-from seedstation.errors import SeedStationError
+from seedstation.common.arrays import Integers
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import CurvePoint, Progress
+from seedstation.instruments.samples import Sample
 from seedstation.methods.card import Trial
-from seedstation.methods.comparison.field import HELD_OUT_ACCURACY, Split
+from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY, Split
 from seedstation.methods.neural.checkpoints import Checkpoint
-from seedstation.methods.neural.costs import count_flops, count_parameters
-from seedstation.methods.neural.device import gpu_memory_explained, training_device
-from seedstation.methods.neural.loop import train_network
-from seedstation.methods.neural.recipe import Recipe
+from seedstation.methods.neural.device import count_flops, count_parameters, gpu_memory_explained, training_device
+from seedstation.methods.neural.loop import Dataset, Recipe, train_network
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.photo import graphs
-from seedstation.methods.photo.descriptors import CLASSIFIER, DENSENET, Descriptors, texture
+from seedstation.methods.photo import backbones
+from seedstation.methods.photo.descriptors import CLASSIFIER, DENSENET, Descriptors, for_each, frames_of, texture
 from seedstation.methods.photo.head import fit_head
-from seedstation.methods.photo.learner import Fit
-from seedstation.methods.photo.lessons import FULL_RECIPE, PAPER_RECIPE, Pictures, chunks, lessons_for, told
+from seedstation.methods.photo.photo_learners import Fit
 from seedstation.methods.photo.reference_photos import ReferencePhotos
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet
-from seedstation.progress import CurvePoint, Progress
+
+SMALLEST_CROP = 0.8  # of the side
+SHIFT = 0.05  # of the side, beyond what the crop leaves room for
+EXPOSURE = 0.15
+TINT = 0.03  # small, since colour tells varieties apart
+NOISE = 5.0  # grey levels
+
+FULL_RECIPE = Recipe("adamw", 3e-4, 0.05, epochs=20, batch_size=16, schedule="cosine")
+PAPER_RECIPE = Recipe("sgd", 0.01, 1e-4, epochs=100, batch_size=16)
+CHUNK = 4  # photos at a time, where nothing is learned: few enough for the form without pooling
 
 LAST_BLOCK_RECIPE = Recipe("adamw", 1e-3, 0.05, epochs=4, batch_size=16, schedule="cosine")
 LAST_BLOCK_STEPS = 4  # the last transition's gate, the last dense block, its normalisation and its activation
 UNPOOLED_BATCH = 4
 PAPER_GRID = tuple(product((0.05, 0.01, 0.001), (1e-3, 1e-4, 1e-5)))  # learning rate, weight decay
+
+
+def augmented(pictures: Tensor) -> Tensor:
+    """Flipped, cropped, shifted, relit and noisy. The pictures are batch × RGB × rows × columns, from 0 to 255."""
+
+    def within(reach: float, *shape: int) -> Tensor:
+        return reach * (2 * torch.rand(len(pictures), *shape, device=pictures.device) - 1)
+
+    crops = 1 - within(1 - SMALLEST_CROP, 1).abs()
+    scales = crops * torch.where(within(1, 2) < 0, -1, 1)
+    shifts = within(1, 2) * (1 - crops + 2 * SHIFT)
+    maps = torch.cat([torch.diag_embed(scales), shifts.unsqueeze(2)], dim=2)
+    grid = functional.affine_grid(maps, list(pictures.shape), align_corners=False)
+    moved = functional.grid_sample(pictures, grid, padding_mode="reflection", align_corners=False)
+    light = 1 + within(EXPOSURE, 1, 1, 1) + within(TINT, 3, 1, 1)
+    return (moved * light + within(NOISE, 1, 1, 1) * torch.randn_like(moved)).clamp(0, 255)
+
+
+class Pictures:
+    """The references' framed subjects."""
+
+    def __init__(self, samples: Sequence[Sample], progress: Progress) -> None:
+        self.pixels = np.stack(list(for_each(lambda each: frames_of(each).subject, samples, progress, "Framing")))
+
+    def plain(self, rows: Integers) -> Tensor:
+        return torch.from_numpy(self.pixels[rows]).to(training_device()).permute(0, 3, 1, 2).float()
+
+    def varied(self, rows: Integers, _rng: np.random.Generator) -> Tensor:
+        return augmented(self.plain(rows))
+
+
+def dataset_for(
+    split: Split,
+    labels: Integers,
+    plain: Callable[[Integers], Tensor],
+    varied: Callable[[Integers, np.random.Generator], Tensor],
+) -> Dataset:
+    def batch(drawn: Integers, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        rows = split.training[drawn]
+        return varied(rows, rng), torch.from_numpy(labels[rows]).long()
+
+    def validate(network: nn.Module) -> dict[str, float]:
+        answers = torch.cat([network(plain(rows)).argmax(dim=1) for rows in chunks(split.watched)])
+        return {HELD_OUT_ACCURACY: float(np.mean(answers.cpu().numpy() == labels[split.watched]))}
+
+    return Dataset(len(split.training), batch, validate if len(split.watched) else None)
+
+
+def chunks(rows: Integers) -> list[Integers]:
+    return [rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)]
+
+
+def told(recipe: Recipe) -> str:
+    optimiser = "SGD" if recipe.optimiser == "sgd" else "AdamW"
+    return f"{optimiser}, rate {recipe.learning_rate:g}, decay {recipe.weight_decay:g}, {recipe.epochs} epochs"
 
 
 @dataclass(frozen=True)
@@ -66,7 +134,7 @@ class _Learning(nn.Module):
     def __init__(self, network: SecaLDenseNet, whole: bool) -> None:
         super().__init__()
         steps = network.steps()
-        self.steps = nn.Sequential(*([graphs.Standardise(), *steps] if whole else steps[-LAST_BLOCK_STEPS:]))
+        self.steps = nn.Sequential(*([backbones.Standardise(), *steps] if whole else steps[-LAST_BLOCK_STEPS:]))
         self.classifier = network.classifier
 
     def forward(self, features: Tensor) -> Tensor:
@@ -78,11 +146,11 @@ class _FrozenFeatures:
 
     @torch.no_grad()
     def __init__(self, network: SecaLDenseNet, pictures: Pictures, seed: int, progress: Progress) -> None:
-        steps = nn.Sequential(graphs.Standardise(), *network.steps()[:-LAST_BLOCK_STEPS])
+        steps = nn.Sequential(backbones.Standardise(), *network.steps()[:-LAST_BLOCK_STEPS])
         rng, count, parts = np.random.default_rng(seed), len(pictures.pixels), []
         for rows in chunks(np.arange(count)):
             progress.report(rows[0] / count, "Preparing the photos")
-            features, means, squares = graphs.through(list(steps), pictures.plain(rows))
+            features, means, squares = backbones.through(list(steps), pictures.plain(rows))
             versions = torch.stack([features, steps(pictures.varied(rows, rng))], dim=1)
             parts.append((versions, means.mean(dim=(2, 3)), squares.mean(dim=(2, 3))))
         self._versions, self.means, self.squares = (torch.cat(each) for each in zip(*parts, strict=True))
@@ -132,7 +200,7 @@ class FineTuning:
             head,
             descriptors,
             (DENSENET,),
-            lambda: {DENSENET: graphs.densenet_graph(best.network)},
+            lambda: {DENSENET: backbones.densenet_graph(best.network)},
             description,
             trials + kernel_trials,
             best.curve,
@@ -163,7 +231,7 @@ class FineTuning:
         )
         curve = train_network(
             _Learning(network, self._plan.whole),
-            lessons_for(split, labels, self._inputs.plain, self._inputs.varied),
+            dataset_for(split, labels, self._inputs.plain, self._inputs.varied),
             recipe,
             progress,
             run=name,
@@ -173,7 +241,7 @@ class FineTuning:
         return _Run(recipe, network.cpu(), curve)
 
     def _fresh(self, seed: int) -> SecaLDenseNet:
-        return graphs.densenet(self._photos.weights, len(self._photos.references.classes), self._plan.design, seed)
+        return backbones.densenet(self._photos.weights, len(self._photos.references.classes), self._plan.design, seed)
 
     @torch.no_grad()
     def _describe(self, network: SecaLDenseNet, progress: Progress) -> Descriptors:
@@ -182,7 +250,7 @@ class FineTuning:
         count, textures, scores = len(self._pictures.pixels), [], []
         for rows in chunks(np.arange(count)):
             progress.report(rows[0] / count, "Describing the photos")
-            outputs = graphs.through(list(learning.steps), self._inputs.plain(rows))
+            outputs = backbones.through(list(learning.steps), self._inputs.plain(rows))
             last, means, squares = (each.mean(dim=(2, 3)) for each in outputs)
             moments = [means, squares]
             if isinstance(self._inputs, _FrozenFeatures):

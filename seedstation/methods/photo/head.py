@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedstation.arrays import Arrays, Floats, Integers, nest, thinned, unnest
+from seedstation.common.arrays import Arrays, Floats, Integers, nest, thinned, unnest
+from seedstation.common.progress import Progress
 from seedstation.methods.card import Trial
-from seedstation.methods.kernel_model import KernelModel
-from seedstation.methods.kernels import fit_kernels
+from seedstation.methods.kernel_model import KernelModel, Projection, fit_projection, principal_components
+from seedstation.methods.kernel_ridge import fit_kernels
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.photo.descriptors import CLASSIFIER, COLOUR, DENSENET, DINOV2, Descriptors
-from seedstation.methods.projection import Projection, fit_projection, principal_components
 from seedstation.methods.references import References
-from seedstation.progress import Progress
 
 Views = Mapping[str, tuple[str, ...]]  # for each view's title, the descriptors that it joins with equal weight
 

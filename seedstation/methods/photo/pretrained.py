@@ -9,8 +9,8 @@ from typing import Any
 
 from torch import Tensor
 
-from seedstation.errors import Cancelled, SeedStationError
-from seedstation.progress import Progress
+from seedstation.common.errors import Cancelled, SeedStationError
+from seedstation.common.progress import Progress
 
 INSTALLED = Path(sys.prefix) / "weights"
 HUB_FILE = "model.safetensors"

@@ -1,24 +1,57 @@
-"""Reference photos, checked and described by the pretrained DenseNet."""
+"""Reference photos, checked (also for a backdrop that gives the class away) and described by DenseNet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from seedstation.arrays import Floats
-from seedstation.findings import Finding
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import Finding, Severity
+from seedstation.common.progress import Progress
+from seedstation.instruments.samples import Sample
 from seedstation.methods.health import health_findings, twins
-from seedstation.methods.photo import graphs, pretrained
-from seedstation.methods.photo.backdrops import backdrop_colour, backdrop_findings
-from seedstation.methods.photo.descriptors import DENSENET, Describer, Descriptors, stacked
-from seedstation.methods.photo.feature_cache import FeatureCache
+from seedstation.methods.kernel_ridge import quick_held_out_scores
+from seedstation.methods.photo import backbones, pretrained
+from seedstation.methods.photo.descriptors import (
+    DENSENET,
+    Describer,
+    Descriptors,
+    FeatureCache,
+    for_each,
+    frames_of,
+    measure,
+    stacked,
+)
 from seedstation.methods.photo.head import Reduction
-from seedstation.methods.photo.measurement import for_each, frames_of, measure
 from seedstation.methods.references import References, check_count, left_out
-from seedstation.photos.quality import Quality, check_photo
-from seedstation.progress import Progress
-from seedstation.samples import Sample
+from seedstation.photos.framing import WHOLE, Frames
+from seedstation.photos.photo_quality import Quality, check_photo
+
+STANDARD_ERRORS = 3
+
+
+def backdrop_colour(frames: Frames) -> Floats:
+    """Not a number where the photo has no plain backdrop."""
+    return np.full(3, np.nan) if frames.box == WHOLE else frames.whole[[0, -1]].mean(axis=(0, 1))
+
+
+def backdrop_findings(references: References, colours: Floats) -> Iterator[Finding]:
+    plain = ~np.isnan(colours[:, 0])
+    if plain.mean() < 0.5:
+        return
+    labels, groups = references.labels[plain], references.groups[plain]
+    answers = quick_held_out_scores(colours[plain], labels, groups, len(references.classes)).argmax(axis=1)
+    right, guessed = np.mean(answers == labels), np.bincount(labels).max() / len(labels)
+    if right > guessed + STANDARD_ERRORS * np.sqrt(guessed * (1 - guessed) / len(labels)):
+        yield Finding(
+            "confounded with backdrop",
+            Severity.WARNING,
+            f"The backdrop's colour alone tells the class of {100 * right:.0f} % of the references, where guessing "
+            f"tells {100 * guessed:.0f} %. The model may learn the light in place of the class, and validation "
+            "cannot tell.",
+            "Photograph the classes in turn, on one backdrop and with a fixed exposure.",
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +61,11 @@ class ReferencePhotos:
     weights: pretrained.Weights  # the DenseNet's
     graph: bytes  # the DenseNet as it was pretrained ...
     textures: Floats  # ... and its descriptor of each reference
-    outlines: Floats  # the same in fewer numbers
+    novelty_features: Floats  # the same in fewer numbers
     flaws: tuple[Finding, ...]
 
     def all_findings(self, error_rate: float) -> tuple[Finding, ...]:
-        return (*self.flaws, *health_findings(self.references, self.outlines, error_rate))
+        return (*self.flaws, *health_findings(self.references, self.novelty_features, error_rate))
 
 
 def measure_references(samples: Sequence[Sample], folder: Path | None, progress: Progress) -> ReferencePhotos:
@@ -52,12 +85,12 @@ def measure_references(samples: Sequence[Sample], folder: Path | None, progress:
             colours.append(backdrop)
 
     weights = pretrained.load_weights(pretrained.DENSENET, folder, progress.part(0.1, 0.2))
-    graph = graphs.densenet_graph(graphs.densenet(weights, 1, graphs.PLAIN, seed=0))
+    graph = backbones.densenet_graph(backbones.densenet(weights, 1, backbones.PLAIN, seed=0))
     textures = describe(kept, {DENSENET: graph}, [DENSENET], progress.part(0.2, 1))[DENSENET]
-    outlines = Reduction.fit(DENSENET, textures)(textures).astype(np.float64)
-    references = References.of(kept, twins(outlines))
+    novelty_features = Reduction.fit(DENSENET, textures)(textures).astype(np.float64)
+    references = References.of(kept, twins(novelty_features))
     flaws += backdrop_findings(references, np.array(colours))
-    return ReferencePhotos(references, worst, weights, graph, textures, outlines, tuple(flaws))
+    return ReferencePhotos(references, worst, weights, graph, textures, novelty_features, tuple(flaws))
 
 
 def describe(

@@ -1,18 +1,151 @@
-"""The models for spectra by name."""
+"""The models for spectra by name: the default ensemble, and PLS-DA and the SVM as a chemometrician would tune them."""
 
-from seedstation.arrays import Arrays, Floats
-from seedstation.methods.neural.driver import cuda_present
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from seedstation.common.arrays import Arrays, Floats, Integers
+from seedstation.common.progress import Progress
+from seedstation.methods.card import Trial
+from seedstation.methods.kernel_model import KernelModel, Member, Projection, root_mean_length, squared_distances
+from seedstation.methods.kernel_ridge import fit_kernels
+from seedstation.methods.neural.runtime import cuda_present
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.spectral import classical, committee, ensemble, network, view_model
-from seedstation.methods.spectral.model import Fit, Learner, Model, TrainingSet
-from seedstation.progress import Progress
+from seedstation.methods.spectral import network_model
+from seedstation.methods.spectral.spectral_model import (
+    Fit,
+    Learner,
+    Model,
+    TrainingSet,
+    ViewModel,
+    learn_committee,
+    restore_committee,
+    restore_view_model,
+)
+from seedstation.methods.spectral.views import Viewer, plain_view, standard_views
+from seedstation.methods.splits import grouped_folds
 from seedstation.spectra.preprocessing import PAPER_STEPS, Exclude, Step
+
+MOST_COMPONENTS = 40
+SVM_GRID = [(gamma, cost) for gamma in (0.01, 0.1, 0.5) for cost in (1, 30, 1000)]
 
 NETWORK = "eca-densenet"
 
 
+def learn_ensemble(data: TrainingSet, options: TrainingOptions, progress: Progress) -> Fit:
+    viewers = [Viewer(view, data.axis) for view in standard_views(data.axis)]
+    views = {viewer.view.describe(): viewer(data.spectra) for viewer in viewers}
+    nuisances = [viewer.nuisances(data.spectra) for viewer in viewers]
+    fit = fit_kernels(
+        views, data.labels, data.groups, data.class_count, options.seed, progress, nuisances=nuisances, banded=True
+    )
+    chosen = sum(trial.weight > 0 for trial in fit.trials)
+    description = f"Blend of {chosen} kernel ridge models, chosen from {len(fit.trials)} by grouped validation"
+    return Fit(ViewModel(viewers, fit.model), description, fit.trials)
+
+
+def learn_pls_da(data: TrainingSet, options: TrainingOptions, progress: Progress) -> Fit:
+    viewer = Viewer(plain_view(data.axis, derivative=0), data.axis)
+    features, targets = viewer(data.spectra), np.eye(data.class_count)[data.labels]
+
+    def models(rows: Integers) -> list[KernelModel]:
+        return pls_models(features[rows], targets[rows])
+
+    names = [f"PLS-DA with {count} components" for count in range(1, MOST_COMPONENTS + 1)]
+    best, trials = _tune(models, names, features, data, options, progress)
+    model = models(np.arange(len(features)))[best]
+    return Fit(ViewModel([viewer], model), f"{names[best]} on {viewer.view.describe()}", trials)
+
+
+def learn_svm(data: TrainingSet, options: TrainingOptions, progress: Progress) -> Fit:
+    viewer = Viewer(plain_view(data.axis, derivative=1), data.axis)
+    features = viewer(data.spectra)
+
+    def models(rows: Integers, grid: Sequence[tuple[float, int]] = SVM_GRID) -> list[KernelModel]:
+        return _svm_models(features[rows], data.labels[rows], data.class_count, grid)
+
+    names = [f"RBF support vector machine (gamma {gamma:g}, C {cost})" for gamma, cost in SVM_GRID]
+    best, trials = _tune(models, names, features, data, options, progress)
+    (model,) = models(np.arange(len(features)), [SVM_GRID[best]])
+    return Fit(ViewModel([viewer], model), f"{names[best]} on {viewer.view.describe()}", trials)
+
+
+def _tune(
+    models: Callable[[Integers], list[KernelModel]],
+    names: list[str],
+    features: Floats,
+    data: TrainingSet,
+    options: TrainingOptions,
+    progress: Progress,
+) -> tuple[int, tuple[Trial, ...]]:
+    """The first, and so the simplest, of the settings with the fewest held-out errors."""
+    folds = grouped_folds(data.labels, data.groups, options.seed)
+    errors = np.zeros(len(names))
+    for fold in range(folds.max() + 1):
+        progress.report(fold / (folds.max() + 2), "Tuning the model")
+        held = folds == fold
+        if not held.all():
+            answers = [model.scores([features[held]]).argmax(axis=1) for model in models(np.flatnonzero(~held))]
+            errors += (answers != data.labels[held]).sum(axis=1) / len(folds)
+    best = int(errors.argmin())
+    return best, tuple(Trial(name, float(errors[at]), float(at == best)) for at, name in enumerate(names))
+
+
+def _centring(features: Floats) -> Projection:
+    length = root_mean_length(features - features.mean(axis=0))
+    return Projection(features.mean(axis=0), np.full(features.shape[1], length), features[:0], np.zeros(0))
+
+
+def pls_models(features: Floats, targets: Floats) -> list[KernelModel]:
+    """SIMPLS, which passes through the model for every number of components on its way."""
+    projection = _centring(features)
+    centred, bias = projection(features), targets.mean(axis=0)
+    covariance = centred.T @ (targets - bias)
+    empty = Member(0, projection, np.ones(1), 0 * covariance, features[:0], np.zeros(0), np.zeros((0, 0, len(bias))))
+    members, loadings = [empty], features[:0]
+    for _ in range(MOST_COMPONENTS):
+        direction = np.linalg.svd(covariance, full_matrices=False)[0][:, 0]
+        scores = centred @ direction
+        length = np.linalg.norm(scores)
+        if np.linalg.norm(covariance) < 1e-9 or length < 1e-9:  # nothing is left to explain
+            members.append(members[-1])
+            continue
+        gain = np.outer(direction, scores @ (targets - bias)) / length**2
+        members.append(replace(empty, linear=members[-1].linear + gain))
+        loading = centred.T @ scores
+        for _ in range(2):  # once is not enough in floating point
+            loading -= loading @ loadings.T @ loadings
+        loadings = np.vstack([loadings, loading / np.linalg.norm(loading)])
+        covariance = covariance - loadings.T @ (loadings @ covariance)
+    return [KernelModel((member,), bias) for member in members[1:]]
+
+
+def _svm_models(
+    features: Floats, labels: Integers, class_count: int, grid: Sequence[tuple[float, int]]
+) -> list[KernelModel]:
+    """Each class against the rest."""
+    from sklearn.svm import SVC
+
+    projection = _centring(features)
+    support = projection(features)
+    squares = squared_distances(support, support)
+    linear = np.zeros((features.shape[1], class_count))
+    models = []
+    for gamma, cost in grid:
+        kernel = np.exp(-gamma * squares)
+        duals, bias = np.zeros((1, len(labels), class_count)), np.full(class_count, -1.0)
+        for label in np.unique(labels) if len(np.unique(labels)) > 1 else ():
+            machine = SVC(C=cost, kernel="precomputed").fit(kernel, labels == label)
+            duals[0, machine.support_, label], bias[label] = machine.dual_coef_[0], machine.intercept_[0]
+        models.append(
+            KernelModel((Member(0, projection, np.ones(1), linear, support, np.array([gamma]), duals),), bias)
+        )
+    return models
+
+
 def learner(model: str) -> Learner:
-    learners = {"pls-da": classical.learn_pls_da, "svm": classical.learn_svm, NETWORK: network.learn}
+    learners = {"pls-da": learn_pls_da, "svm": learn_svm, NETWORK: network_model.learn}
     return _learn_auto if model == "auto" else learners[model]
 
 
@@ -22,14 +155,14 @@ def trains_network(options: TrainingOptions) -> bool:
 
 def restore(arrays: Arrays) -> Model:
     if "weights" in arrays:
-        return committee.restore(arrays, restore)
-    return network.restore(arrays) if "graph" in arrays else view_model.restore(arrays)
+        return restore_committee(arrays, restore)
+    return network_model.restore(arrays) if "graph" in arrays else restore_view_model(arrays)
 
 
 def _learn_auto(data: TrainingSet, options: TrainingOptions, progress: Progress) -> Fit:
     if trains_network(options):
-        return committee.learn([ensemble.learn, network.learn], data, options, progress)
-    return ensemble.learn(data, options, progress)
+        return learn_committee([learn_ensemble, network_model.learn], data, options, progress)
+    return learn_ensemble(data, options, progress)
 
 
 def default_steps(model: str, axis: Floats) -> tuple[Step, ...]:

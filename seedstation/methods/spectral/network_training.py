@@ -7,21 +7,23 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from seedstation.arrays import Floats, Integers
-from seedstation.methods.comparison.field import HELD_OUT_ACCURACY
-from seedstation.methods.comparison.options import PART_TITLES
+from seedstation.common.arrays import Floats, Integers
+from seedstation.common.progress import CurvePoint, Progress
+from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY, PART_TITLES
 from seedstation.methods.neural.checkpoints import Checkpoint
-from seedstation.methods.neural.costs import count_parameters
-from seedstation.methods.neural.device import device_name, gpu_memory_explained, training_device
-from seedstation.methods.neural.loop import Lessons, train_network
-from seedstation.methods.neural.recipe import Recipe
-from seedstation.methods.neural.weights import export_onnx
+from seedstation.methods.neural.device import (
+    count_parameters,
+    device_name,
+    export_onnx,
+    gpu_memory_explained,
+    training_device,
+)
+from seedstation.methods.neural.loop import Dataset, Recipe, train_network
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.spectral.model import TrainingSet
-from seedstation.methods.spectral.network_input import DerivativeInput, NetworkInput, PlainInput
+from seedstation.methods.spectral.network_model import DerivativeInput, NetworkInput, PlainInput
+from seedstation.methods.spectral.spectral_model import TrainingSet
 from seedstation.networks.eca_densenet import LIGHT, PAPER, EcaDenseNet, WithMap
 from seedstation.networks.stock import STOCK, stock_network
-from seedstation.progress import CurvePoint, Progress
 
 PAPER_RECIPE = Recipe("adam", 1e-5, weight_decay=0.1, epochs=200, batch_size=32)
 RECIPE = Recipe("adamw", 5e-3, weight_decay=0.05, epochs=30, batch_size=32, schedule="cosine", averaged_share=0.3)
@@ -59,18 +61,18 @@ def train_on_spectra(
         return torch.tensor(reader(spectra), device=device), torch.tensor(labels, dtype=torch.long, device=device)
 
     inputs, labels = tensors(data.spectra, data.labels)
-    recipe, lessons = PAPER_RECIPE, Lessons(len(inputs), lambda rows, _: (inputs[rows], labels[rows]))
+    recipe, dataset = PAPER_RECIPE, Dataset(len(inputs), lambda rows, _: (inputs[rows], labels[rows]))
     if not published:
-        recipe, lessons = RECIPE, _augmented(inputs, labels, data.class_count)
+        recipe, dataset = RECIPE, _augmented(inputs, labels, data.class_count)
     if watched is not None:
         watched_inputs, watched_labels = tensors(watched.spectra, watched.labels)
-        lessons = replace(lessons, validate=lambda network: _accuracy(network, watched_inputs, watched_labels))
+        dataset = replace(dataset, validate=lambda network: _accuracy(network, watched_inputs, watched_labels))
 
     torch.manual_seed(options.seed)
     title, network = _network(options, inputs, data.class_count)
     identity = (data.axis, data.spectra, data.labels, data.class_count, title, recipe, options.seed)
     checkpoint = Checkpoint.of(options.checkpoints, *identity)
-    curve = train_network(network, lessons, recipe, progress, run=title, seed=options.seed, checkpoint=checkpoint)
+    curve = train_network(network, dataset, recipe, progress, run=title, seed=options.seed, checkpoint=checkpoint)
     read = "the normalised spectrum, with the paper's recipe" if published else "the spectrum and two derivatives"
     description = f"{title} ({count_parameters(network):,} parameters) on {read}, trained on {device_name(device)}"
     return TrainedNetwork(network, reader, inputs[:1], description, curve)
@@ -86,7 +88,7 @@ def _network(options: TrainingOptions, inputs: Tensor, classes: int) -> tuple[st
     return title, EcaDenseNet(channels, points, classes, size, options.without)
 
 
-def _augmented(inputs: Tensor, labels: Tensor, classes: int) -> Lessons:
+def _augmented(inputs: Tensor, labels: Tensor, classes: int) -> Dataset:
     """Mixup, plus some other reference's departure from its class's mean, plus white noise."""
     count, members = len(inputs), nn.functional.one_hot(labels, classes).float()
     targets = members * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / classes
@@ -100,7 +102,7 @@ def _augmented(inputs: Tensor, labels: Tensor, classes: int) -> Lessons:
         departure = (inputs[third] - class_means[labels[third]]) * torch.randn_like(share)[:, None]
         return mixed + departure + NOISE * torch.randn_like(mixed), targets[own].lerp(targets[other], share)
 
-    return Lessons(count * math.ceil(SMALLEST_EPOCH / count), batch)
+    return Dataset(count * math.ceil(SMALLEST_EPOCH / count), batch)
 
 
 def _accuracy(network: nn.Module, inputs: Tensor, labels: Tensor) -> dict[str, float]:

@@ -1,23 +1,72 @@
-"""All that is learned from reference spectra: the steps, the model and the distance to the references."""
+"""All that is learned from reference spectra: steps, model, the distance to them, and each class's envelope."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seedstation.arrays import Floats, Integers
+from seedstation.common.arrays import Floats, Integers
+from seedstation.common.progress import Progress
+from seedstation.methods.kernel_model import principal_components
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.spectral.model import Fit, Learner, Model, TrainingSet
+from seedstation.methods.spectral.spectral_model import Fit, Learner, Model, TrainingSet
 from seedstation.methods.spectral.views import Viewer, novelty_view
-from seedstation.progress import Progress
-from seedstation.spectra.filters import gaussian_smooth
 from seedstation.spectra.preprocessing import Exclude, Step, fit_steps, preprocess
+from seedstation.spectra.spectrum import gaussian_smooth
 
 EVIDENCE_SMOOTHING = 6.0  # cm⁻¹; people read bands, not points
 
 
-class Outline:
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    """Absorbance on the method's axis, a row for each class; nine references in ten lie between low and high."""
+
+    means: Floats
+    lows: Floats
+    highs: Floats
+    centre: Floats
+    directions: Floats
+    positions: Floats  # each reference on the map
+    labels: Integers
+
+    @classmethod
+    def of(cls, spectra: Floats, features: Floats, labels: Integers) -> "Atlas":
+        envelopes = []
+        for label in range(labels.max() + 1):
+            own = spectra[labels == label]
+            # Amount and baseline are taken out, or the envelope would show only how pellets differ.
+            matched = _matched(own, own.mean(axis=0))
+            envelopes.append([matched.mean(axis=0), *np.quantile(matched, [0.05, 0.95], axis=0)])
+        centre = features.mean(axis=0)
+        leading = principal_components(features - centre, count=2)[0]
+        directions = np.pad(leading, ((0, 2 - len(leading)), (0, 0)))
+        means, lows, highs = np.stack(envelopes, axis=1)
+        return cls(means, lows, highs, centre, directions, (features - centre) @ directions.T, labels)
+
+    def place(self, features: Floats) -> Floats:
+        return (features - self.centre) @ self.directions.T
+
+    def envelope_for(self, spectrum: Floats, label: int) -> tuple[Floats, Floats, Floats]:
+        """A class's low, mean and high, with this sample's amount and baseline."""
+        mean = self.means[label]
+        amounts, baselines = _amount_and_baseline(spectrum[None], mean)
+        low, middle, high = abs(amounts[0]) * np.stack([self.lows[label], mean, self.highs[label]]) + baselines[0]
+        return low, middle, high
+
+
+def _amount_and_baseline(spectra: Floats, model: Floats) -> tuple[Floats, Floats]:
+    line = np.vander(np.linspace(-1, 1, len(model)), 2)
+    fitted = spectra @ np.linalg.pinv(np.column_stack([model, line])).T
+    return fitted[:, :1], fitted[:, 1:] @ line.T
+
+
+def _matched(spectra: Floats, model: Floats) -> Floats:
+    amounts, baselines = _amount_and_baseline(spectra, model)
+    return (spectra - baselines) / np.maximum(amounts, 0.05)
+
+
+class NoveltyView:
     """A coarse view of the whole spectrum, whatever the steps crop: foreign material may differ anywhere."""
 
     def __init__(self, axis: Floats) -> None:
@@ -38,14 +87,14 @@ class Pipeline:
     axis: Floats
     steps: tuple[Step, ...]
     model: Model
-    outline: Outline
+    novelty_viewer: NoveltyView
     novelty: Novelty
 
     def scores(self, spectra: Floats) -> Floats:
         return self.model.scores(preprocess(self.steps, self.axis, spectra)[1])
 
     def distances(self, spectra: Floats) -> Floats:
-        return self.novelty.distances(self.outline(spectra))
+        return self.novelty.distances(self.novelty_viewer(spectra))
 
     def explained_scores(self, spectra: Floats) -> tuple[Floats, Floats]:
         """The scores, and on the method's axis what speaks for the best class against the next, from -1 to 1."""
@@ -64,5 +113,7 @@ def fit_pipeline(
     """`data` holds raw absorbance on the method's axis."""
     fitted, axis, spectra = fit_steps(steps, data.axis, data.spectra)
     fit = learn(replace(data, axis=axis, spectra=spectra), options, progress)
-    outline = Outline(data.axis)
-    return Pipeline(data.axis, fitted, fit.model, outline, outline.fit_novelty(data.spectra, data.labels)), fit
+    novelty_viewer = NoveltyView(data.axis)
+    return Pipeline(
+        data.axis, fitted, fit.model, novelty_viewer, novelty_viewer.fit_novelty(data.spectra, data.labels)
+    ), fit

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedstation.arrays import Floats
-from seedstation.errors import SeedStationError
-from seedstation.findings import Finding, Severity
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.progress import Progress
+from seedstation.instruments.samples import Sample
 from seedstation.methods.health import health_findings, twins
 from seedstation.methods.references import References, check_count, left_out
-from seedstation.methods.spectral.measurement import checked, resample
-from seedstation.methods.spectral.model import TrainingSet
-from seedstation.methods.spectral.pipeline import Outline
-from seedstation.progress import Progress
-from seedstation.samples import Sample
+from seedstation.methods.spectral.pipeline import NoveltyView
+from seedstation.methods.spectral.spectral_method import checked, resample
+from seedstation.methods.spectral.spectral_model import TrainingSet
 from seedstation.spectra.quality import QualityLimits, learn_limits
-from seedstation.spectra.resampling import common_axis
+from seedstation.spectra.spectrum import common_axis
 
 IMPLAUSIBLE_ABSORBANCE = 8.0
 
@@ -26,11 +25,15 @@ class ReferenceSpectra:
     references: References
     data: TrainingSet  # raw absorbance
     limits: QualityLimits
-    outlines: Floats
+    novelty_features: Floats
     left_out: tuple[Finding, ...]
 
     def all_findings(self, error_rate: float) -> tuple[Finding, ...]:
-        return (*self.left_out, *self._doubtful_unit(), *health_findings(self.references, self.outlines, error_rate))
+        return (
+            *self.left_out,
+            *self._doubtful_unit(),
+            *health_findings(self.references, self.novelty_features, error_rate),
+        )
 
     def _doubtful_unit(self) -> list[Finding]:
         """The quality limits are learned from the references, so they miss a wrong unit that many of them share."""
@@ -68,10 +71,10 @@ def measure_references(samples: Sequence[Sample], progress: Progress) -> Referen
     if not kept:
         raise SeedStationError(f"No reference can be used. {findings[0]}")
     absorbance = np.reshape(rows, (len(rows), len(axis)))
-    outlines = Outline(axis)(absorbance)
+    novelty_features = NoveltyView(axis)(absorbance)
     try:
-        references = References.of(kept, twins(outlines))
+        references = References.of(kept, twins(novelty_features))
     except SeedStationError as error:  # those left out may be why too few remain
         raise SeedStationError(" ".join([error.cause, *map(str, findings[:3])]), error.remedy) from error
     data = TrainingSet(axis, absorbance, references.labels, references.groups, len(references.classes))
-    return ReferenceSpectra(references, data, limits, outlines, tuple(findings))
+    return ReferenceSpectra(references, data, limits, novelty_features, tuple(findings))

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from seedstation.arrays import Floats
+from seedstation.common.arrays import Floats
 from seedstation.spectra.air import water_lines
-from seedstation.spectra.filters import point_spacing
 from seedstation.spectra.preprocessing import segments
-from seedstation.spectra.resampling import interpolate
+from seedstation.spectra.spectrum import interpolate, point_spacing
 
 MOST_FEATURES = 1000
 SHAPES = ((0, 0.5), (1, 0.8), (1, 3.5), (2, 1.2), (2, 3.5))  # derivative, and smoothing against the finest useful

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from seedstation.arrays import Floats
-from seedstation.files import patiently
+from seedstation.common.arrays import Floats
+from seedstation.common.files import SourceFile, patiently
 from seedstation.sessions.storage.problems import DamagedSession, unreadable
-from seedstation.sources import SourceFile
 
 RECENT_ARRAYS = 64
 

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from seedstation.files import patiently
+from seedstation.common.files import patiently
 from seedstation.sessions.storage.seal import PAGE
 
 SUPERBLOCK = 48  # bytes at the start of the file. They hold its size and a checksum, so they tell its states apart

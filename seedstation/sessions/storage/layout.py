@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from seedstation.errors import SeedStationError, refuse_newer
+from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.sessions.storage.chain import Link
 from seedstation.sessions.storage.contents import Places
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 
 
 class DamagedSession(SeedStationError):

@@ -8,9 +8,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from seedstation.errors import SeedStationError
-from seedstation.files import RETRY_PAUSES, patiently, write_atomically
-from seedstation.progress import SILENT, Progress
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import RETRY_PAUSES, SourceFile, patiently, write_atomically
+from seedstation.common.progress import SILENT, Progress
 from seedstation.sessions.storage import layout
 from seedstation.sessions.storage.chain import Link, chained
 from seedstation.sessions.storage.contents import Attachments, Contents, Places
@@ -18,7 +18,6 @@ from seedstation.sessions.storage.pages import SavedPages, pieces
 from seedstation.sessions.storage.problems import DamagedSession, unreadable, unwritable
 from seedstation.sessions.storage.seal import Seal, page_count
 from seedstation.sessions.storage.transaction import Transaction
-from seedstation.sources import SourceFile
 
 # A day's session is checked whole on opening. In a larger one, each part is checked when it is read.
 CHECKED_ON_OPENING = 64 * 1024**2

@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from seedstation.common.progress import CurvePoint
 from seedstation.gui import choosing
 from seedstation.gui.making.maker import MethodMaker
 from seedstation.methods import unfinished
-from seedstation.methods.loading import load_method
-from seedstation.methods.shelf import shelved_methods
-from seedstation.progress import CurvePoint
+from seedstation.methods.library import library_methods, load_method
 from seedstation.spectra.preprocessing import Crop, Snv
 from tests.support.methods import AXIS, CLASSES, reference_samples, write_samples
 from tests.support.pdfs import page_texts
@@ -72,7 +71,7 @@ def test_from_a_folder_to_a_saved_method_and_its_report(maker, click, qtbot, mon
     assert maker.validation.view.figures[0].text() in page_texts((tmp_path / "Tea validation.pdf").read_bytes())[0]
     with qtbot.waitSignal(maker.method_saved, timeout=30_000) as saved:
         click(maker.validation.save_button)
-    assert [each.path for each in shelved_methods()] == saved.args
+    assert [each.path for each in library_methods()] == saved.args
     assert load_method(saved.args[0]).card.classes == CLASSES
     assert not unfinished.unsaved_method_path().exists()
 

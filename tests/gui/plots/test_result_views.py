@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from seedstation.common.progress import CurvePoint
 from seedstation.gui.plots.bars import ProbabilityBars
 from seedstation.gui.plots.confusion import ConfusionMatrix
 from seedstation.gui.plots.curves import CurvesPlot
 from seedstation.gui.plots.evidence_plot import EvidencePlot
 from seedstation.gui.plots.map_plot import MapPlot
 from seedstation.methods.results import Result
-from seedstation.progress import CurvePoint
 from tests.support.methods import lot_samples, tiny_method
 from tests.support.plots import click_at, keys_of, press, shown
 

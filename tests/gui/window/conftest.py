@@ -1,6 +1,6 @@
 import pytest
 
-from seedstation.methods.shelf import shelve
+from seedstation.methods.library import add_to_library
 from tests.support.methods import lot_samples, tiny_method, write_samples
 from tests.support.window import Desk
 
@@ -24,7 +24,7 @@ def sit_down(qapp, no_thread_left, messages):
 @pytest.fixture
 def desk(sit_down):
     """The first screen of a station that has one method."""
-    shelve(tiny_method())
+    add_to_library(tiny_method())
     return sit_down()
 
 

@@ -5,13 +5,13 @@ from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtTest import QTest
 
 from seedstation.certificates import keys
-from seedstation.certificates.preview import page_count
+from seedstation.certificates.drafts import page_count
 from seedstation.certificates.verification import verify
+from seedstation.common.files import station_home
+from seedstation.common.progress import SILENT
 from seedstation.gui.reporting.printing import print_pdf
-from seedstation.home import station_home
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
-from seedstation.progress import SILENT
 from seedstation.sessions.laboratory import load_laboratory
 from seedstation.sessions.register import Register
 from seedstation.sessions.session import Session, read_session

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.reading import FORMATS
 from tests.support.fuzzing import damaged, require_sound_or_refused
 from tests.support.instrument_files import X, Y, examples, read

@@ -3,7 +3,7 @@ import struct
 import numpy as np
 import pytest
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.spectra.spectrum import Unit
 from tests.support.instrument_files import X, Y, asp, jasco, jcamp, pairs, read, shimadzu, spa, spc
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from tests.support import instrument_files as files
 from tests.support.instrument_files import X, Y, pairs, read
 

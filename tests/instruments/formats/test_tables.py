@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seedstation.errors import SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.numbers import number, numbers
 from seedstation.instruments.formats.units import suggest_unit
 from seedstation.spectra.spectrum import Spectrum, Unit

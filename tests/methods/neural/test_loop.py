@@ -6,12 +6,11 @@ import pytest
 import torch
 from torch import nn
 
-from seedstation.errors import Cancelled, SeedStationError
+from seedstation.common.errors import Cancelled, SeedStationError
+from seedstation.common.progress import Progress
 from seedstation.methods.neural import loop
 from seedstation.methods.neural.checkpoints import Checkpoint, discard_checkpoints
-from seedstation.methods.neural.loop import Lessons, train_network
-from seedstation.methods.neural.recipe import Recipe
-from seedstation.progress import Progress
+from seedstation.methods.neural.loop import Dataset, Recipe, train_network
 
 RECIPE = Recipe("adamw", 0.05, 0.01, epochs=6, batch_size=16, schedule="cosine", averaged_share=0.5)
 POINTS = torch.tensor(np.random.default_rng(0).normal(size=(49, 4)), dtype=torch.float32)
@@ -22,7 +21,7 @@ def noisy_batch(rows, rng):
     return POINTS[rows] + 0.01 * float(rng.normal()), LABELS[rows]
 
 
-LESSONS = Lessons(len(POINTS), noisy_batch)
+LESSONS = Dataset(len(POINTS), noisy_batch)
 
 
 def fresh():
@@ -30,9 +29,9 @@ def fresh():
     return nn.Sequential(nn.Linear(4, 16), nn.BatchNorm1d(16), nn.ReLU(), nn.Dropout(0.1), nn.Linear(16, 2))
 
 
-def trained(recipe=RECIPE, lessons=LESSONS, **more):
+def trained(recipe=RECIPE, dataset=LESSONS, **more):
     network = fresh()
-    return network, train_network(network, lessons, recipe, run="test", seed=1, **more)
+    return network, train_network(network, dataset, recipe, run="test", seed=1, **more)
 
 
 def accuracy(network):
@@ -52,23 +51,23 @@ def test_each_optimiser_learns(optimiser):
 
 
 def test_soft_targets_are_learned_as_probabilities():
-    doubtful = Lessons(len(POINTS), lambda rows, _: (POINTS[rows], torch.tensor([[0.3, 0.7]] * len(rows))))
+    doubtful = Dataset(len(POINTS), lambda rows, _: (POINTS[rows], torch.tensor([[0.3, 0.7]] * len(rows))))
     network, _ = trained(replace(RECIPE, epochs=15), doubtful)
     assert network.cpu()(POINTS).softmax(1)[:, 1].detach().numpy() == pytest.approx(0.7, abs=0.05)
 
 
 def test_each_epoch_reports_its_point_with_the_validation_figures():
     updates = []
-    lessons = replace(LESSONS, validate=lambda network: {"in training mode": float(network.training)})
-    _, curve = trained(lessons=lessons, progress=Progress(updates.append))
+    dataset = replace(LESSONS, validate=lambda network: {"in training mode": float(network.training)})
+    _, curve = trained(dataset=dataset, progress=Progress(updates.append))
     assert [update.point for update in updates if update.point] == curve
     assert [(point.epoch, point.values["in training mode"]) for point in curve] == [(n, 0) for n in range(1, 7)]
 
 
 def test_the_result_is_the_mean_of_the_last_epochs():
     seen = []
-    lessons = replace(LESSONS, validate=lambda network: seen.append(network[0].weight.clone()) or {})
-    network, _ = trained(lessons=lessons)
+    dataset = replace(LESSONS, validate=lambda network: seen.append(network[0].weight.clone()) or {})
+    network, _ = trained(dataset=dataset)
     torch.testing.assert_close(network[0].weight, torch.stack(seen[3:]).mean(0))
 
 
@@ -81,7 +80,7 @@ def test_cancel_is_heard_before_the_next_step():
         return noisy_batch(rows, rng)
 
     with pytest.raises(Cancelled):
-        trained(lessons=Lessons(len(POINTS), batch), progress=Progress(cancel=cancel))
+        trained(dataset=Dataset(len(POINTS), batch), progress=Progress(cancel=cancel))
     assert len(steps) == 1
 
 
@@ -93,7 +92,7 @@ def test_a_resumed_training_ends_as_an_unbroken_one(tmp_path, monkeypatch, optim
     with pytest.raises(Cancelled):
         trained(recipe, progress=cancelling_after(4), checkpoint=checkpoint)
     steps = []
-    counted = Lessons(len(POINTS), lambda rows, rng: steps.append(rows) or noisy_batch(rows, rng))
+    counted = Dataset(len(POINTS), lambda rows, rng: steps.append(rows) or noisy_batch(rows, rng))
     resumed, resumed_curve = trained(recipe, counted, checkpoint=checkpoint)
     unbroken, curve = trained(recipe)
     assert len(steps) == 2 * 4
@@ -127,12 +126,12 @@ def test_running_out_of_gpu_memory_is_explained():
         raise torch.OutOfMemoryError
 
     with pytest.raises(SeedStationError, match="graphics card ran out of memory"):
-        trained(lessons=Lessons(4, batch))
+        trained(dataset=Dataset(4, batch))
 
 
 def test_a_diverged_training_gives_no_network():
     with pytest.raises(SeedStationError, match="diverged"):
-        trained(lessons=Lessons(len(POINTS), lambda rows, _: (POINTS[rows] * np.inf, LABELS[rows])))
+        trained(dataset=Dataset(len(POINTS), lambda rows, _: (POINTS[rows] * np.inf, LABELS[rows])))
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from seedstation.methods.neural import runtime
+from seedstation.methods.neural.device import export_onnx
 from seedstation.methods.neural.runtime import Runner
-from seedstation.methods.neural.weights import export_onnx
 
 CASES = np.arange(6.0).reshape(2, 3)
 PASSED_OVER = "CPU (the GPU failed its check)"

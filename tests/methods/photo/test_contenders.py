@@ -4,11 +4,12 @@ from dataclasses import replace
 import pytest
 import torch
 
-from seedstation.errors import SeedStationError
-from seedstation.methods.comparison.options import ComparisonOptions
-from seedstation.methods.comparison.running import compare
-from seedstation.methods.photo import contenders, fine_tuning, stock
-from seedstation.progress import SILENT
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import SILENT
+from seedstation.methods.comparison import photo_contenders
+from seedstation.methods.comparison.comparing import compare
+from seedstation.methods.comparison.contenders import ComparisonOptions
+from seedstation.methods.photo import backbones, fine_tuning
 from tests.support.photos import photo_samples, tiny_weights
 
 
@@ -33,22 +34,22 @@ def test_without_torchvision_only_the_stock_networks_are_missing(monkeypatch):
 
 def test_a_stock_network_is_trained_and_measured_like_the_others(monkeypatch):
     network = torch.nn.Sequential(torch.nn.AvgPool2d(224), torch.nn.Flatten(), torch.nn.Linear(3, 2))
-    monkeypatch.setattr(contenders, "stock_network", lambda *_: network)
-    monkeypatch.setattr(contenders, "FULL_RECIPE", replace(contenders.FULL_RECIPE, epochs=2))
+    monkeypatch.setattr(photo_contenders, "stock_network", lambda *_: network)
+    monkeypatch.setattr(photo_contenders, "FULL_RECIPE", replace(photo_contenders.FULL_RECIPE, epochs=2))
     (entry,) = compared(models=("resnet50",)).entries
     assert (entry.parameters, len(entry.curve)) == (8, 2)
 
 
-@pytest.mark.parametrize("model", stock.LAST_LAYERS)
+@pytest.mark.parametrize("model", backbones.LAST_LAYERS)
 def test_torchvisions_networks_take_their_weights_from_a_folder(model, tmp_path):
     try:
-        models = stock._torchvision_models()
+        models = backbones._torchvision_models()
     except SeedStationError:
         pytest.skip("needs the extra `stock`")
     saved = models.get_model(model).state_dict()
     first = next(iter(saved.values()))
     saved = {name.replace(".norm1.", ".norm.1."): weights for name, weights in saved.items()}
-    torch.save(saved, tmp_path / models.get_model_weights(model)[stock.WEIGHTS].url.rsplit("/", 1)[1])
-    network = stock.stock_network(model, 3, tmp_path, SILENT).eval()
+    torch.save(saved, tmp_path / models.get_model_weights(model)[backbones.WEIGHTS].url.rsplit("/", 1)[1])
+    network = backbones.stock_network(model, 3, tmp_path, SILENT).eval()
     assert next(network.parameters()).equal(first)
     assert network(torch.zeros(1, 3, 224, 224)).shape == (1, 3)

@@ -7,14 +7,12 @@ import numpy as np
 import pytest
 from PIL import ImageFilter
 
-from seedstation.errors import SeedStationError
-from seedstation.findings import Finding, Severity
-from seedstation.methods.loading import load_method, method_from_bytes
-from seedstation.methods.method_file import pack
-from seedstation.methods.photo.descriptors import Pool
-from seedstation.methods.photo.heat_map import heat_map
-from seedstation.photos.photo import Photo
-from seedstation.sources import SourceFile
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.files import SourceFile
+from seedstation.methods.library import load_method, method_from_bytes
+from seedstation.methods.method import pack
+from seedstation.methods.photo.descriptors import Pool, heat_map
+from seedstation.photos.decoding import Photo
 from tests.support.photos import (
     foreign_picture,
     photo_sample,

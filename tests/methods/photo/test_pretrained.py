@@ -4,10 +4,10 @@ from threading import Event
 import huggingface_hub
 import pytest
 
-from seedstation.errors import Cancelled, SeedStationError
-from seedstation.methods.photo import graphs, pretrained
+from seedstation.common.errors import Cancelled, SeedStationError
+from seedstation.common.progress import SILENT, Progress
+from seedstation.methods.photo import backbones, pretrained
 from seedstation.methods.photo.pretrained import DENSENET, DINOV2, load_weights
-from seedstation.progress import SILENT, Progress
 from tests.support.photos import tiny_weights
 
 FILE = "densenet121.tv_in1k.safetensors"
@@ -47,13 +47,13 @@ def test_damaged_or_mixed_up_weights_are_refused(tmp_path):
     with pytest.raises(SeedStationError, match="does not hold DenseNet121"):
         load_weights(DENSENET, tmp_path, SILENT)
     with pytest.raises(SeedStationError, match="does not hold"):
-        graphs.dinov2_graph(load_weights(DENSENET, tiny_weights(), SILENT))
+        backbones.dinov2_graph(load_weights(DENSENET, tiny_weights(), SILENT))
     with pytest.raises(SeedStationError, match="does not hold"):
-        graphs.densenet(load_weights(DINOV2, tiny_weights(), SILENT), 2, graphs.PLAIN, 0)
+        backbones.densenet(load_weights(DINOV2, tiny_weights(), SILENT), 2, backbones.PLAIN, 0)
     short = load_weights(DENSENET, tiny_weights(), SILENT)
     del short.tensors["features.transition2.conv.weight"]
     with pytest.raises(SeedStationError, match="does not hold"):
-        graphs.densenet(short, 2, graphs.PLAIN, 0)
+        backbones.densenet(short, 2, backbones.PLAIN, 0)
 
 
 def test_a_download_reports_its_progress_and_can_be_cancelled(monkeypatch):

@@ -5,18 +5,16 @@ import numpy as np
 import pytest
 import torch
 
-from seedstation.errors import Cancelled, SeedStationError
-from seedstation.methods.checkup import check_references
-from seedstation.methods.comparison.field import HELD_OUT_ACCURACY, Split
+from seedstation.common.errors import Cancelled, SeedStationError
+from seedstation.common.progress import SILENT, Progress
+from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY, Split
 from seedstation.methods.neural import loop
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.photo import feature_cache, fine_tuning, lessons
-from seedstation.methods.photo.descriptors import DENSENET, Describer, descriptors_of
+from seedstation.methods.photo import descriptors, fine_tuning
+from seedstation.methods.photo.descriptors import DENSENET, Describer, descriptors_of, frames_of
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
-from seedstation.methods.photo.measurement import frames_of
 from seedstation.methods.photo.reference_photos import describe, measure_references
-from seedstation.methods.training import train
-from seedstation.progress import SILENT, Progress
+from seedstation.methods.training import check_references, train
 from tests.support.photos import photo_sample, photo_samples, seed_picture, tiny_weights
 
 SPLIT = Split(np.array([0, 1, 4, 5]), np.array([2, 6]), np.array([3, 7]), seed=0)
@@ -106,9 +104,9 @@ def test_the_published_form_needs_a_gpu_and_gives_the_same_descriptors(photos, o
 
 def test_the_grid_splits_groups_7_2_1_before_it_augments(on_cpu, monkeypatch):
     samples = [replace(each, group=f"{each.label} {each.name[-1]}") for each in photo_samples(20)]
-    drawn, varied = set(), lessons.Pictures.varied
+    drawn, varied = set(), fine_tuning.Pictures.varied
     monkeypatch.setattr(
-        lessons.Pictures, "varied", lambda self, rows, rng: drawn.update(rows) or varied(self, rows, rng)
+        fine_tuning.Pictures, "varied", lambda self, rows, rng: drawn.update(rows) or varied(self, rows, rng)
     )
     card = train(samples, options(preset="paper-grid", without=frozenset({"eca"}))).card
     taught, tested = {samples[row].group for row in drawn}, {answer.group for answer in card.validation.answers}
@@ -161,6 +159,6 @@ def test_descriptors_are_kept_within_bounds_and_a_damaged_one_is_made_again(phot
     entries[0].write_bytes(entries[0].read_bytes()[:-9])
     calls, pools = [], Describer.pools
     monkeypatch.setattr(Describer, "pools", lambda *given: calls.append(1) or pools(*given))
-    monkeypatch.setattr(feature_cache, "MAX_BYTES", 3 * entries[1].stat().st_size)
+    monkeypatch.setattr(descriptors, "MAX_BYTES", 3 * entries[1].stat().st_size)
     assert np.array_equal(described(), photos.textures)
     assert (len(entries), len(calls), sum(path.exists() for path in entries)) == (8, 1, 3)

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
 
-from seedstation.methods.spectral.classical import pls_models
+from seedstation.methods.spectral.learners import pls_models
 
 
 def test_pls_agrees_with_scikit_learn_for_two_classes():

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 
+from seedstation.common.progress import SILENT
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.spectral import network, network_training
-from seedstation.methods.spectral.model import TrainingSet
+from seedstation.methods.spectral import network_model, network_training
 from seedstation.methods.spectral.network_training import train_on_spectra
+from seedstation.methods.spectral.spectral_model import TrainingSet
 from seedstation.networks.eca_densenet import LIGHT
-from seedstation.progress import SILENT
 
 AXIS = np.concatenate([np.arange(800.0, 1400, 6), np.arange(1500.0, 1800, 6)])  # with an excluded range
 PLANTED = (None, 1100, 1650)  # the band that marks each class
@@ -44,7 +44,7 @@ def short_recipes():
 
 @pytest.fixture(scope="module")
 def model():
-    return network.learn(REFERENCES, OPTIONS, SILENT).model
+    return network_model.learn(REFERENCES, OPTIONS, SILENT).model
 
 
 def test_it_classifies_new_spectra(model):
@@ -68,7 +68,8 @@ def test_the_evidence_lies_on_the_planted_band(model, label):
 def test_a_stored_network_gives_the_same_scores_without_torch(model, tmp_path):
     np.savez(tmp_path / "model.npz", **model.arrays(), spectra=NEW.spectra, scores=model.scores(NEW.spectra))
     script = (
-        "import sys, numpy; from seedstation.methods.spectral import network; stored = dict(numpy.load(sys.argv[1]));"
+        "import sys, numpy; from seedstation.methods.spectral import network_model as network;"
+        "stored = dict(numpy.load(sys.argv[1]));"
         "assert numpy.allclose(network.restore(stored).scores(stored['spectra']), stored['scores'], atol=1e-4);"
         "assert 'torch' not in sys.modules"
     )
@@ -83,22 +84,24 @@ def test_the_stored_graph_agrees_with_torch_and_a_finished_checkpoint_is_reused(
         expected = trained.network.cpu()(torch.tensor(trained.input(NEW.spectra))).numpy()
     (checkpoint,) = tmp_path.iterdir()
     written = checkpoint.stat().st_mtime_ns
-    assert network.learn(REFERENCES, options, SILENT).model.scores(NEW.spectra) == pytest.approx(expected, abs=2e-3)
+    assert network_model.learn(REFERENCES, options, SILENT).model.scores(NEW.spectra) == pytest.approx(
+        expected, abs=2e-3
+    )
     assert [path.stat().st_mtime_ns for path in tmp_path.iterdir()] == [written]
 
 
 def test_a_few_short_spectra_with_a_class_missing_and_parts_left_out():
     few = replace(REFERENCES, axis=AXIS[42:58], spectra=REFERENCES.spectra[:, 42:58]).rows(np.arange(45) < 2)
-    fit = network.learn(few, replace(OPTIONS, without=frozenset({"acmix", "bcn"})), SILENT)
+    fit = network_model.learn(few, replace(OPTIONS, without=frozenset({"acmix", "bcn"})), SILENT)
     assert "without BCN, ACMix" in fit.description
     assert fit.model.scores(few.spectra).argmax(axis=1).tolist() == [0, 1]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 def test_a_network_trained_on_cuda_answers_as_one_trained_on_the_cpu(monkeypatch):
-    on_gpu = network.learn(REFERENCES, OPTIONS, SILENT)
+    on_gpu = network_model.learn(REFERENCES, OPTIONS, SILENT)
     assert torch.cuda.get_device_name() in on_gpu.description
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    on_cpu = network.learn(REFERENCES, OPTIONS, SILENT)
+    on_cpu = network_model.learn(REFERENCES, OPTIONS, SILENT)
     answers = [fit.model.scores(NEW.spectra).argmax(axis=1) for fit in (on_gpu, on_cpu)]
     assert np.mean(answers[0] == answers[1]) > 0.9

@@ -5,14 +5,14 @@ from threading import Event
 import numpy as np
 import pytest
 
-from seedstation.errors import Cancelled, SeedStationError
-from seedstation.methods.loading import method_from_bytes
+from seedstation.common.errors import Cancelled, SeedStationError
+from seedstation.common.progress import Progress
+from seedstation.methods.library import method_from_bytes
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.results import Verdict
-from seedstation.methods.spectral import classical, learners, network
+from seedstation.methods.spectral import learners, network_model
 from seedstation.methods.spectral.reference_spectra import measure_references
 from seedstation.methods.training import train
-from seedstation.progress import Progress
 from seedstation.spectra.air import band
 from seedstation.spectra.preprocessing import Baseline, Crop, Emsc
 from seedstation.spectra.spectrum import Unit
@@ -96,7 +96,7 @@ def test_the_fewest_references_possible_give_a_method_that_promises_nothing():
 
 @pytest.mark.parametrize("cuda", [False, True])
 def test_auto_tries_the_network_when_thorough_or_on_cuda(monkeypatch, cuda):
-    monkeypatch.setattr(network, "learn", classical.learn_pls_da)  # stands in for minutes of training
+    monkeypatch.setattr(network_model, "learn", learners.learn_pls_da)  # stands in for minutes of training
     monkeypatch.setattr(learners, "cuda_present", lambda: cuda)
     method = method_from_bytes(train(reference_samples(6), TrainingOptions(thorough=not cuda)).file.content)
     trials = method.card.validation.trials

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from seedstation.instruments.duplicates import Originals
 from seedstation.instruments.intake import settled
-from seedstation.sessions.details import LotDetails, Specification
+from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.records import CheckKind
 from seedstation.sessions.recovery import recover
 from seedstation.sessions.register import Register

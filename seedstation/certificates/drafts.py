@@ -1,0 +1,67 @@
+"""A certificate before it is issued: what its lot still lacks, and its pages as pictures for the window."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from threading import Lock
+
+import pypdfium2
+from PIL import Image
+
+from seedstation.certificates.certificate import Certificate
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import station_home
+from seedstation.sessions.laboratory import load_laboratory
+from seedstation.sessions.records import Lot
+
+_ONE_AT_A_TIME = Lock()  # PDFium is not thread-safe, even across documents
+
+
+@dataclass(frozen=True)
+class Gap:
+    label: str
+    blocks: bool = False  # otherwise it prints as "not stated"
+
+
+def gaps(lot: Lot) -> list[Gap]:
+    """Those that stop the issue come first."""
+    laboratory, details = load_laboratory(station_home()), lot.details
+    found = []
+    try:
+        Certificate(lot, laboratory)
+    except SeedStationError as error:
+        found.append(Gap(str(error), blocks=True))
+    if lot.approval is None:
+        found.append(Gap("Approval", blocks=True))
+    particulars = {
+        "Laboratory's name": laboratory.name,
+        "Laboratory's address": laboratory.address,
+        "Customer": details.customer,
+        "Customer's contact": details.customer_contact,
+        "Species": details.species,
+        "Origin": details.origin,
+        "Sampler": details.sampler,
+        "Date sampled": details.sampled_on,
+        "Date received": details.received_on,
+        "Condition on receipt": details.condition,
+    }
+    return found + [Gap(label) for label, value in particulars.items() if not value]
+
+
+def page_count(pdf: bytes) -> int:
+    with _opened(pdf) as document:
+        return len(document)
+
+
+def page_image(pdf: bytes, index: int, width: int) -> Image.Image:
+    """One page in RGB, that many pixels wide. It can be called from any thread."""
+    with _opened(pdf) as document, closing(document[index]) as page:
+        scale = (width - 0.5) / page.get_width()  # PDFium rounds the size up
+        with closing(page.render(scale=scale)) as bitmap:
+            return bitmap.to_pil().convert("RGB")
+
+
+@contextmanager
+def _opened(pdf: bytes) -> Iterator[pypdfium2.PdfDocument]:
+    with _ONE_AT_A_TIME, closing(pypdfium2.PdfDocument(pdf)) as document:
+        yield document

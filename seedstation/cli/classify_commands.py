@@ -1,0 +1,158 @@
+"""`classify` and `watch`: a method's verdicts, printed or saved in a session."""
+
+import argparse
+import sys
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seedstation.cli.console import add_import_options, console_progress, print_json, say, wrong_call
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.progress import Progress
+from seedstation.common.wording import percent
+from seedstation.instruments.intake import Intake, gather_samples
+from seedstation.instruments.samples import Kind, Sample
+from seedstation.instruments.watched_folder import WatchSettings
+from seedstation.methods.library import load_method
+from seedstation.methods.method import Method
+from seedstation.methods.results import Result, Verdict
+
+if TYPE_CHECKING:  # classifying without a session does not wait for HDF5
+    from seedstation.sessions.lot_import import Step
+
+
+def classify_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("method", type=Path, metavar="METHOD")
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="files, folders or a table")
+    parser.add_argument("--session", type=Path, metavar="FILE", help="save in this session, which is made if need be")
+    parser.add_argument("--lot", metavar="ID", help="the lot of the session that the samples belong to")
+    parser.add_argument("--again", action="store_true", help="samples named like the lot's are those seeds again")
+    add_import_options(parser)
+    parser.add_argument("--json", action="store_true", help="print one object for each sample")
+
+
+def run_classify(arguments: argparse.Namespace) -> int:
+    if bool(arguments.session) != bool(arguments.lot and arguments.lot.strip()):
+        raise wrong_call("--session and --lot go together")
+    if arguments.again and not arguments.session:
+        raise wrong_call("--again needs --session")
+    method = load_method(arguments.method)
+    classify = _classify_and_save if arguments.session else _classify
+    intake, results = classify(arguments, method, console_progress())
+    for sample, result in zip(intake.samples, results, strict=True):
+        show_result(result, sample.simulated or method.card.simulated, as_json=arguments.json)
+    if not results and not intake.failed:
+        say("There was nothing to classify.")
+    return int(intake.failed or not results)
+
+
+def show_result(result: Result, simulated: bool, *, as_json: bool = False) -> None:
+    if as_json:
+        print_json(result.as_record() | {"simulated": simulated})
+        return
+    if result.verdict is Verdict.CLASSIFIED:
+        answer = f"{result.class_name}, confidence {percent(result.confidence or 0)}"
+    elif result.verdict is Verdict.AMBIGUOUS:
+        answer = f"ambiguous: {' or '.join(result.candidates)}"
+    else:
+        answer = f"{result.verdict}: {result.reason}"
+    print(f"{result.sample}: {answer}{' [simulated example]' * simulated}")
+
+
+def _classify(
+    arguments: argparse.Namespace, method: Method, progress: Progress, known: Sequence[Sample] = ()
+) -> tuple[Intake, list[Result]]:
+    intake = gather_samples(
+        arguments.inputs,
+        kind=method.card.kind,
+        unit=arguments.unit,
+        scans_per_sample=arguments.scans_per_sample,
+        usual_scans=method.card.scans_per_sample,
+        known=known,
+        progress=progress.part(0, 0.4),
+    )
+    problems = intake.problems
+    for problem in problems:
+        say(problem)
+    results = method.classify(intake.samples, progress.part(0.4, 1)) if intake.samples else []
+    told = set(problems)
+    for finding in (finding for result in results for finding in result.findings):
+        if finding not in told and finding.value is not None and finding.severity is not Severity.NOTE:
+            say(finding)
+    return intake, results
+
+
+def _classify_and_save(
+    arguments: argparse.Namespace, method: Method, progress: Progress
+) -> tuple[Intake, list[Result]]:
+    """Nothing is printed as a result until it has been saved."""
+    from seedstation.sessions.lot_import import known_samples
+    from seedstation.sessions.session import Session
+
+    with Session(arguments.session, create=True) as session:
+        session.check_method(arguments.lot, method)
+        known = known_samples(session.state.find_lot(arguments.lot), again=arguments.again)
+        intake, results = _classify(arguments, method, progress, known)
+        if results:
+            session.add_results(arguments.lot, method, intake.samples, results, again=arguments.again)
+    return intake, results
+
+
+def watch_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("method", type=Path, metavar="METHOD")
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="where the instrument saves its files")
+    parser.add_argument("--session", type=Path, required=True, metavar="FILE", help="made if it does not exist")
+    parser.add_argument("--lot", required=True, metavar="ID")
+    add_import_options(parser)
+    parser.add_argument(
+        "--since", type=time_stamp, metavar="TIME", help='pass over files older than "2027-01-31 08:00"'
+    )
+    parser.add_argument("--json", action="store_true", help="print one object for each sample")
+
+
+def time_stamp(text: str) -> float:
+    return datetime.fromisoformat(text).timestamp()
+
+
+def run_watch(arguments: argparse.Namespace) -> int:
+    from seedstation.sessions.lot_import import STEP_SECONDS, LotWatch, Step
+    from seedstation.sessions.session import Session
+
+    if not arguments.folder.is_dir():
+        raise SeedStationError(f"{arguments.folder} is not a folder.", "Give the folder that the instrument saves to.")
+    method = load_method(arguments.method)
+    size = arguments.scans_per_sample or method.card.scans_per_sample
+    settings = WatchSettings(arguments.folder.absolute(), size, arguments.unit, arguments.since)
+    step, failed = Step(), False
+    told: set[Finding] = set()
+    with Session(arguments.session, create=True) as session:
+        watch = LotWatch(session, arguments.lot, method, settings)
+        grouping = f" Scans per sample: {size} (--scans-per-sample)." if method.card.kind is Kind.SPECTRA else ""
+        say(f"Watching {arguments.folder}.{grouping} Press Ctrl+C to stop.")
+        try:
+            while True:
+                step = watch.step()
+                lot = session.state.find_lot(arguments.lot)
+                _show(step, told, bool(lot and lot.simulated), arguments.json)
+                failed |= step.failed
+                time.sleep(STEP_SECONDS)
+        except KeyboardInterrupt:
+            for sample in step.waiting:
+                say(f"{sample.name} has {len(sample.scans)} of {size} scans. Its files wait in the folder.")
+    return int(failed)
+
+
+def _show(step: "Step", told: set[Finding], simulated: bool, as_json: bool) -> None:
+    """`told` holds the findings of scans whose sample has no result yet, so that they are not repeated with it."""
+    for problem in (*step.problems, *step.early_findings):
+        say(problem)
+    told.update(step.early_findings)
+    for result in step.results:
+        for finding in result.findings:
+            if finding not in told:
+                say(finding)
+        told.difference_update(result.findings)
+        show_result(result, simulated, as_json=as_json)
+    sys.stdout.flush()

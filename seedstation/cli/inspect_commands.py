@@ -1,0 +1,93 @@
+"""`inspect` and `check`: what instrument files hold, and whether the bench is fit to measure."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from seedstation.cli.console import add_unit_option, print_json, say
+from seedstation.common.errors import SeedStationError
+from seedstation.instruments.formats.units import suggest_unit
+from seedstation.instruments.inputs import read_inputs
+from seedstation.instruments.intake import unit_problems
+from seedstation.instruments.reading import open_source, read_spectra
+from seedstation.instruments.samples import Kind
+from seedstation.spectra.instrument_checks import check_blank, check_polystyrene
+from seedstation.spectra.spectrum import Spectrum
+
+CHECKS = {"blank": check_blank, "polystyrene": check_polystyrene}
+
+
+def inspect_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print one JSON object for each file")
+    parser.add_argument("--values", action="store_true", help="add the wavenumbers and values, as stored")
+
+
+def run_inspect(arguments: argparse.Namespace) -> int:
+    failed = False
+    for file in arguments.files:
+        try:
+            spectra, error = read_spectra(open_source(Path(file))), None
+        except SeedStationError as problem:
+            spectra, error, failed = [], str(problem), True
+            say(error)
+        if arguments.json:
+            print_json({"file": file, "error": error, "spectra": [_record(each, arguments.values) for each in spectra]})
+        elif spectra:
+            print(file, *(_description(each, arguments.values) for each in spectra), sep="\n")
+    return int(failed)
+
+
+def _record(spectrum: Spectrum, with_values: bool) -> dict[str, object]:
+    record: dict[str, object] = {
+        "name": spectrum.name,
+        "unit": spectrum.unit,
+        "suggested_unit": None if spectrum.unit.known else suggest_unit(spectrum),
+        "points": len(spectrum.values),
+        "range": spectrum.wavenumbers[[0, -1]].tolist(),
+        "details": spectrum.details,
+        "warnings": spectrum.warnings,
+    }
+    if with_values:
+        record |= {"wavenumbers": spectrum.wavenumbers.tolist(), "values": spectrum.values.tolist()}
+    return record
+
+
+def _description(spectrum: Spectrum, with_values: bool) -> str:
+    x = spectrum.wavenumbers
+    unit = spectrum.unit if spectrum.unit.known else f"unit {spectrum.unit} (perhaps {suggest_unit(spectrum)})"
+    lines = [f"  {spectrum.name}: {len(x)} points, {x[0]:g} to {x[-1]:g} cm⁻¹, {unit}"]
+    lines += [f"    {key}: {value}" for key, value in spectrum.details.items()]
+    lines += [f"    warning: {warning}" for warning in spectrum.warnings]
+    if with_values:
+        lines += [f"    {at}\t{value}" for at, value in zip(x.tolist(), spectrum.values.tolist(), strict=True)]
+    return "\n".join(lines)
+
+
+def check_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("what", choices=CHECKS, help="what was scanned")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    add_unit_option(parser)
+    parser.add_argument("--json", action="store_true", help="print one object for each scan")
+
+
+def run_check(arguments: argparse.Namespace) -> int:
+    inputs = read_inputs(arguments.files, kind=Kind.SPECTRA).with_unit(arguments.unit)
+    problems = [*inputs.problems, *unit_problems(inputs)]
+    for problem in problems:
+        say(problem)
+    failed = any(problem.failed for problem in problems)
+    for scan in (scan for entry in inputs.entries for scan in entry.sample.scans if scan.spectrum.unit.known):
+        try:
+            findings = [replace(finding, subject="") for finding in CHECKS[arguments.what](scan.spectrum)]
+        except SeedStationError as error:
+            say(f"{scan.name}: {error}")
+            failed = True
+            continue
+        passed = not any(finding.failed for finding in findings)
+        failed |= not passed
+        if arguments.json:
+            print_json({"scan": scan.name, "passed": passed, "findings": findings})
+        else:
+            print(scan.name, *(f"  {finding.severity}: {finding}" for finding in findings), sep="\n")
+    return int(failed)

@@ -1,0 +1,206 @@
+"""`train`, `report` and `compare`: making methods, and measuring them."""
+
+import argparse
+import zlib
+from collections import Counter
+from pathlib import Path
+
+from seedstation.cli.console import add_import_options, console_progress, positive_integer, print_json, say, wrong_call
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import check_output, station_home
+from seedstation.common.progress import Progress
+from seedstation.common.wording import percent
+from seedstation.instruments.intake import Intake, gather_references
+from seedstation.methods.card import MethodCard
+from seedstation.methods.comparison.comparing import compare
+from seedstation.methods.comparison.contenders import CONTENDERS, ComparisonOptions
+from seedstation.methods.comparison.figures import Table, tables
+from seedstation.methods.library import load_method
+from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
+from seedstation.methods.results import Verdict
+from seedstation.methods.training import check_options, train
+from seedstation.spectra.preprocessing import STEP_NAMES, Step, parse_step
+
+COMPARED_MODELS = list(dict.fromkeys(contender.model for contenders in CONTENDERS.values() for contender in contenders))
+
+
+def add_reference_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("references", type=Path, metavar="REFERENCES", help="a folder for each class, or a table")
+    add_import_options(parser)
+    parser.add_argument("--seed", type=seed, default=0, metavar="N")
+    about = f"preprocessing, in order, in place of the default: {', '.join(STEP_NAMES)}"
+    parser.add_argument("--step", type=_step, action="append", metavar="NAME[:KEY=VALUE,...]", help=about)
+    parser.add_argument("--weights", type=Path, metavar="DIR", help="pretrained weights for photos, on an offline PC")
+
+
+def take_references(arguments: argparse.Namespace, progress: Progress) -> Intake:
+    """Tells their problems at once, since training may take long."""
+    intake = gather_references(
+        arguments.references, unit=arguments.unit, scans_per_sample=arguments.scans_per_sample, progress=progress
+    )
+    for problem in intake.problems:
+        say(problem)
+    return intake
+
+
+def seed(text: str) -> int:
+    """Any whole number, brought into the range that the libraries take."""
+    return int(text) % 2**32
+
+
+def _step(text: str) -> Step:
+    try:
+        return parse_step(text)
+    except SeedStationError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def train_arguments(parser: argparse.ArgumentParser) -> None:
+    add_reference_options(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="METHOD")
+    parser.add_argument("--model", choices=_all(MODELS), default="auto")
+    parser.add_argument("--name", help="the method's name on certificates (default: that of METHOD)")
+    parser.add_argument("--subject", default="", metavar="TEXT", help="what is measured or photographed")
+    parser.add_argument("--thorough", action="store_true", help="take longer, and let auto try the network too")
+    parser.add_argument("--preset", choices=_all(PRESETS), help="a paper's size and recipe for its network")
+    parser.add_argument("--without", choices=_all(SWITCHES), action="append", default=[], help="a part of the network")
+    parser.add_argument("--error-rate", type=float, default=TrainingOptions.error_rate, metavar="SHARE")
+    parser.add_argument("--json", action="store_true", help="print the method's card")
+
+
+def run_train(arguments: argparse.Namespace) -> int:
+    options = _options(arguments)
+    check_output(arguments.out, "method")
+    progress = console_progress()
+    intake = take_references(arguments, progress.part(0, 0.05))
+    method = train(intake.samples, options, progress.part(0.05, 1))
+    method.save(arguments.out)
+    if arguments.json:
+        print_json(method.card)
+    else:
+        print(summary(method.card))
+    return int(intake.failed)
+
+
+def summary(card: MethodCard) -> str:
+    validation, metrics = card.validation, card.validation.metrics
+    low, high = map(percent, metrics.accuracy_interval)
+    verdicts = Counter(answer.verdict for answer in validation.answers)
+    width = max(len(name) for name in (*card.classes, "weighted mean"))
+    rows = [*zip(card.classes, metrics.per_class, metrics.confusion, strict=True)]
+    rows += [("macro mean", metrics.macro, ()), ("weighted mean", metrics.weighted, ())]
+    return "\n".join(
+        [
+            f"{card.name}{' (simulated example)' if card.simulated else ''}: {card.description}",
+            f"{metrics.sample_count} held-out samples. {validation.design}",
+            f"Accuracy {percent(metrics.accuracy)} (95 % interval {low} to {high}), kappa {metrics.kappa:.3f}, "
+            f"MCC {metrics.mcc:.3f}, calibration error {validation.calibration_error:.3f}",
+            f"{'':{width}}  precision  recall     F1   answered as each class, in this order",
+            *(
+                f"{name:{width}}  {rates.precision:9.3f} {rates.recall:7.3f} {rates.f1:6.3f} "
+                + "".join(f"{count:5}" for count in counts)
+                for name, rates, counts in rows
+            ),
+            "Verdicts: " + ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict]),
+            card.rule.guarantee,
+        ]
+    )
+
+
+def _options(arguments: argparse.Namespace) -> TrainingOptions:
+    options = TrainingOptions(
+        name=arguments.name or arguments.out.stem,
+        model=arguments.model,
+        seed=arguments.seed,
+        thorough=arguments.thorough,
+        preset=arguments.preset,
+        without=frozenset(arguments.without),
+        error_rate=arguments.error_rate,
+        steps=arguments.step and tuple(arguments.step),
+        subject=arguments.subject,
+        weights=arguments.weights,
+        # The same call after a crash finds its checkpoints, and two calls at once leave each other's alone.
+        checkpoints=station_home() / "cache" / f"training-{zlib.crc32(bytes(arguments.out.resolve())):08x}",
+    )
+    try:
+        check_options(options)
+    except SeedStationError as error:
+        raise wrong_call(str(error)) from error
+    return options
+
+
+def _all(names: dict) -> list[str]:
+    return list(dict.fromkeys(name for each in names.values() for name in each))
+
+
+def report_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("method", type=Path, metavar="METHOD")
+    parser.add_argument("--out", type=Path, required=True, metavar="PDF")
+
+
+def run_report(arguments: argparse.Namespace) -> int:
+    from seedstation.certificates.method_report import save_method_report
+
+    save_method_report(load_method(arguments.method).card, arguments.out)
+    return 0
+
+
+def compare_arguments(parser: argparse.ArgumentParser) -> None:
+    add_reference_options(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the PDF, CSV and JSON files")
+    parser.add_argument(
+        "--model",
+        choices=COMPARED_MODELS,
+        action="append",
+        default=[],
+        metavar="NAME",
+        help=f"once for each model to compare, in place of the usual ones: {', '.join(COMPARED_MODELS)}",
+    )
+    parser.add_argument("--networks", action="store_true", help="add the stock networks (slow without a GPU)")
+    parser.add_argument("--ablation", action="store_true", help="add the network with each choice of its three parts")
+    parser.add_argument("--preset", choices=["paper"], help="the paper's split: 70/30 for spectra, 7:2:1 for photos")
+    parser.add_argument("--paper-recipe", action="store_true", help="the paper's network size and recipe (for a GPU)")
+    parser.add_argument("--repeats", type=positive_integer, default=1, metavar="N", help="runs with other splits")
+
+
+def run_compare(arguments: argparse.Namespace) -> int:
+    from seedstation.certificates.comparison_report import REPORT_NAME, save_comparison
+
+    options = _comparison_options(arguments)
+    if arguments.out.is_file():
+        raise wrong_call(f"{arguments.out} is a file; --out names a folder")
+    progress = console_progress()
+    intake = take_references(arguments, progress.part(0, 0.02))
+    check_output(arguments.out / REPORT_NAME)  # now, rather than after hours of training
+    comparison = compare(intake.samples, options, progress.part(0.02, 1))
+    for finding in comparison.findings:
+        say(finding)
+    print(f"{'Simulated example. ' if comparison.simulated else ''}{comparison.design}")
+    for table in tables(comparison):
+        print(f"\n{_as_text(table)}")
+    save_comparison(comparison, arguments.out)
+    say(f"The report and its figures are in {arguments.out}.")
+    return int(any(finding.failed for finding in (*intake.problems, *comparison.findings)))
+
+
+def _comparison_options(arguments: argparse.Namespace) -> ComparisonOptions:
+    return ComparisonOptions(
+        models=tuple(arguments.model),
+        stock_networks=arguments.networks,
+        ablation=arguments.ablation,
+        paper_split=arguments.preset == "paper",
+        paper_recipe=arguments.paper_recipe,
+        repeats=arguments.repeats,
+        seed=arguments.seed,
+        steps=arguments.step and tuple(arguments.step),
+        weights=arguments.weights,
+    )
+
+
+def _as_text(table: Table) -> str:
+    first, *widths = (max(map(len, column)) for column in zip(table.header, *table.rows, strict=True))
+    lines = [
+        "  ".join([name.ljust(first), *map(str.rjust, figures, widths)])
+        for name, *figures in (table.header, *table.rows)
+    ]
+    return "\n".join([f"{table.title}. {table.note}", *lines])

@@ -1,0 +1,127 @@
+"""`register`, `station`, `demo` and `selftest`: the station and its installation."""
+
+import argparse
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from seedstation.cli.console import console_progress, print_json, say, wrong_call
+from seedstation.common.files import station_home, write_atomically
+from seedstation.sessions.backup import back_up, restore
+from seedstation.sessions.laboratory import Paper, load_laboratory, read_logo, save_laboratory
+from seedstation.sessions.register import Register
+from seedstation.sessions.sample_sheet import parse_date
+
+TEXT_FILTERS = ("lot", "customer", "method", "blank")
+
+TEXTS = ("name", "address", "contact")
+
+
+def register_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Text matches any part of a name, in any letter case."
+    for name in TEXT_FILTERS:
+        parser.add_argument(f"--{name}", default="", metavar="TEXT")
+    parser.add_argument("--since", default="", metavar="DATE", help="issued on or after")
+    parser.add_argument("--until", default="", metavar="DATE", help="issued on or before")
+    parser.add_argument("--reprint", nargs=2, metavar=("NUMBER", "PDF"), help="write a certificate as it was issued")
+    parser.add_argument("--json", action="store_true", help="print one object for each certificate")
+
+
+def run_register(arguments: argparse.Namespace) -> int:
+    register = Register(station_home())
+    if arguments.reprint:
+        number, out = arguments.reprint[0], Path(arguments.reprint[1])
+        if out.suffix.lower() != ".pdf":
+            raise wrong_call(f"{out} has to end in .pdf")
+        write_atomically(out, register.pdf(number))
+        if (reprinted := register.find(number)) and reprinted.superseded_by:
+            say(f"It has been superseded by {reprinted.superseded_by}.")
+        return 0
+    texts = {name: getattr(arguments, name) for name in TEXT_FILTERS}
+    entries = register.search(**texts, since=parse_date(arguments.since), until=parse_date(arguments.until))
+    for entry in entries:
+        if arguments.json:
+            print_json(entry)
+        else:
+            status = f"superseded by {entry.superseded_by}" if entry.superseded_by else "current"
+            print(
+                entry.number,
+                entry.issued.date(),
+                entry.lot,
+                entry.customer,
+                entry.method,
+                status,
+                entry.session,
+                sep="\t",
+            )
+    if not entries:
+        say("No certificate matches.")
+    return 0
+
+
+def station_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Without an option, show the laboratory's details."
+    for name in TEXTS:
+        parser.add_argument(f"--{name}", metavar="TEXT", help=f"the laboratory's {name}, for certificates")
+    parser.add_argument("--paper", type=str.capitalize, choices=[paper.value for paper in Paper])
+    parser.add_argument("--logo", metavar="FILE", help='a picture, or "" for none')
+    copying = parser.add_mutually_exclusive_group()
+    copying.add_argument("--backup", type=Path, metavar="FILE.zip", help="save the register, details, keys and methods")
+    copying.add_argument("--restore", type=Path, metavar="FILE.zip", help="bring a backup into this station")
+
+
+def run_station(arguments: argparse.Namespace) -> int:
+    home = station_home()
+    if arguments.restore:
+        aside = restore(arguments.restore, home)
+        say("Restored." + (f" The files that it replaced are in {aside}." if aside else ""))
+    changes = {name: getattr(arguments, name).strip() for name in TEXTS if getattr(arguments, name) is not None}
+    if arguments.paper:
+        changes["paper"] = Paper(arguments.paper)
+    if arguments.logo is not None:
+        changes["logo"] = read_logo(Path(arguments.logo)) if arguments.logo else None
+    if changes:
+        save_laboratory(home, replace(load_laboratory(home), **changes))
+    if arguments.backup:
+        back_up(home, arguments.backup)
+        say(f"Saved {arguments.backup}. Keep it safe: it holds the signing key. It holds no sessions.")
+        return 0
+    laboratory = load_laboratory(home)
+    for name in (*TEXTS, "paper"):
+        print(f"{name.capitalize()}: {getattr(laboratory, name) or 'not stated'}")
+    print(f"Logo: {'set' if laboratory.logo else 'none'}\nFolder: {home}")
+    return 0
+
+
+def demo_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+
+def run_demo(arguments: argparse.Namespace) -> int:
+    from seedstation.example.demo import make_example
+
+    example = make_example(arguments.out, console_progress())
+    print("Simulated example:")
+    for name, path in vars(example).items():
+        print(f"  {name:12}{path}")
+    return 0
+
+
+def selftest_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="FILE.txt", help="the report (default: in the station's folder)")
+    parser.add_argument("--weights", type=Path, metavar="DIR", help="pretrained weights, where none are installed")
+
+
+def run_selftest(arguments: argparse.Namespace) -> int:
+    from seedstation.example.selftest import installation_report, self_test
+
+    now = datetime.now().astimezone()
+    path = arguments.out or station_home() / "reports" / f"installation {now:%Y-%m-%d %H%M%S}.txt"
+    if path.suffix.lower() != ".txt":
+        raise wrong_call("the report's name must end in .txt")
+    outcomes = self_test(say, arguments.weights)
+    report = installation_report(outcomes, now)
+    print(report)
+    write_atomically(path, report.encode("utf-8", "backslashreplace"))
+    say(f"The report is saved as {path}")
+    return int(not all(outcome.passed for outcome in outcomes))

@@ -1,0 +1,43 @@
+"""Scans and samples, as import hands them to a method."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from seedstation.common.errors import Finding
+from seedstation.common.files import SourceFile
+from seedstation.photos.decoding import Photo
+from seedstation.spectra.spectrum import Spectrum
+
+
+class Kind(StrEnum):
+    SPECTRA = "spectra"
+    PHOTOS = "photos"
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    name: str
+    source: SourceFile
+    index: int  # which of the file's spectra
+    spectrum: Spectrum  # as the file stores it, with the unit the technician confirmed
+    findings: tuple[Finding, ...] = ()  # from import; a failure keeps the scan out of the average
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One seed: its scans, or its photo."""
+
+    name: str
+    scans: tuple[Scan, ...] = ()
+    photo: Photo | None = None
+    label: str | None = None  # the known class of a reference
+    group: str | None = None
+    findings: tuple[Finding, ...] = ()  # from import; a failure rejects the sample
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.SPECTRA if self.photo is None else Kind.PHOTOS
+
+    @property
+    def simulated(self) -> bool:
+        return any(scan.spectrum.simulated for scan in self.scans)

@@ -1,0 +1,220 @@
+"""The watched folder: from files as the instrument saves them to samples that are ready to classify."""
+
+import os
+import stat
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+
+from seedstation.common.arrays import Floats
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.instruments.assembly import Assembly, Held
+from seedstation.instruments.duplicates import Originals
+from seedstation.instruments.grouping import group_entries
+from seedstation.instruments.inputs import UNREACHABLE, Entry, Inputs, is_stray, natural_order, read_files
+from seedstation.instruments.intake import screen, settled, unit_problems
+from seedstation.instruments.samples import Kind, Sample, Scan
+from seedstation.spectra.spectrum import Unit, absorbance_on
+
+SETTLING = 0.3  # seconds without a change
+MOST_AT_ONCE = 300  # files, so that a backlog is saved and shown in steps
+# Saving over a file does not touch its folder, so each look covers the latest files and a turn of the older ones.
+LATEST, TURN = 30, 100
+LISTING_SHARE = 0.01  # of the time, for listing a folder that claims not to have changed: shares and FAT may be wrong
+
+Stamp = tuple[int, int]  # size, and time of the last change
+
+# A file that stands still but is not whole may belong to a slow writer. After this many seconds it is just bad.
+PATIENCE = 10.0
+
+
+class ExportFolder:
+    def __init__(self, path: Path, since: float | None = None, clock: Callable[[], float] = time.monotonic) -> None:
+        """Files last changed before `since`, a time stamp, are passed over."""
+        self.path = path
+        self._since = since
+        self._clock = clock
+        self._listed: set[str] = set()
+        self._handed_out: dict[str, Stamp] = {}
+        self._changing: dict[str, tuple[Stamp, float]] = {}
+        self._latest: deque[str] = deque(maxlen=LATEST)
+        self._turns: deque[str] = deque()
+        self._folder_stamp = 0
+        self._next_listing = 0.0
+
+    @property
+    def unfinished(self) -> list[str]:
+        return list(self._changing)
+
+    def finished(self) -> list[Path]:
+        """Each version of a file comes once. Raises OSError while the folder is out of reach."""
+        turn = [self._turns[at] for at in range(min(TURN, len(self._turns)))]
+        names = {*self._new_names(), *self._changing, *self._latest, *turn}
+        self._turns.rotate(-len(turn))
+        settled = [name for name in names if self._has_settled(name)]
+        settled = sorted(settled, key=natural_order)[:MOST_AT_ONCE]
+        for name in settled:
+            self._hand_out(name, self._changing.pop(name)[0])
+        self._latest.extend(settled)
+        return [self.path / name for name in settled]
+
+    def offer_again(self, path: Path) -> None:
+        """For a file that could not be taken yet."""
+        self._changing[path.name] = (self._handed_out[path.name], self._clock())
+        self._handed_out[path.name] = (-1, -1)
+
+    def _new_names(self) -> list[str]:
+        stamp = self.path.stat().st_mtime_ns
+        if stamp == self._folder_stamp and self._clock() < self._next_listing:
+            return []
+        started = time.perf_counter()
+        listed = set(os.listdir(self.path))
+        new, self._listed, self._folder_stamp = listed - self._listed, listed, stamp
+        self._next_listing = self._clock() + (time.perf_counter() - started) / LISTING_SHARE
+        return [name for name in new if not is_stray(name)]
+
+    def _has_settled(self, name: str) -> bool:
+        try:
+            status = os.stat(os.path.join(self.path, name))
+        except OSError:  # renamed, deleted or out of reach: the next listing will tell
+            self._listed.discard(name)
+            self._changing.pop(name, None)
+            return False
+        stamp = status.st_size, status.st_mtime_ns
+        if self._since is not None and status.st_mtime < self._since:
+            self._hand_out(name, stamp)
+        if not stat.S_ISREG(status.st_mode) or self._handed_out.get(name) == stamp:
+            self._changing.pop(name, None)
+            return False
+        if name not in self._changing or self._changing[name][0] != stamp:
+            self._changing[name] = stamp, self._clock()
+        return self._clock() - self._changing[name][1] >= SETTLING
+
+    def _hand_out(self, name: str, stamp: Stamp) -> None:
+        if name not in self._handed_out:
+            self._turns.append(name)
+        self._handed_out[name] = stamp
+
+
+@dataclass(frozen=True)
+class WatchSettings:
+    folder: Path
+    scans_per_sample: int
+    unit: Unit | None = None
+    since: float | None = None  # a time stamp; older files are passed over
+
+
+@dataclass(frozen=True)
+class Poll:
+    samples: tuple[Sample, ...] = ()  # new, or one of the lot's under its name, with scans added after its own
+    waiting: tuple[Sample, ...] = ()  # still short of scans
+    arrived: tuple[Scan, ...] = ()
+    problems: tuple[Finding, ...] = ()  # each is told once
+    without_unit: Inputs | None = None  # files that are left in the folder until their unit is confirmed
+
+
+class FolderWatcher:
+    def __init__(
+        self,
+        settings: WatchSettings,
+        *,
+        kind: Kind = Kind.SPECTRA,
+        axis: Floats | None = None,
+        known: Iterable[Sample] = (),
+        taken: Iterable[tuple[str, str]] = (),
+        lookup: Callable[[str], Held | None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """`known` is what the lot holds now (unnamed, what it once held), and `lookup` finds a sample later on.
+
+        Files `taken` by any lot, as path and SHA-256, are passed over. A scan short of `axis` may be half written.
+        """
+        self._settings = settings
+        self._kind = kind
+        self._axis = axis
+        self._clock = clock
+        self._folder = ExportFolder(settings.folder, settings.since, clock)
+        self._originals = Originals()
+        files = {}
+        for sample in known:  # one at a time, since a long lot does not fit in memory
+            self._originals.admit(sample)
+            files[sample.name] = [scan.source.name for scan in sample.scans]
+        files.pop("", None)
+        self._assembly = Assembly(settings.scans_per_sample, files, lookup)
+        self._taken = {(PureWindowsPath(path).name, sha256) for path, sha256 in taken}
+        self._doubted: dict[Path, float] = {}
+        self._in_reach = True
+
+    def poll(self, *, finish: bool = False) -> Poll:
+        """With `finish`, samples that are short of scans are given as they are."""
+        problems: list[Finding] = []
+        entries = self._read(self._finished_files(problems), problems)
+        unconfirmed = Inputs(tuple(each for each in entries if Inputs((each,)).without_unit))
+        problems += unit_problems(unconfirmed)
+        left = set(unconfirmed.entries)
+        entries = screen([entry for entry in entries if entry not in left], self._originals)
+        arrived = self._assemble(entries, problems)
+        samples = self._assembly.take(unfinished=self._folder.unfinished, everything=finish)
+        waiting = tuple(self._assembly.waiting)
+        return Poll(tuple(samples), waiting, tuple(arrived), tuple(problems), unconfirmed if left else None)
+
+    def _finished_files(self, problems: list[Finding]) -> list[Path]:
+        subject = str(self._settings.folder)
+        try:
+            files = self._folder.finished()
+        except OSError as error:
+            if self._in_reach:
+                cause = f"The folder is out of reach: {error.strerror}."
+                remedy = "Check the connection. Its files will be taken in when it is back."
+                problems.append(Finding("folder", Severity.WARNING, cause, remedy, subject))
+            self._in_reach = False
+            return []
+        if not self._in_reach:
+            problems.append(Finding("folder", Severity.NOTE, "The folder is back.", subject=subject))
+        self._in_reach = True
+        return files
+
+    def _read(self, files: list[Path], problems: list[Finding]) -> list[Entry]:
+        entries: list[Entry] = []
+        for path in files:
+            read = read_files([path], kind=self._kind).with_unit(self._settings.unit)
+            if read.entries and (path.name, _sha256(read.entries[0].sample)) in self._taken:
+                continue
+            whole = bool(read.entries) and all(map(self._covers_axis, read.entries[-1].sample.scans))
+            if not whole and self._clock() - self._doubted.setdefault(path, self._clock()) < PATIENCE:
+                self._folder.offer_again(path)
+                continue
+            self._doubted.pop(path, None)
+            if any(problem.check == UNREACHABLE for problem in read.problems):  # held open, or the share has dropped
+                self._folder.offer_again(path)
+                self._doubted[path] = float("inf")  # told once, and tried for as long as it takes
+            entries += read.entries
+            problems += read.problems
+        return entries
+
+    def _covers_axis(self, scan: Scan) -> bool:
+        if self._axis is not None:
+            try:
+                absorbance_on(self._axis, replace(scan.spectrum, unit=Unit.ABSORBANCE))
+            except SeedStationError:
+                return False
+        return True
+
+    def _assemble(self, entries: list[Entry], problems: list[Finding]) -> list[Scan]:
+        """The scans that came a file each. Photos, and files of many spectra, make whole samples."""
+        whole = [entry for entry in entries if entry.sample.photo or entry.place == entry.path]
+        samples, found = group_entries(whole, self._settings.scans_per_sample, self._settings.scans_per_sample)
+        problems += found
+        for sample in map(settled, samples):
+            self._assembly.add_whole(sample)
+
+        scans = [scan for entry in entries if entry.place != entry.path for scan in entry.sample.scans]
+        twins = self._assembly.add_scans(scans)
+        problems += [replace(each, severity=Severity.NOTE) for scan in twins for each in scan.findings if each.failed]
+        return [scan for scan in scans if scan not in twins]
+
+
+def _sha256(sample: Sample) -> str:
+    return (sample.photo or sample.scans[0]).source.sha256

@@ -1,0 +1,169 @@
+"""Running a comparison."""
+
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from statistics import fmean
+
+import numpy as np
+
+from seedstation import SOFTWARE
+from seedstation.common.arrays import Integers
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.progress import SILENT, CurvePoint, Progress, Update
+from seedstation.instruments.samples import Kind, Sample
+from seedstation.methods.comparison.contenders import (
+    Benchmark,
+    Comparison,
+    ComparisonOptions,
+    Contender,
+    Entry,
+    Family,
+    Intervals,
+    Split,
+)
+from seedstation.methods.metrics import from_confusion, measure
+from seedstation.methods.options import SWITCHES
+from seedstation.methods.references import References, kind_of
+from seedstation.methods.splits import grouped_folds, grouped_split
+
+DRAWS = 1000
+
+FOLDS = {Kind.SPECTRA: 5, Kind.PHOTOS: 3}
+PAPER_SPLITS = {Kind.SPECTRA: ("70/30", [0.7, 0.3]), Kind.PHOTOS: ("7:2:1", [0.7, 0.2, 0.1])}
+
+
+def bootstrap(labels: Integers, answers: Integers, groups: Integers, class_count: int) -> Intervals:
+    """Whole groups are drawn, the same ones for every model."""
+    kinds, group_numbers = np.unique(groups, return_inverse=True)
+    cells, rng = labels * class_count + answers, np.random.default_rng(0)
+    # Resampling never draws a mistake that was not made. As in the exact binomial interval, the lower limit
+    # allows for about one more group's worth.
+    present = np.bincount(labels, minlength=class_count) > 0
+    mistakes = np.outer(present, present) * (1 - np.eye(class_count))
+    mistakes *= len(labels) / len(kinds) / max(mistakes.sum(), 1)
+    hopeful, doubtful = [], []
+    for _ in range(DRAWS):
+        times = np.bincount(rng.integers(len(kinds), size=len(kinds)), minlength=len(kinds))
+        confusion = np.bincount(cells, times[group_numbers], class_count**2).reshape(class_count, class_count)
+        hopeful.append(_figures(confusion))
+        doubtful.append(_figures(confusion + rng.exponential() * mistakes))
+    limits = np.quantile(doubtful, 0.025, axis=0).tolist(), np.quantile(hopeful, 0.975, axis=0).tolist()
+    return Intervals(*zip(*limits, strict=True))
+
+
+def _figures(confusion: np.ndarray) -> tuple[float, float, float, float]:
+    metrics = from_confusion(confusion)
+    return metrics.kappa, metrics.mcc, metrics.macro.f1, metrics.weighted.f1
+
+
+def compare(samples: Sequence[Sample], options: ComparisonOptions, progress: Progress = SILENT) -> Comparison:
+    kind = kind_of(samples)
+    contenders = options.contenders(kind)
+    benchmark = _benchmark(samples, options, progress.part(0, 0.05))
+    references = benchmark.references
+    repeats = [_splits(references, kind, options, (options.seed + repeat) % 2**32) for repeat in range(options.repeats)]
+
+    entries, failures = [], []
+    marks = np.cumsum([0, *map(_effort, contenders)]) / sum(map(_effort, contenders))
+    for at, contender in enumerate(contenders):
+        try:
+            entries.append(_entry(contender, benchmark, repeats, progress.part(0.05, 1).part(marks[at], marks[at + 1])))
+        except SeedStationError as error:
+            failures.append(Finding("comparison", Severity.FAILURE, error.cause, error.remedy, contender.title))
+    if not entries:
+        raise SeedStationError(str(failures[0]))
+    return Comparison(
+        kind=kind,
+        classes=references.classes,
+        reference_counts=tuple(np.bincount(references.labels).tolist()),
+        design=_design(kind, options, len(repeats[0])),
+        entries=tuple(entries),
+        smoothing=benchmark.smoothing,
+        findings=(*benchmark.findings, *failures),
+        seed=options.seed,
+        created=datetime.now(UTC).replace(microsecond=0),
+        software=SOFTWARE,
+        simulated=any(sample.simulated for sample in samples),
+    )
+
+
+def _benchmark(samples: Sequence[Sample], options: ComparisonOptions, progress: Progress) -> Benchmark:
+    if samples[0].kind is Kind.PHOTOS:
+        from seedstation.methods.comparison.photo_contenders import photo_benchmark
+
+        return photo_benchmark(samples, options, progress)
+
+    from seedstation.methods.comparison.spectral_contenders import spectral_benchmark
+
+    return spectral_benchmark(samples, options, progress)
+
+
+def _splits(references: References, kind: Kind, options: ComparisonOptions, seed: int) -> list[Split]:
+    if options.paper_split:
+        parts = grouped_split(references.labels, references.groups, PAPER_SPLITS[kind][1], seed)
+        # The second part is the test. Only the split for photos has a third, to watch.
+        training, tested, watched = (np.flatnonzero(parts == part) for part in (0, 1, parts.max()))
+        return [Split(training, watched, tested, seed)]
+    folds = grouped_folds(references.labels, references.groups, seed, FOLDS[kind])
+    held_out = [folds == fold for fold in range(folds.max() + 1)]
+    return [Split(np.flatnonzero(~held), np.flatnonzero(held), np.flatnonzero(held), seed) for held in held_out]
+
+
+def _design(kind: Kind, options: ComparisonOptions, folds: int) -> str:
+    split = f"A stratified {PAPER_SPLITS[kind][0]} split" if options.paper_split else f"{folds}-fold cross-validation"
+    repeated = f", repeated {options.repeats} times with other seeds" if options.repeats > 1 else ""
+    return f"{split} of whole groups{repeated}. Every model gets the same splits, and any tuning stays inside them."
+
+
+def _effort(contender: Contender) -> int:
+    """Roughly, so that progress moves evenly."""
+    return 40 if contender.family is Family.STOCK else 4 if contender.model in SWITCHES else 1
+
+
+def _entry(contender: Contender, benchmark: Benchmark, repeats: list[list[Split]], progress: Progress) -> Entry:
+    splits = [split for repeat in repeats for split in repeat]
+    answers, curves, first, training_seconds, scoring_seconds = [], [], None, 0.0, 0.0
+    for at, split in enumerate(splits):
+        part = _titled(progress.step(at, len(splits)), f"{contender.title}, split {at + 1} of {len(splits)}")
+        part.report(0)
+        started = time.perf_counter()
+        trained = benchmark.train(contender, split, part)
+        ready = time.perf_counter()
+        answers.append(trained.scores(split.tested).argmax(axis=1))
+        scoring_seconds += time.perf_counter() - ready
+        training_seconds += ready - started
+        curves.append(trained.curve)
+        first = first or trained
+    assert first
+
+    references, rows = benchmark.references, np.concatenate([split.tested for split in splits])
+    labels, groups, answered = references.labels[rows], references.groups[rows], np.concatenate(answers)
+    repeat_ends = np.cumsum([sum(len(split.tested) for split in repeat) for repeat in repeats])
+    return Entry(
+        contender=contender,
+        description=first.description,
+        metrics=measure(labels, answered, groups, len(references.classes)),
+        intervals=bootstrap(labels, answered, groups, len(references.classes)),
+        accuracies=tuple(float(right.mean()) for right in np.split(labels == answered, repeat_ends[:-1])),
+        training_seconds=training_seconds / len(splits),
+        samples_per_second=len(rows) / scoring_seconds,
+        parameters=first.parameters,
+        flops=first.flops,
+        curve=tuple(_mean_point(contender.title, points) for points in zip(*curves, strict=False)),
+    )
+
+
+def _titled(progress: Progress, title: str) -> Progress:
+    """Whatever a model says of its own work, the user hears which model and split it is."""
+
+    def retitle(update: Update) -> None:
+        point = update.point and CurvePoint(title, update.point.epoch, update.point.values)
+        progress.report(update.fraction, title, point)
+
+    return Progress(retitle, progress.cancel)
+
+
+def _mean_point(run: str, points: Sequence[CurvePoint]) -> CurvePoint:
+    means = {name: fmean(point.values[name] for point in points) for name in points[0].values}
+    return CurvePoint(run, points[0].epoch, means)

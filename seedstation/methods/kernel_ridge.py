@@ -1,0 +1,292 @@
+"""Kernel ridge regression on class indicators: leave-one-group-out answers in closed form, and a blend of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seedstation.common.arrays import Floats, Integers, spaced_rows
+from seedstation.common.progress import SILENT, Progress
+from seedstation.methods.card import Trial
+from seedstation.methods.decision import fit_temperature, log_softmax
+from seedstation.methods.kernel_model import (
+    KernelModel,
+    Member,
+    Projection,
+    fit_projection,
+    root_mean_length,
+    squared_distances,
+)
+from seedstation.methods.splits import grouped_split
+
+PENALTIES = np.logspace(-5, 1, 10)
+QUICK_PENALTY = 0.1
+INTERCEPT = 10.0  # a constant added to the kernel, so that the class shares are held out too
+GROUP_EFFECT = 0.01  # each group may have an offset of its own, which then is not learned as class
+
+TOLERANCE = 1.5  # standard errors of held-out loss, over which a model's share falls by a factor e
+MIXING_PENALTY = 0.25
+LARGE_GROUP = 5  # samples
+ENOUGH_GROUPS = 20  # a class
+
+SCALINGS = ("leading components damped", "whitened", "standardised")
+# Gamma, for references of mean squared length 1; 0 stands for the linear kernel.
+KERNELS = {"linear": 0.0, "wide RBF": 0.15, "narrow RBF": 0.6}
+PILOT_GAMMA = 0.12
+EMPHASIS_POWERS = (0.5, 0.25)
+MOST_MODELS = 24
+# Choosing costs the cube of this; only the chosen models are fitted to all the references.
+MOST_SAMPLES_TO_CHOOSE_ON = 720
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    penalty: float
+    duals: Floats
+    held_out: Floats  # each sample's scores from the model fitted without its group
+
+
+class Ridge:
+    """One set of references, for any number of kernels."""
+
+    def __init__(self, labels: Integers, groups: Integers, class_count: int) -> None:
+        self.targets = np.eye(class_count)[labels] - 1 / class_count
+        members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+        # Groups of one size are solved in one call.
+        sizes = sorted({len(rows) for rows in members})
+        self.blocks = [np.stack([rows for rows in members if len(rows) == size]) for size in sizes]
+
+    def tuned(self, kernel: Floats) -> Solution:
+        """With the penalty that gives the least held-out squared error. Overwrites the kernel."""
+        energies, vectors = np.linalg.eigh(self._completed(kernel))
+        inverses = 1 / (np.maximum(energies, 0) + PENALTIES[:, None])
+        duals = vectors @ (inverses[:, :, None] * (vectors.T @ self.targets))
+        misses = np.empty_like(duals)
+        for rows in self.blocks:
+            own = vectors[rows]
+            if rows.shape[1] == 1:
+                misses[:, rows] = duals[:, rows] / (inverses @ (own[:, 0] ** 2).T)[:, :, None, None]
+            else:
+                corners = np.stack([(own * inverse) @ own.transpose(0, 2, 1) for inverse in inverses])
+                misses[:, rows] = np.linalg.solve(corners, duals[:, rows])
+        best = int((misses**2).sum(axis=(1, 2)).argmin())
+        return Solution(float(PENALTIES[best]), duals[best], self.targets - misses[best])
+
+    def duals(self, kernel: Floats, penalty: float) -> Floats:
+        """Overwrites the kernel."""
+        from scipy.linalg import cho_factor, cho_solve
+
+        self._completed(kernel)[np.diag_indices_from(kernel)] += penalty
+        return np.asarray(cho_solve(cho_factor(kernel.T, overwrite_a=True, check_finite=False), self.targets))
+
+    def _completed(self, kernel: Floats) -> Floats:
+        kernel += INTERCEPT
+        for rows in self.blocks:
+            if rows.shape[1] > 1:
+                kernel[rows[:, :, None], rows[:, None, :]] += GROUP_EFFECT
+        return kernel
+
+
+def quick_held_out_scores(features: Floats, labels: Integers, groups: Integers, class_count: int) -> Floats:
+    """One linear model's scores for each sample, without that sample's group. For screening, not for figures."""
+    ridge = Ridge(labels, groups, class_count)
+    projected = fit_projection(features, "leading components damped")(features)
+    with_intercept = np.column_stack([projected, np.full(len(labels), np.sqrt(INTERCEPT))])
+    vectors, lengths, _ = np.linalg.svd(with_intercept, full_matrices=False)
+    shrinkage = lengths**2 / (lengths**2 + QUICK_PENALTY)
+    misses = ridge.targets - (vectors * shrinkage) @ (vectors.T @ ridge.targets)
+    for rows in ridge.blocks:
+        leverage = (vectors[rows] * shrinkage) @ vectors[rows].transpose(0, 2, 1)
+        misses[rows] = np.linalg.solve(np.eye(rows.shape[1]) - leverage, misses[rows])
+    return ridge.targets - misses
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """Logits are the models' scores times `weights`, summed, times `mixing`, plus `bias`."""
+
+    shares: Floats
+    weights: Floats
+    mixing: Floats
+    bias: Floats
+
+
+def blend(scores: Floats, labels: Integers, groups: Integers, most: int) -> Blend:
+    """`scores` is models × samples × classes.
+
+    A few hundred references cannot tell the best model from the next twenty, so all that might be best share.
+    """
+    group_numbers = np.unique(groups, return_inverse=True)[1]
+    group_count = int(group_numbers.max()) + 1
+    temperatures = np.array([fit_temperature(each, labels, group_count) for each in scores])
+    losses = -log_softmax(scores / temperatures[:, None, None])[:, np.arange(len(labels)), labels]
+    excess = losses - losses[losses.sum(axis=1).argmin()]
+    by_group = np.array([np.bincount(group_numbers, each) for each in excess])
+    standard_error = np.median(by_group.std(axis=1)) * np.sqrt(group_count)
+    shares = np.exp(-excess.sum(axis=1) / (TOLERANCE * standard_error + 1e-12))
+    shares[np.argsort(-shares, kind="stable")[most:]] = 0
+    shares[shares < 0.02] = 0
+    shares /= shares.sum()
+    weights = shares / temperatures
+    class_count = scores.shape[2]
+    if len(labels) > LARGE_GROUP * group_count and group_count < ENOUGH_GROUPS * class_count:
+        # Holding out one of a few large groups starves its own class, and a correction would learn that as a rule.
+        return Blend(shares, weights, np.eye(class_count), np.zeros(class_count))
+    return Blend(shares, weights, *_mixing(np.tensordot(weights, scores, 1), labels))
+
+
+def _mixing(logits: Floats, labels: Integers) -> tuple[Floats, Floats]:
+    """Least squares shortchanges small classes and those between others; a logistic correction gives it back."""
+    from scipy.optimize import minimize
+
+    class_count, spread = logits.shape[1], logits.std() or 1.0
+    inputs, targets = np.column_stack([logits / spread, np.ones(len(labels))]), np.eye(class_count)[labels]
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(logits + inputs @ flat.reshape(-1, class_count))
+        slope = (inputs.T @ (np.exp(logs) - targets)).ravel()
+        return float(MIXING_PENALTY * flat @ flat - (logs * targets).sum()), slope + 2 * MIXING_PENALTY * flat
+
+    start = np.zeros((class_count + 1) * class_count)
+    correction = minimize(loss, start, jac=True, method="L-BFGS-B").x.reshape(-1, class_count)
+    return np.eye(class_count) + correction[:-1] / spread, correction[-1]
+
+
+@dataclass(frozen=True, eq=False)
+class KernelFit:
+    model: KernelModel
+    trials: tuple[Trial, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Space:
+    view: int
+    scaling: str
+    projection: Projection
+    emphasis: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    space: _Space
+    kernel: str
+    solution: Solution
+
+
+def fit_kernels(
+    views: Mapping[str, Floats],
+    labels: Integers,
+    groups: Integers,
+    class_count: int,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    *,
+    nuisances: Sequence[Floats] | None = None,
+    banded: bool = False,
+    scalings: Sequence[str] = SCALINGS,
+) -> KernelFit:
+    """`views` maps a name to a feature matrix. The model takes the same matrices, in the same order.
+
+    `nuisances` gives, for each view, directions to be blind to. `banded` says that neighbouring features
+    belong together, so that the telling stretches can be found and emphasised.
+    """
+    names, matrices = list(views), list(views.values())
+    rows = _rows_to_choose_on(labels, groups, seed)
+    ridge = Ridge(labels[rows], groups[rows], class_count)
+    candidates: list[_Candidate] = []
+    for view, matrix in enumerate(matrices):
+        features, choosing = matrix[rows].astype(np.float64), progress.part(0, 0.9).step(view, len(views))
+        for number, scaling in enumerate(scalings):
+            choosing.report(number / len(scalings), f"Trying models on {names[view]}")
+            projection = fit_projection(features, scaling, nuisances[view] if nuisances else None)
+            projected = projection(features)
+            emphasis = _emphasis(projected, ridge) if banded else np.ones(1)
+            candidates += _candidates(_Space(view, scaling, projection, emphasis), projected * emphasis, ridge)
+    held_out = np.stack([each.solution.held_out for each in candidates])
+    blended = blend(held_out, labels[rows], groups[rows], MOST_MODELS)
+
+    chosen: dict[_Space, list[tuple[_Candidate, Floats]]] = {}
+    for candidate, weight in zip(candidates, blended.weights, strict=True):
+        if weight:
+            chosen.setdefault(candidate.space, []).append((candidate, weight * blended.mixing))
+    whole = Ridge(labels, groups, class_count) if len(rows) < len(labels) else None
+    members: list[Member] = []
+    bias = blended.bias
+    for space, parts in chosen.items():
+        progress.report(0.9 + 0.1 * len(members) / len(chosen), "Fitting the chosen models")
+        member, intercept = _member(space, parts, matrices[space.view].astype(np.float64), whole)
+        members.append(member)
+        bias = bias + intercept
+
+    errors = (held_out.argmax(axis=2) != labels[rows]).mean(axis=1)
+    trials = tuple(
+        Trial(f"Ridge, {each.kernel} kernel, on {names[each.space.view]}, {each.space.scaling}", error, share)
+        for each, error, share in zip(candidates, errors.tolist(), blended.shares.tolist(), strict=True)
+    )
+    return KernelFit(KernelModel(tuple(members), bias), trials)
+
+
+def _rows_to_choose_on(labels: Integers, groups: Integers, seed: int) -> Integers:
+    share = MOST_SAMPLES_TO_CHOOSE_ON / len(labels)
+    if share >= 1:
+        return np.arange(len(labels))
+    rows = np.flatnonzero(grouped_split(labels, groups, [share, 1 - share], seed) == 0)
+    if len(np.unique(groups[rows])) >= 20 and set(labels[rows]) == set(labels):
+        return rows
+    # A few large groups, or a rare class: thin each instead of dropping whole ones.
+    order = np.lexsort((groups, labels))
+    firsts = np.unique(np.column_stack([labels, groups]), axis=0, return_index=True)[1]
+    rare = firsts[np.bincount(labels[firsts])[labels[firsts]] < 20]
+    return np.union1d(order[spaced_rows(len(order), MOST_SAMPLES_TO_CHOOSE_ON)], rare)
+
+
+def _kernel(projected: Floats, gamma: float) -> Floats:
+    if not gamma:
+        return projected @ projected.T
+    squares = squared_distances(projected, projected)
+    squares *= -gamma
+    return np.exp(squares, out=squares)
+
+
+def _emphasis(projected: Floats, ridge: Ridge) -> Floats:
+    """Found in rounds, each on the features as the last one stressed them, and each trusted less."""
+    emphasis = np.ones(projected.shape[1])
+    for power in EMPHASIS_POWERS:
+        emphasis = emphasis * _relevance(projected * emphasis, ridge) ** power
+        emphasis /= root_mean_length(projected * emphasis)
+    return emphasis
+
+
+def _relevance(projected: Floats, ridge: Ridge) -> Floats:
+    """The mean squared slope of a pilot model's answers along each stretch of the features."""
+    from scipy.ndimage import gaussian_filter1d
+
+    kernel = _kernel(projected, PILOT_GAMMA)
+    duals = ridge.tuned(kernel.copy()).duals
+    relevance = np.zeros(projected.shape[1])
+    for dual in duals.T:
+        relevance += ((kernel @ (dual[:, None] * projected) - (kernel @ dual)[:, None] * projected) ** 2).mean(axis=0)
+    return np.asarray(gaussian_filter1d(relevance, max(2, len(relevance) / 100)))
+
+
+def _candidates(space: _Space, projected: Floats, ridge: Ridge) -> Iterator[_Candidate]:
+    for name, gamma in KERNELS.items():
+        yield _Candidate(space, name, ridge.tuned(_kernel(projected, gamma)))
+
+
+def _member(
+    space: _Space, parts: list[tuple[_Candidate, Floats]], features: Floats, refit: Ridge | None
+) -> tuple[Member, Floats]:
+    """The candidates of one space as one member, each through its own map to the logits, and their intercept."""
+    projected = space.projection(features) * space.emphasis
+    by_gamma = {}
+    for candidate, to_logits in parts:
+        gamma, solution = KERNELS[candidate.kernel], candidate.solution
+        duals = refit.duals(_kernel(projected, gamma), solution.penalty) if refit else solution.duals
+        by_gamma[gamma] = duals @ to_logits
+    total = np.sum(list(by_gamma.values()), axis=0)
+    linear = projected.T @ by_gamma.pop(0.0, 0 * total)
+    support = projected if by_gamma else projected[:0].copy()
+    stacked = np.reshape(list(by_gamma.values()), (len(by_gamma), len(support), total.shape[1]))
+    member = Member(space.view, space.projection, space.emphasis, linear, support, np.array(list(by_gamma)), stacked)
+    return member, INTERCEPT * total.sum(axis=0)

@@ -1,0 +1,75 @@
+"""Opening a method of either kind, and the station's library of them, which a technician picks from."""
+
+import logging
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from seedstation.common.errors import SeedStationError
+from seedstation.common.files import station_home
+from seedstation.instruments.samples import Kind
+from seedstation.methods.card import MethodCard
+from seedstation.methods.method import MAX_BYTES, SUFFIX, Method, damaged, read_card, unpack
+
+
+def load_method(path: Path) -> Method:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise damaged()
+        return method_from_bytes(path.read_bytes())
+    except SeedStationError as error:
+        raise SeedStationError(f"{path}: {error.cause}", error.remedy) from error
+    except OSError as error:
+        raise SeedStationError(f"The method {path} could not be read: {error.strerror}.") from error
+
+
+def method_from_bytes(content: bytes) -> Method:
+    file = unpack(content)
+    try:
+        method = _method_class(file.card.kind)(file)
+        reproduced = method.reproduces_stored_cases()
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise damaged() from error
+    if not reproduced:
+        raise SeedStationError(
+            "The method does not give its stored answers on this PC, so it cannot be trusted here.",
+            "Copy the method file again, or reinstall SeedStation.",
+        )
+    return method
+
+
+def _method_class(kind: Kind) -> type[Method]:
+    if kind is Kind.PHOTOS:
+        from seedstation.methods.photo.photo_method import PhotoMethod
+
+        return PhotoMethod
+
+    from seedstation.methods.spectral.spectral_method import SpectralMethod
+
+    return SpectralMethod
+
+
+@dataclass(frozen=True)
+class LibraryEntry:
+    path: Path
+    card: MethodCard
+
+
+def add_to_library(method: Method) -> Path:
+    """The file is named by its hash as well, so no method ever replaces another."""
+    name = re.sub(r"[^\w-]+", "-", method.card.name).strip("-")[:60] or "method"
+    path = station_home() / "methods" / f"{name}-{method.sha256[:12]}{SUFFIX}"
+    method.save(path)
+    return path
+
+
+def library_methods() -> list[LibraryEntry]:
+    """The newest first."""
+    found = []
+    for path in (station_home() / "methods").glob(f"*{SUFFIX}"):
+        try:
+            with path.open("rb") as file:
+                found.append(LibraryEntry(path, read_card(file)))
+        except (SeedStationError, OSError) as error:
+            logging.getLogger(__name__).warning("%s is left off the list of methods: %s", path, error)
+    return sorted(found, key=lambda each: each.card.created, reverse=True)

@@ -1,0 +1,60 @@
+"""What a model for photos gives, and `auto`: kernel models on two pretrained networks' descriptors and on colour."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from seedstation.common.progress import CurvePoint, Progress
+from seedstation.methods.card import Trial
+from seedstation.methods.comparison.contenders import Split
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.photo import backbones, pretrained
+from seedstation.methods.photo.descriptors import COLOUR, DENSENET, DENSENET_WHOLE, DINOV2, DINOV2_SUMMARY, Descriptors
+from seedstation.methods.photo.head import Head, fit_head
+from seedstation.methods.photo.reference_photos import ReferencePhotos, describe
+
+FURTHER_LOOKS = (DENSENET_WHOLE, DINOV2, COLOUR)
+VIEWS = {
+    "both networks and colour": (DENSENET, DENSENET_WHOLE, DINOV2_SUMMARY, DINOV2, COLOUR),
+    "both networks": (DENSENET, DENSENET_WHOLE, DINOV2_SUMMARY, DINOV2),
+    "DINOv2": (DINOV2_SUMMARY, DINOV2),
+    "DINOv2 and colour": (DINOV2_SUMMARY, DINOV2, COLOUR),
+    "DenseNet, DINOv2's summary and colour": (DENSENET, DENSENET_WHOLE, DINOV2_SUMMARY, COLOUR),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    head: Head
+    descriptors: Descriptors  # of all the references
+    looks: tuple[str, ...]
+    graphs: Callable[[], dict[str, bytes]]  # made on demand, since a validation fold needs none
+    description: str
+    trials: tuple[Trial, ...] = ()
+    curve: Sequence[CurvePoint] = ()
+    parameters: int | None = None
+    flops: int | None = None
+
+
+class Learner(Protocol):
+    """Made once for a set of references, with all the work that no label enters."""
+
+    def fit(self, split: Split, run: str, progress: Progress) -> Fit:
+        """Every choice is made inside it. It never sees the tested rows' labels."""
+
+
+class Ensemble:
+    def __init__(self, photos: ReferencePhotos, options: TrainingOptions, progress: Progress) -> None:
+        self._references = photos.references
+        dinov2 = pretrained.load_weights(pretrained.DINOV2, options.weights, progress.part(0, 0.05))
+        self._graphs = {DENSENET: photos.graph, DINOV2: backbones.dinov2_graph(dinov2)}
+        self._descriptors = describe(photos.references.samples, self._graphs, FURTHER_LOOKS, progress.part(0.05, 1))
+        self._descriptors[DENSENET] = photos.textures
+        self._description = (
+            f"Kernel ridge models on colour and on the features of DenseNet121, with {photos.weights.origin}, "
+            f"and of DINOv2-small, with {dinov2.origin}"
+        )
+
+    def fit(self, split: Split, run: str, progress: Progress) -> Fit:
+        head, trials = fit_head(VIEWS, self._descriptors, self._references, split.training, split.seed, progress)
+        return Fit(head, self._descriptors, (DENSENET, *FURTHER_LOOKS), lambda: self._graphs, self._description, trials)

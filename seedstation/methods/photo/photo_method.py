@@ -1,0 +1,122 @@
+"""Classifying samples with a method for photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from seedstation.common.arrays import Floats, nest, unnest
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.progress import Progress, in_threads
+from seedstation.instruments.samples import Sample
+from seedstation.methods.card import MethodCard
+from seedstation.methods.method import Method, MethodFile, pack
+from seedstation.methods.photo.descriptors import (
+    Describer,
+    Descriptors,
+    Pool,
+    descriptors_of,
+    for_each,
+    heat_map,
+    measure,
+    stacked,
+)
+from seedstation.methods.photo.head import Head
+from seedstation.methods.results import Result, Verdict
+from seedstation.photos.decoding import Pixels
+from seedstation.photos.framing import WHOLE, Frames
+from seedstation.photos.photo_quality import Quality, check_photo
+
+BATCH = 16
+CASE_TOLERANCE = 0.02  # in logits, and as a share of the distance limit
+
+
+@dataclass(frozen=True)
+class _Settings:
+    looks: tuple[str, ...]
+    views: tuple[tuple[str, tuple[str, ...]], ...]
+    worst: Quality
+
+
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    name: str
+    findings: tuple[Finding, ...]
+    pools: dict[str, Pool]
+    descriptors: dict[str, Floats]
+
+
+class PhotoMethod(Method):
+    def __init__(self, file: MethodFile) -> None:
+        super().__init__(file)
+        settings = file.settings(_Settings)
+        graphs = {name: graph.tobytes() for name, graph in unnest("graphs", file.arrays).items()}
+        self._worst = settings.worst
+        self._describer = Describer(graphs, settings.looks, file.arrays["cases/pictures"][0])
+        self._head = Head.restore(dict(settings.views), unnest("head", file.arrays))
+        self._usual = unnest("usual", file.arrays)
+        self.device = self._describer.device
+
+    @classmethod
+    def assemble(
+        cls, card: MethodCard, describer: Describer, head: Head, worst: Quality, examples: Sequence[Frames]
+    ) -> "PhotoMethod":
+        """`examples` are a few references. They show what is usual, and every PC must answer two of them alike."""
+        pools = list(in_threads(describer.pools, examples))
+        usual = {name: np.mean([each[name].cells for each in pools], axis=0) for name in pools[0]}
+        cases = np.stack([examples[0].subject, examples[-1].subject])
+        described = _describe_cases(describer, cases)
+        answers = {"pictures": cases, "scores": head.scorer.scores(described), "distances": head.distances(described)}
+        arrays = nest("graphs", {name: np.frombuffer(graph, np.uint8) for name, graph in describer.graphs.items()})
+        arrays |= nest("head", head.arrays()) | nest("usual", usual) | nest("cases", answers)
+        return cls(pack(card, _Settings(describer.looks, tuple(head.views.items()), worst), arrays))
+
+    def reproduces_stored_cases(self) -> bool:
+        cases, rule = unnest("cases", self.file.arrays), self.card.rule
+        described = _describe_cases(self._describer, cases["pictures"])
+        drift = (self._head.scorer.scores(described) - cases["scores"]) / rule.temperature
+        distance_drift = (self._head.distances(described) - cases["distances"]) / rule.distance_limit
+        return bool(np.abs(np.append(drift, distance_drift)).max() <= CASE_TOLERANCE)
+
+    def _classify(self, samples: Sequence[Sample], progress: Progress) -> list[Result]:
+        results: list[Result] = []
+        looked_at = for_each(self._look_at, samples, progress, "Classifying")
+        while batch := list(islice(looked_at, BATCH)):
+            seen = [each for each in batch if isinstance(each, _Seen)]
+            answers = iter(self._answer(seen) if seen else ())
+            results += [next(answers) if isinstance(each, _Seen) else each for each in batch]
+        return results
+
+    def _look_at(self, sample: Sample) -> _Seen | Result:
+        if any(finding.failed for finding in sample.findings):
+            return Result.rejected(sample.name, sample.findings)
+        try:
+            frames, quality = measure(sample)
+        except SeedStationError as error:
+            failure = Finding("photo", Severity.FAILURE, error.cause, error.remedy, sample.name)
+            return Result.rejected(sample.name, (*sample.findings, failure))
+        pools = self._describer.pools(frames)
+        findings = (*sample.findings, *check_photo(sample.name, quality, self._worst))
+        return _Seen(sample.name, findings, pools, descriptors_of(pools))
+
+    def _answer(self, seen: list[_Seen]) -> list[Result]:
+        described = stacked([each.descriptors for each in seen])
+        scores, distances = self._head.scorer.scores(described), self._head.distances(described)
+        one_hot, ranking = np.eye(scores.shape[1]), np.argsort(-scores, kind="stable")
+        slopes = self._head.scorer.slopes(described, one_hot[ranking[:, 0]] - one_hot[ranking[:, 1]])
+        results = []
+        for row, each in enumerate(seen):
+            result = replace(self.card.rule.decide(each.name, scores[row], distances[row]), findings=each.findings)
+            if any(finding.failed for finding in each.findings):
+                reason = Result.rejected(each.name, each.findings).reason
+                result = replace(result, verdict=Verdict.REJECTED, reason=reason, candidates=())
+            if result.candidates:  # evidence for a class means nothing where no class is given
+                own_slopes = {name: slope[row] for name, slope in slopes.items()}
+                result = replace(result, evidence=heat_map(each.pools, own_slopes, self._usual))
+            results.append(result)
+        return results
+
+
+def _describe_cases(describer: Describer, pictures: Pixels) -> Descriptors:
+    return stacked([descriptors_of(describer.pools(Frames(picture, WHOLE, picture))) for picture in pictures])

@@ -1,0 +1,144 @@
+"""Classifying samples with a method for spectra."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seedstation.common.arrays import Floats, nest, unnest
+from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.progress import Progress
+from seedstation.instruments.samples import Sample
+from seedstation.methods.card import MethodCard
+from seedstation.methods.method import Method, MethodFile, pack
+from seedstation.methods.novelty import Novelty
+from seedstation.methods.results import Result
+from seedstation.methods.spectral import learners
+from seedstation.methods.spectral.pipeline import Atlas, NoveltyView, Pipeline
+from seedstation.spectra.peaks import characteristic_peaks
+from seedstation.spectra.preprocessing import Step
+from seedstation.spectra.quality import QualityLimits, check_scans
+from seedstation.spectra.spectrum import absorbance_on
+
+BATCH = 64
+CASE_TOLERANCE = 2e-3  # in probability, and as a share of the distance limit
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    scans: Floats  # absorbance, a row for each accepted scan; none if the sample is rejected
+    accepted: tuple[int, ...]  # their positions in the sample's scans
+    findings: tuple[Finding, ...]
+
+    @property
+    def spectrum(self) -> Floats:
+        return self.scans.mean(axis=0)
+
+
+def resample(sample: Sample, axis: Floats) -> Measurement:
+    """The scans that import accepted and that cover the axis."""
+    findings, rows = list(sample.findings), {}
+    refused = any(finding.failed for finding in sample.findings)
+    for position, scan in enumerate(sample.scans):
+        findings += scan.findings
+        if refused or any(finding.failed for finding in scan.findings):
+            continue
+        try:
+            rows[position] = absorbance_on(axis, scan.spectrum)
+        except SeedStationError as error:
+            findings.append(Finding("range and unit", Severity.FAILURE, error.cause, error.remedy, scan.name))
+    if not sample.scans and not refused:
+        findings.append(Finding("scans", Severity.FAILURE, "The sample has no scan.", "Measure it.", sample.name))
+    return Measurement(np.reshape(list(rows.values()), (len(rows), len(axis))), tuple(rows), tuple(findings))
+
+
+def checked(sample: Sample, measurement: Measurement, axis: Floats, limits: QualityLimits) -> Measurement:
+    """Only the scans that pass the quality checks."""
+    if not measurement.accepted:
+        return measurement
+    names = [sample.scans[position].name for position in measurement.accepted]
+    checks = check_scans(axis, measurement.scans, names, limits)
+    kept = list(checks.accepted)
+    return Measurement(
+        measurement.scans if len(kept) == len(names) else measurement.scans[kept],
+        tuple(measurement.accepted[row] for row in kept),
+        (*measurement.findings, *checks.findings),
+    )
+
+
+@dataclass(frozen=True)
+class _Settings:
+    steps: tuple[Step, ...]
+    limits: QualityLimits
+
+
+class SpectralMethod(Method):
+    def __init__(self, file: MethodFile) -> None:
+        super().__init__(file)
+        settings = file.settings(_Settings)
+        self.axis: Floats = file.arrays["axis"]
+        self.steps = settings.steps
+        self.limits = settings.limits
+        self.atlas = Atlas(**unnest("atlas", file.arrays))
+        model = learners.restore(unnest("model", file.arrays))
+        novelty = Novelty.restore(unnest("novelty", file.arrays))
+        self._pipeline = Pipeline(self.axis, self.steps, model, NoveltyView(self.axis), novelty)
+        self.device = model.device
+
+    @classmethod
+    def assemble(
+        cls, card: MethodCard, pipeline: Pipeline, limits: QualityLimits, atlas: Atlas, cases: Floats
+    ) -> "SpectralMethod":
+        """`cases` are a few spectra whose answers every PC must reproduce."""
+        answers = {"spectra": cases, "scores": pipeline.scores(cases), "distances": pipeline.distances(cases)}
+        arrays = {"axis": pipeline.axis} | nest("cases", answers) | nest("atlas", vars(atlas))
+        arrays |= nest("model", pipeline.model.arrays()) | nest("novelty", pipeline.novelty.arrays())
+        return cls(pack(card, _Settings(pipeline.steps, limits), arrays))
+
+    def reproduces_stored_cases(self) -> bool:
+        cases, rule = unnest("cases", self.file.arrays), self.card.rule
+        drift = rule.probabilities(self._pipeline.scores(cases["spectra"])) - rule.probabilities(cases["scores"])
+        distance_drift = (self._pipeline.distances(cases["spectra"]) - cases["distances"]) / rule.distance_limit
+        return bool(np.abs(np.append(drift, distance_drift)).max() <= CASE_TOLERANCE)
+
+    def _classify(self, samples: Sequence[Sample], progress: Progress) -> list[Result]:
+        results: list[Result] = []
+        for start in range(0, len(samples), BATCH):
+            progress.report(start / len(samples), "Classifying")
+            results += self._classify_batch(samples[start : start + BATCH])
+        return results
+
+    def _classify_batch(self, samples: Sequence[Sample]) -> list[Result]:
+        measurements = [checked(sample, resample(sample, self.axis), self.axis, self.limits) for sample in samples]
+        usable = [(sample.name, each) for sample, each in zip(samples, measurements, strict=True) if each.accepted]
+        answers = iter(self._answer(usable) if usable else ())
+        return [
+            next(answers) if each.accepted else Result.rejected(sample.name, each.findings)
+            for sample, each in zip(samples, measurements, strict=True)
+        ]
+
+    def _answer(self, usable: list[tuple[str, Measurement]]) -> list[Result]:
+        spectra = np.stack([measurement.spectrum for _, measurement in usable])
+        scores, evidence = self._pipeline.explained_scores(spectra)
+        novelty_features = self._pipeline.novelty_viewer(spectra)
+        distances, positions = (
+            self._pipeline.novelty.distances(novelty_features),
+            self.atlas.place(novelty_features).tolist(),
+        )
+        results = []
+        for row, (name, measurement) in enumerate(usable):
+            result = self.card.rule.decide(name, scores[row], distances[row])
+            # Evidence for a class means nothing when the sample is unlike them all.
+            own_evidence = evidence[row] if result.candidates else None
+            results.append(
+                replace(
+                    result,
+                    findings=measurement.findings,
+                    accepted_scans=measurement.accepted,
+                    peaks=characteristic_peaks(self.axis, spectra[row], own_evidence),
+                    spectrum=spectra[row],
+                    evidence=own_evidence,
+                    map_position=tuple(positions[row]),
+                )
+            )
+        return results

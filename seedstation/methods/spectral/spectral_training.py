@@ -1,0 +1,121 @@
+"""Making a method for spectra: validate the whole procedure on held-out groups, then run it on all references."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from seedstation.common.arrays import Floats, Mask, spaced_rows, thinned
+from seedstation.common.progress import Progress
+from seedstation.instruments.samples import Sample
+from seedstation.methods.card import Disturbance
+from seedstation.methods.decision import DecisionRule
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.spectral import learners
+from seedstation.methods.spectral.pipeline import Atlas, Pipeline, fit_pipeline
+from seedstation.methods.spectral.reference_spectra import measure_references
+from seedstation.methods.spectral.spectral_method import SpectralMethod
+from seedstation.methods.spectral.spectral_model import TrainingSet
+from seedstation.methods.splits import FOLDS, grouped_folds, grouped_split
+from seedstation.methods.validation import HeldOut, cross_validation_design, make_card
+from seedstation.spectra.air import carbon_dioxide, water_lines
+from seedstation.spectra.spectrum import interpolate, point_spacing
+
+AS_MEASURED = "as measured"
+MOST_SAMPLES_A_RUN = 100
+
+Answers = dict[str, tuple[Floats, Floats]]  # scores and distances under each condition
+
+NETWORK_FOLDS = 3
+STORED_CASES = 5
+
+
+def disturbed(axis: Floats, spectra: Floats, seed: int) -> Iterator[tuple[str, Floats]]:
+    """Each change goes one way for half of the spectra and the other way for the rest."""
+    random = np.random.default_rng(seed)
+    signs = np.resize([1.0, -1.0], (len(spectra), 1))
+    heights = signs * np.ptp(spectra, axis=1, keepdims=True)
+    step = point_spacing(axis)
+    up, down = (interpolate(axis + shift, axis, spectra) for shift in (1, -1))
+    yield "Wavenumber scale off by 1 cm⁻¹", np.where(signs > 0, up, down)
+    other = np.linspace(axis[0], axis[-1], round(np.ptp(axis) / (1.5 * step)))
+    yield "Points 1.5 times as far apart", interpolate(axis, other, interpolate(other, axis, spectra))
+    yield "Pellet 30 % thicker or thinner", spectra * (1 + 0.3 * signs)
+    yield "Baseline sloping by 20 % of the bands' height", spectra + 0.2 * heights * (axis - axis[0]) / np.ptp(axis)
+    yield "CO2 at 10 % of the bands' height", spectra + 0.1 * heights * carbon_dioxide(axis)
+    lines = water_lines(axis, max(4.0, 2 * step))
+    vapour = random.uniform(0.7, 1.3, (len(spectra), len(lines))) @ lines
+    yield "Water vapour at 1 % of the bands' height", spectra + 0.01 * heights * vapour
+
+
+def answer_disturbed(pipeline: Pipeline, spectra: Floats, seed: int) -> Answers:
+    """`spectra` are references that the pipeline has not seen."""
+    spectra = thinned(spectra, MOST_SAMPLES_A_RUN)
+    conditions = [(AS_MEASURED, spectra), *disturbed(pipeline.axis, spectra, seed)]
+    return {name: (pipeline.scores(each), pipeline.distances(each)) for name, each in conditions}
+
+
+def disturbances(rule: DecisionRule, runs: Sequence[Answers]) -> tuple[Disturbance, ...]:
+    """Of the samples that were classified as measured, the shares that change class or lose it."""
+
+    def classes(condition: str) -> np.ndarray:
+        results = [rule.decide("", *answer) for run in runs for answer in zip(*run[condition], strict=True)]
+        return np.array([each.class_name or "" for each in results])
+
+    before = classes(AS_MEASURED)
+    sure = before != ""
+    if not sure.any():
+        return ()
+    after = {name: classes(name)[sure] for name in runs[0] if name != AS_MEASURED}
+    return tuple(
+        Disturbance(name, float(np.mean((now != "") & (now != before[sure]))), float(np.mean(now == "")))
+        for name, now in after.items()
+    )
+
+
+def train_spectra(samples: Sequence[Sample], options: TrainingOptions, progress: Progress) -> SpectralMethod:
+    measured = measure_references(samples, progress.part(0, 0.04))
+    findings = measured.all_findings(options.error_rate)
+    progress.report(0.04, "Validating", findings=findings)
+    data, learn = measured.data, learners.learner(options.model)
+    steps = learners.default_steps(options.model, data.axis) if options.steps is None else options.steps
+    design, held_masks = _design(data, options)
+    fitting, runs = progress.part(0.04, 0.98), len(held_masks) + 1
+
+    rows, scores, distances, stressed = [], [], [], []
+    for run, held in enumerate(held_masks):
+        pipeline, _ = fit_pipeline(data.rows(~held), steps, learn, options, fitting.step(run, runs))
+        rows.append(np.flatnonzero(held))
+        scores.append(pipeline.scores(data.spectra[held]))
+        distances.append(pipeline.distances(data.spectra[held]))
+        stressed.append(answer_disturbed(pipeline, data.spectra[held], options.seed))
+    held_out = HeldOut(design, np.concatenate(rows), np.concatenate(scores), np.concatenate(distances))
+
+    pipeline, fit = fit_pipeline(data, steps, learn, options, fitting.step(runs - 1, runs))
+    progress.report(0.98, "Writing the method")
+    card = make_card(
+        measured.references,
+        held_out,
+        options,
+        description=fit.description,
+        preprocessing=tuple(step.describe() for step in steps),
+        trials=fit.trials,
+        findings=findings,
+    )
+    card = replace(card, validation=replace(card.validation, disturbances=disturbances(card.rule, stressed)))
+    atlas = Atlas.of(data.spectra, measured.novelty_features, data.labels)
+    cases = data.spectra[spaced_rows(len(data.spectra), STORED_CASES)]
+    return SpectralMethod.assemble(card, pipeline, measured.limits, atlas, cases)
+
+
+def _design(data: TrainingSet, options: TrainingOptions) -> tuple[str, list[Mask]]:
+    """How samples are held out, in words and as a mask for each validation run."""
+    if options.preset == "paper":
+        held = grouped_split(data.labels, data.groups, [0.7, 0.3], options.seed) == 1
+        return "One stratified 70/30 split of whole groups.", [held]
+    count = NETWORK_FOLDS if learners.trains_network(options) else FOLDS
+    folds = grouped_folds(data.labels, data.groups, options.seed, count)
+    return (
+        cross_validation_design(folds),
+        [folds == fold for fold in range(folds.max() + 1)],
+    )

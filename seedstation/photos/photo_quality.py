@@ -1,0 +1,87 @@
+"""Blurred, dark and blown-out photos, judged against the references, since every subject and lamp is different."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+from PIL import Image
+
+from seedstation.common.arrays import Floats, Integers
+from seedstation.common.errors import Finding, Severity
+from seedstation.photos.decoding import Pixels
+
+FINE, COARSE = 2, 7  # pixels
+NOISE = 2  # grey levels that rounding alone can make
+CLIPPED = 254
+EXTREME_SHARE = 0.02  # of the references, that may be worse than what counts as their worst
+
+# A photo this much worse than the references' worst gets a warning, and then a failure.
+SHARPNESS_SHARES = (0.8, 0.55)
+BRIGHTNESS_SHARES = (0.85, 0.55)
+CLIPPING_EXCESSES = (8.0, 25.0)
+
+
+@dataclass(frozen=True)
+class Quality:
+    sharpness: float  # fine detail as a share of coarse, in the direction that has less
+    brightness: float  # the grey level that 5 % of the pixels pass
+    clipping: float  # per cent of the subject's frame at the sensor's limit
+
+    @classmethod
+    def of(cls, pixels: Pixels, subject: Pixels) -> "Quality":
+        picture = Image.fromarray(pixels).convert("L")
+        grey = np.asarray(picture, dtype=np.float32)
+        sharpness = min(_detail(lines, FINE) / (_detail(lines, COARSE) + 1e-6) for lines in (grey, grey.T))
+        brightness = np.searchsorted(np.cumsum(picture.histogram()), 0.95 * grey.size)
+        clipped = np.maximum.reduce(list(subject.transpose(2, 0, 1))) >= CLIPPED
+        return cls(sharpness, float(brightness), 100 * float(clipped.mean()))
+
+    @classmethod
+    def worst_of(cls, references: Sequence["Quality"], labels: Integers) -> "Quality":
+        """A few bad references do not lower the bar, but a class that is dark or smooth by nature does."""
+        figures = np.array([astuple(each) for each in references]) * (1, 1, -1)  # so that less is worse
+        sets = [figures, *(figures[labels == label] for label in np.unique(labels))]
+        worst = np.min([np.quantile(each, EXTREME_SHARE, axis=0, method="higher") for each in sets], axis=0)
+        return cls(*np.abs(worst).tolist())
+
+
+def check_photo(name: str, quality: Quality, worst: Quality) -> tuple[Finding, ...]:
+    """At most one finding: a bad exposure also takes away detail, and is the thing to put right first."""
+    checks = (
+        (
+            "dark",
+            "The photo is too dark.",
+            "Take it again in the light that the references had.",
+            quality.brightness,
+            [worst.brightness * share for share in BRIGHTNESS_SHARES],
+            "of 255",
+        ),
+        (
+            "blown out",
+            "The photo is blown out.",
+            "Take it again with less light or a shorter exposure, and without glare.",
+            quality.clipping,
+            [worst.clipping + excess for excess in CLIPPING_EXCESSES],
+            "% white",
+        ),
+        (
+            "blurred",
+            "The photo is blurred.",
+            "Focus on the subject, hold the camera still, and take it again.",
+            quality.sharpness,
+            [worst.sharpness * share for share in SHARPNESS_SHARES],
+            "",
+        ),
+    )
+    found = []
+    for check, cause, remedy, value, (warning, failure), unit in checks:
+        past = [limit for limit in (warning, failure) if (value - limit) * (failure - warning) > 0]
+        if past:
+            severity = Severity.FAILURE if failure in past else Severity.WARNING
+            found.append(Finding(check, severity, cause, remedy, name, value, past[-1], unit))
+    return tuple([finding for finding in found if finding.failed][:1] or found[:1])
+
+
+def _detail(lines: Floats, step: int) -> float:
+    bends = np.abs(lines[2 * step :] - 2 * lines[step:-step] + lines[: -2 * step])
+    return float(np.sqrt(np.square(np.maximum(bends - NOISE, 0)).mean()))

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from seedstation.methods import kernel_ridge
+from seedstation.methods.kernel_model import KernelModel
+from seedstation.methods.kernel_ridge import Ridge, blend
+
+
+def rings(count, seed):
+    """Classes that no linear model separates, and a second view that is only noise."""
+    random = np.random.default_rng(seed)
+    labels, angles = np.arange(count) % 2, random.uniform(0, 7, count)
+    points = (1 + labels[:, None]) * np.column_stack([np.cos(angles), np.sin(angles)])
+    return {"rings": points + random.normal(0, 0.1, points.shape), "noise": random.normal(size=(count, 9))}, labels
+
+
+def test_closed_form_scores_are_those_of_refitting_without_the_group():
+    random = np.random.default_rng(0)
+    features, labels, groups = random.normal(size=(30, 6)), np.arange(30) % 3, random.integers(14, size=30)
+    solution = Ridge(labels, groups, 3).tuned(features @ features.T)
+    for group in set(groups):
+        held = groups == group
+        duals = Ridge(labels[~held], groups[~held], 3).duals(features[~held] @ features[~held].T, solution.penalty)
+        refitted = (features[held] @ features[~held].T + kernel_ridge.INTERCEPT) @ duals
+        np.testing.assert_allclose(solution.held_out[held], refitted, atol=1e-6)
+
+
+@pytest.mark.parametrize(("most", "group_size"), [(720, 1), (50, 1), (50, 20)])
+def test_validation_finds_the_telling_view_and_kernel(monkeypatch, most, group_size):
+    monkeypatch.setattr(kernel_ridge, "MOST_SAMPLES_TO_CHOOSE_ON", most)
+    views, labels = rings(120, seed=0)
+    fit = kernel_ridge.fit_kernels(views, labels, np.arange(120) // group_size, 2)
+    assert all("RBF" in trial.model and "rings" in trial.model for trial in fit.trials if trial.weight)
+    views, labels = rings(200, seed=1)
+    assert np.mean(KernelModel.restore(fit.model.arrays()).scores(list(views.values())).argmax(1) == labels) > 0.98
+
+
+def test_gradients_are_the_slopes_of_the_scores():
+    random = np.random.default_rng(0)
+    features, labels = random.normal(size=(40, 12)), np.arange(40) % 3
+    model = kernel_ridge.fit_kernels({"x": features + labels[:, None]}, labels, np.arange(40), 3, banded=True).model
+    point, contrast = features[:1], np.array([[1.0, -1, 0]])
+    for member in model.members:
+        slopes = (member.scores(point + 1e-6 * np.eye(12)) - member.scores(point)) @ contrast[0] / 1e-6
+        np.testing.assert_allclose(member.gradients(point, contrast)[0], slopes, atol=1e-4)
+
+
+def test_a_few_large_groups_do_not_teach_the_blend_to_reverse_its_models():
+    labels, groups = np.arange(120) // 60, np.arange(120) // 20
+    # What leaving out a large group does to a weak model: its scores lean to the other class.
+    held_out = -0.1 * (np.eye(2)[labels] - 0.5) + np.random.default_rng(0).normal(0, 0.02, (1, 120, 2))
+    blended = blend(held_out, labels, groups, most=1)
+    assert (blended.weights[0] * np.array([1, -1]) @ blended.mixing + blended.bias).argmax() == 0
