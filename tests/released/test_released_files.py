@@ -1,0 +1,222 @@
+"""What 0.1.0 stored opens whole and gives its old answers. A failure here is mended in the code, never in the files."""
+
+import csv
+import hashlib
+import io
+import json
+from pathlib import Path
+
+import h5py
+import msgspec
+import pytest
+
+from seedstation.methods.library import load_method
+from seedstation.sessions.session import read_session
+from tests.support.pdfs import all_text, images, squeezed
+
+METHODS = (
+    *("auto", "auto-thorough", "eca-densenet", "eca-densenet-paper", "pls-da", "svm"),
+    *("every-step", "asls", "rubberband"),
+    *("photo-auto", "photo-seca-l-densenet", "photo-seca-l-densenet-paper"),
+)
+SESSIONS = ("spectra", "photos", "recovered", "example")
+EVENTS = {
+    *("MethodStored", "Noted", "LotAdded", "LotRenamed", "DetailsSet", "SpecificationSet", "Measured", "Reclassified"),
+    *("DuplicatesRefused", "Checked", "Overridden", "Excluded", "DecisionWithdrawn", "SampleRenamed", "Approved"),
+    "Issued",
+}
+ISSUED = {"superseded": "superseded", "amended": "genuine", "photos": "genuine"}
+# For what is worked out again, perhaps on another processor. `audit --rerun` allows the same.
+RECOMPUTED = 1e-3
+
+
+def assert_keeps(new, old, tolerance=1e-9, at=""):
+    """Everything in `old` is still in `new`, whose objects may have gained keys."""
+    if isinstance(old, dict):
+        assert old.keys() <= new.keys(), at
+        for key, value in old.items():
+            assert_keeps(new[key], value, tolerance, f"{at}/{key}")
+    elif isinstance(old, list):
+        assert len(new) == len(old), at
+        for index, value in enumerate(old):
+            assert_keeps(new[index], value, tolerance, f"{at}/{index}")
+    else:
+        assert new == (pytest.approx(old, rel=tolerance, abs=tolerance) if isinstance(old, float) else old), at
+
+
+def without(record, *keys):
+    return {key: value for key, value in record.items() if key not in keys}
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def read_table(path):
+    return Path(path).read_text(encoding="utf-8-sig")
+
+
+def assert_session_is_whole(ask, session, old):
+    assert_keeps(ask("audit", session)[: len(old["audit"])], old["audit"])
+    assert_keeps(ask("export", session), old["export"])
+    # Conformity is worked out by today's rule. What was certified is in the certificate.
+    lots = [lot | {"result": without(lot["result"], "conformity")} for lot in old["lot"]]
+    assert_keeps(ask("lot", session)[: len(lots)], lots)
+
+
+@pytest.fixture
+def old_station(old_files, monkeypatch):
+    monkeypatch.setenv("SEEDSTATION_HOME", str(Path("station").resolve()))
+
+
+@pytest.fixture(params=["in place", "from its backup"])
+def station(request, run, answers, monkeypatch):
+    monkeypatch.setenv("SEEDSTATION_KEY_PASSWORD", answers["keys"]["password"])
+    if request.param == "in place":
+        request.getfixturevalue("old_station")
+        return Path("station")
+    run("station", "--restore", "backup.zip")
+    return request.getfixturevalue("station_home")
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_keeps_its_answers(ask, answers, name):
+    old = answers["methods"][name]
+    new = ask("classify", f"methods/{name}.method", old["inputs"])
+    # A fresh result is worded, and its measurement checked, as today.
+    assert_keeps(new, [without(each, "reason", "findings") for each in old["classify"]], RECOMPUTED)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_keeps_its_card_and_validation(old_files, answers, name):
+    old, card = answers["methods"][name], load_method(Path(f"methods/{name}.method")).card
+    assert_keeps(json.loads(msgspec.json.encode({key: getattr(card, key) for key in old["card"]})), old["card"])
+    assert_keeps(json.loads(msgspec.json.encode(card.validation.metrics)), old["metrics"])
+
+
+@pytest.mark.parametrize("name", ["auto-thorough", "photo-auto"])
+def test_a_method_still_gives_its_report(run, answers, name):
+    run("report", f"methods/{name}.method", "--out", "report.pdf")
+    assert squeezed(answers["methods"][name]["card"]["description"]) in squeezed(all_text("report.pdf"))
+
+
+def test_the_sessions_hold_every_event_of_the_release(unpacked):
+    found = set()
+    for name in SESSIONS:
+        with h5py.File(unpacked / "sessions" / f"{name}.seedsession") as file:
+            found |= {json.loads(text)["event"]["type"] for text in file["trail/entries"]}
+    assert found == EVENTS
+
+
+@pytest.mark.parametrize("name", SESSIONS)
+def test_a_session_opens_whole_and_reruns_and_reading_changes_nothing(run, ask, answers, name):
+    session, old = Path(f"sessions/{name}.seedsession"), answers["sessions"][name]
+    before = session.read_bytes()
+    assert_session_is_whole(ask, session, old)
+    run("audit", session, "--rerun")
+    run("export", session, "--out", "results.csv")
+    assert_keeps(rows_of(read_table("results.csv")), rows_of(old["table"]))
+    assert session.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["spectra", "recovered"])
+def test_a_session_exports_its_old_spectra(run, name):
+    run("export", f"sessions/{name}.seedsession", "--spectra", "--out", "spectra.csv")
+    assert_keeps(rows_of(read_table("spectra.csv")), rows_of(read_table(f"exports/{name}.csv")))
+
+
+def test_a_session_keeps_the_original_bytes(old_files):
+    def sources(name, lot):
+        return read_session(Path(f"sessions/{name}.seedsession")).lot(lot).samples()
+
+    for sample in sources("photos", "P-1"):
+        assert sample.photo.source.read() == Path(f"inputs/photos/{sample.name}.jpg").read_bytes()
+    scans = [scan.source for sample in sources("spectra", "L-1") for scan in sample.scans]
+    assert len(scans) == 30
+    for source in scans:
+        again = Path("inputs/again", source.name)
+        assert source.read() == (again if again.exists() else Path("inputs/scans", source.name)).read_bytes()
+
+
+@pytest.mark.parametrize("name", SESSIONS)
+def test_a_session_takes_a_change_and_is_recovered_with_nothing_lost(run, ask, answers, name):
+    session, old = f"sessions/{name}.seedsession", answers["sessions"][name]
+    run("recover", session, "--out", "copy.seedsession")
+    assert_session_is_whole(ask, "copy.seedsession", old)
+    run("lot", session, "--lot", "Added", "--customer", "New")
+    assert_session_is_whole(ask, session, old)
+    assert ask("lot", session)[-1]["details"]["customer"] == "New"
+
+
+def test_an_old_lot_takes_more_samples(run, ask, answers):
+    lot = ("sessions/spectra.seedsession", "--lot", "L-2")
+    run("classify", "methods/svm.method", "inputs/later", "--session", *lot)
+    *kept, added = ask("export", *lot)
+    assert_keeps(kept, [each for each in answers["sessions"]["spectra"]["export"] if each["lot"] == "L-2"])
+    assert added["sample"] == "种子20"
+
+
+@pytest.mark.parametrize("name", ["first", "scans", "small"])
+def test_a_save_that_crashed_half_way_is_rolled_back(run, ask, answers, name):
+    *unfinished, written = sorted(Path("crashes").glob(f"{name}-*.seedsession"))
+    old = answers["crashes"][name]
+    assert len(unfinished) >= 3
+    for session in unfinished:
+        assert_keeps(ask("audit", session), old["before"])
+        run("lot", session, "--lot", "Added", "--customer", "New")
+        assert_keeps(ask("audit", session)[:-2], old["before"])
+    assert len(ask("audit", written)) in (len(old["before"]), len(old["after"]))
+
+
+def test_the_register_lists_and_reprints_its_certificates(station, run, ask, answers):
+    assert_keeps(ask("register"), answers["register"])
+    assert [each["lot"] for each in ask("register", "--blank", "damp")] == ["L-1", "L-1"]
+    for name in ISSUED:
+        pdf = Path(f"certificates/{name}.pdf").read_bytes()
+        (entry,) = [each for each in answers["register"] if each["sha256"] == hashlib.sha256(pdf).hexdigest()]
+        run("register", "--reprint", entry["number"], f"{name}.pdf")
+        assert Path(f"{name}.pdf").read_bytes() == pdf
+
+
+def test_the_station_keeps_its_details_keys_and_methods(station, run, answers):
+    details, keys = run("station"), run("keys")
+    assert all(text in details for text in ("Test laboratory 实验室", "Line 1\nLine 2", "Front desk", "Letter"))
+    assert len(answers["keys"]["trusted"]) == 3
+    assert all(fingerprint in keys for fingerprint in answers["keys"]["trusted"])
+    assert [file.read_bytes() for file in station.glob("methods/*.method")] == [
+        Path("methods/auto.method").read_bytes()
+    ]
+
+
+def test_certificates_verify_as_before_with_their_results(station, ask, answers):
+    statuses = {name: old["status"] for name, old in answers["verify"].items()}
+    assert statuses == ISSUED | {"draft": "draft", "example": "example"}
+    for name, old in answers["verify"].items():
+        (found,) = ask("verify", f"certificates/{name}.pdf", code=int(old["status"] != "genuine"))
+        assert_keeps(found, without(old, "message"), tolerance=0)
+
+
+def test_a_buyer_trusts_an_old_key_file_and_no_other(run, ask):
+    run("keys", "--trust", "inputs/other.cer")
+    assert "Other test laboratory" in run("keys")
+    assert ask("verify", "certificates/amended.pdf", code=1)[0]["status"] == "untrusted"
+
+
+@pytest.mark.parametrize(("session", "lot", "name"), [("spectra", "L-1", "amended"), ("photos", "P-1", "photos")])
+def test_a_session_reprints_the_bytes_that_were_issued(old_station, run, session, lot, name):
+    run("certify", f"sessions/{session}.seedsession", "--lot", lot, "--out", "again.pdf", "--approved-by", "Approver")
+    assert Path("again.pdf").read_bytes() == Path(f"certificates/{name}.pdf").read_bytes()
+
+
+@pytest.mark.parametrize("key", ["laboratory_key", "station_key"])
+def test_an_old_certificate_is_amended_with_the_old_keys_logo_and_numbering(station, run, ask, answers, key):
+    if key == "station_key":
+        run("keys", "--use-station-key")
+    lot = ("sessions/spectra.seedsession", "--lot", "L-1")
+    run("certify", *lot, "--out", "new.pdf", "--approved-by", "Approver", "--reason", "Asked for")
+    (found,) = ask("verify", "new.pdf")
+    assert found["key_fingerprint"] == answers["keys"][key]
+    assert "-00004-" in found["certificate"]["stamp"]["number"]
+    (logo,) = images(Path("certificates/amended.pdf").read_bytes())
+    assert logo in images(Path("new.pdf").read_bytes())
+    assert ask("verify", "certificates/amended.pdf", code=1)[0]["status"] == "superseded"
