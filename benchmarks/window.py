@@ -161,9 +161,9 @@ def training(bench: Bench) -> Iterator[Figure]:
     yield desk.step("Import 360 references", partial(desk.drop, references))
     yield desk.step("Check their health", partial(desk.click, "Next: check their health"))
     desk.step("opening the Train page", partial(desk.click, "Next: train"))
-    maker = desk.window.developer_page.maker
+    developer = desk.window.developer_page
     for model, most in (("auto", 60), ("eca-densenet", 180)):
-        maker.training.form.model.setCurrentIndex(maker.training.form.model.findData(model))
+        developer.training.form.model.setCurrentIndex(developer.training.form.model.findData(model))
         yield desk.step(f"Train {model}", partial(desk.click, "Train"), most)
         desk.step("saving the method", partial(desk.click, "Save to the station's methods"))
         desk.tab("3  Train")

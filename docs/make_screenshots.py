@@ -80,18 +80,18 @@ def method_developer(desk: Desk, example: Example) -> None:
     desk.click("Next: check their health")
     photograph(desk, "health")
     desk.click("Next: train")
-    maker = desk.window.developer_page.maker
-    model = maker.training.form.model
+    developer = desk.window.developer_page
+    model = developer.training.form.model
     model.setCurrentIndex(model.findData("eca-densenet"))
     desk.click("Train", wait=False)
-    desk.wait_until(lambda: maker.training.strip.bar.value() > 400)
+    desk.wait_until(lambda: developer.training.strip.bar.value() > 400)
     photograph(desk, "training", settled=False)
     desk.click("Cancel")
     model.setCurrentIndex(model.findData("auto"))
     desk.click("Train")
     photograph(desk, "validation")
     desk.tab("Compare models")
-    for name, box in maker.comparison.form.models.items():
+    for name, box in developer.comparison.form.models.items():
         box.setChecked(name in ("pls-da", "svm", "random-forest"))
     desk.click("Compare")
     photograph(desk, "comparison")

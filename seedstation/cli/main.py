@@ -94,6 +94,6 @@ def _open_window(arguments: Sequence[str]) -> int:
         parser.error(f"{arguments[0]} is neither a session file nor a command ({', '.join(COMMANDS)})")
     session = parser.parse_args(arguments).session
 
-    from seedstation.gui.application import run
+    from seedstation.gui.main_window import run
 
     return run(session)

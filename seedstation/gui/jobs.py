@@ -1,4 +1,4 @@
-"""The one way in which the window runs work off the main thread.
+"""The one way in which the window runs work off the main thread, slow imports included.
 
 Work is a function of a `Progress`. It is given values and returns one, and never touches a widget.
 Its progress, its result and its error all arrive on the main thread.
@@ -6,9 +6,11 @@ Its progress, its result and its error all arrive on the main thread.
 
 import gc
 import sys
+import sysconfig
 import time
 from collections import deque
 from collections.abc import Callable, Hashable
+from importlib import import_module
 from threading import Event, Thread
 from typing import Any, TypeVar
 
@@ -29,6 +31,17 @@ TICKS_A_FULL_SWEEP = 6000
 LIBRARY_MODULES = 200
 # Painting needs the interpreter hundreds of times, and waits this long for a busy worker each time.
 SWITCH_INTERVAL = 0.0002
+
+# In the order in which a day needs them.
+_NEEDED_SOON = (
+    "seedstation.gui.lot.new_lot",
+    "seedstation.gui.lot.workspace",
+    "scipy.special",
+    "scipy.signal",
+    "seedstation.certificates.issuing",
+)
+# All that the window and pyqtgraph use.
+_QT_MODULES = ("Core", "Gui", "Widgets", "Svg", "PrintSupport", "OpenGL", "OpenGLWidgets", "Test")
 
 
 class Job(QObject):
@@ -214,3 +227,27 @@ class Jobs(QObject):
             if len(sys.modules) > self._modules + LIBRARY_MODULES and not self.busy:
                 self._modules = len(sys.modules)
                 gc.freeze()  # a library stays for good, and full sweeps would spend most of their time in it
+
+
+def prepare_for_workers() -> None:
+    """Do on the main thread what libraries do on first use, and get wrong when two threads meet there."""
+    sysconfig.get_config_vars()  # or zoneinfo may find no time zones, which stops signing
+    # PySide builds each class when it is first named, and crashes on one that is half built.
+    for name in _QT_MODULES:
+        module = import_module(f"PySide6.Qt{name}")
+        for member in dir(module):
+            getattr(module, member)
+
+
+def with_module(jobs: Jobs, name: str, use: Callable[[Any], object]) -> None:
+    """`name` is below seedstation.gui. A second click before the module has loaded counts once."""
+    jobs.latest(name, lambda _: import_module(f"seedstation.gui.{name}"), use)
+
+
+def warm_up(jobs: Jobs) -> None:
+    def load(progress: Progress) -> None:
+        for name in _NEEDED_SOON:
+            progress.report(0)
+            import_module(name)
+
+    jobs.alongside(load)

@@ -50,6 +50,10 @@ def inform(news: str) -> None:
     route().posted.emit(Message(None, news))
 
 
+def say_saved(path: Path) -> None:
+    inform(QCoreApplication.translate("Messages", "Saved {path}.").format(path=path))
+
+
 def explain(error: BaseException) -> Message:
     if isinstance(error, SeedStationError):
         return Message(Severity.FAILURE, error.cause, error.remedy)

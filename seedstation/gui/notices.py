@@ -1,23 +1,31 @@
-"""Strips that tell the user something without taking the keyboard: a notice, the messages and a job's progress."""
+"""What tells or asks the user without taking the keyboard: notices, messages, progress, findings, a batch's unit."""
 
 import math
+import re
+from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QWidget
+from PySide6.QtCore import QCoreApplication, QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QFrame, QLabel, QListView, QListWidget, QListWidgetItem, QProgressBar, QWidget
 
-from seedstation.common.errors import Severity
+from seedstation.common.errors import Finding, Severity
 from seedstation.common.progress import Update
 from seedstation.gui.jobs import Job
-from seedstation.gui.marks import severity_mark
 from seedstation.gui.messages import Message, route
-from seedstation.gui.theme import on_theme_change, set_role
+from seedstation.gui.theme import on_theme_change, set_role, severity_mark
 from seedstation.gui.widgets import ElidedLabel, Label, button, row
+from seedstation.spectra.spectrum import Unit
 
 _ROLES = {None: "good", Severity.NOTE: "info", Severity.WARNING: "caution", Severity.FAILURE: "bad"}
 NEWS_MS = 6000
 MOST_WAITING = 50
 LONGEST_MESSAGE = 600  # characters; the log has the rest
 QUIET_MS = 250  # a job that ends sooner never shows its strip
+
+MOST_SHOWN = 200
+_OPTION = re.compile(r" \(--[^)]*\)")  # the command line's name for a control that is on the same page
+_GRAVEST_FIRST = (Severity.FAILURE, Severity.WARNING, Severity.NOTE)
+
+_CHOICES = [unit for unit in Unit if unit.known]
 
 
 class Notice(QFrame):
@@ -137,3 +145,76 @@ class ProgressStrip(QWidget):
         if seconds > 90:
             return self.tr("about {minutes} min left").format(minutes=round(seconds / 60))
         return self.tr("about {seconds} s left").format(seconds=5 * max(1, math.ceil(seconds / 5)))
+
+
+class FindingsList(QListWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName(self.tr("Findings"))
+        self.setWordWrap(True)
+        self.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.setIconSize(QSize(18, 18))
+        self.setSpacing(4)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.findings: list[Finding] = []
+        self._all_clear = ""
+        on_theme_change(self._fill)
+
+    def show_findings(self, findings: Sequence[Finding], all_clear: str = "") -> None:
+        """`all_clear` is said when there is no finding."""
+        self.findings = sorted(findings, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
+        self._all_clear = all_clear
+        self._fill()
+
+    def _fill(self) -> None:
+        self.clear()
+        for finding in self.findings[:MOST_SHOWN]:
+            self._add(finding.severity, _OPTION.sub("", str(finding)))
+        if len(self.findings) > MOST_SHOWN:
+            self._add(Severity.NOTE, self.tr("{count} more.").format(count=len(self.findings) - MOST_SHOWN))
+        if self._all_clear and not self.findings:
+            self._add(None, self._all_clear)
+
+    def _add(self, severity: Severity | None, text: str) -> None:
+        mark = severity_mark(severity)
+        item = QListWidgetItem(mark.icon, text, self)
+        item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{mark.word}: {text}")
+
+
+def unit_name(unit: Unit) -> str:
+    return {
+        Unit.ABSORBANCE: QCoreApplication.translate("Units", "Absorbance"),
+        Unit.PERCENT_TRANSMITTANCE: QCoreApplication.translate("Units", "Transmittance (%)"),
+        Unit.TRANSMITTANCE: QCoreApplication.translate("Units", "Transmittance (0 to 1)"),
+        Unit.REFLECTANCE: QCoreApplication.translate("Units", "Reflectance"),
+    }.get(unit, QCoreApplication.translate("Units", "Not stated"))
+
+
+class UnitQuestion(Notice):
+    confirmed = Signal(object)  # a Unit
+
+    def __init__(self) -> None:
+        self.choice = QComboBox()
+        self.confirm_button = button(QCoreApplication.translate("Units", "Confirm unit"), self._confirm, primary=True)
+        super().__init__(self.choice, self.confirm_button)
+        self.choice.addItems([unit_name(unit) for unit in _CHOICES])
+        self.choice.setAccessibleName(self.tr("Unit"))
+        self.choice.setPlaceholderText(self.tr("Choose…"))
+        self.choice.currentIndexChanged.connect(self._allow_confirming)
+
+    def ask(self, count: int, suggested: Unit | None) -> None:
+        """Hides itself if no scan lacks a unit."""
+        self.choice.setCurrentIndex(_CHOICES.index(suggested) if suggested else -1)
+        self._allow_confirming()
+        question = self.tr("Scans that do not state their unit: {count}.").format(count=count)
+        advice = self.tr("Their values look like the unit shown.") if suggested else self.tr("Choose it here.")
+        self.say(Severity.WARNING, f"{question} {advice}" if count else "")
+
+    def _allow_confirming(self) -> None:
+        self.confirm_button.setEnabled(self.choice.currentIndex() >= 0)
+
+    def _confirm(self) -> None:
+        self.hide()
+        self.confirmed.emit(_CHOICES[self.choice.currentIndex()])

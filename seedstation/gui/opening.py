@@ -1,32 +1,125 @@
-"""The ways in which a session comes to be open."""
+"""The first screen, and the ways in which a session comes to be open."""
 
 from __future__ import annotations
 
-import re
 import shutil
 from collections.abc import Callable
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtGui import QIcon, QShowEvent
+from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy, QStackedLayout, QWidget
 
-from seedstation.common.errors import SeedStationError
+from seedstation import RESOURCES
 from seedstation.common.files import station_home
 from seedstation.common.progress import Progress
-from seedstation.gui import choosing, memory
-from seedstation.gui.dialogs.dialog import Question
+from seedstation.gui import dialogs, settings
+from seedstation.gui.dialogs import Question
 from seedstation.gui.jobs import Failed, Job
 from seedstation.gui.messages import inform, report_error, warn
+from seedstation.gui.settings import RecentWork
+from seedstation.gui.table import Column, Table
+from seedstation.gui.theme import application_icon
+from seedstation.gui.widgets import STRETCH, Card, EmptyHint, Label, button, column, row
 from seedstation.gui.work import Work
 from seedstation.sessions import SUFFIX
+
+WIDEST = 1040
+
+
+class Choice(QPushButton):
+    """A large button that says what it leads to."""
+
+    def __init__(self, icon: str, title: str, advice: str) -> None:
+        super().__init__()
+        self.setAccessibleName(title)
+        self.setAccessibleDescription(advice)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAutoDefault(True)  # so that Enter presses it
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        picture = QLabel()
+        picture.setPixmap(QIcon(str(RESOURCES / "icons" / f"{icon}.svg")).pixmap(36))
+        words = column(Label(title, "heading"), Label(advice, "muted", wrap=True), STRETCH, gap=3)
+        self.setLayout(row(column(picture, STRETCH), (words, 1), margin=16, gap=14))
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, 4 * self.fontMetrics().height() + 42)
+
+
+class StartScreen(QWidget):
+    reopen = Signal(object)  # a session's Path
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.start_lot = Choice(
+            "lot", self.tr("Start a lot"), self.tr("Classify a customer's seeds and issue their certificate.")
+        )
+        self.open_example = Choice(
+            "example", self.tr("Open the example"), self.tr("Look round a finished lot of simulated tea seeds.")
+        )
+        self.make_method = Choice(
+            "method", self.tr("Make a method"), self.tr("Train and validate on seeds whose class is known.")
+        )
+        self.browse = QPushButton(self.tr("Open a session…"))
+        self.recent = Table(self.tr("Recent work"), self._columns())
+        self.recent.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.recent.opened.connect(self._reopen)
+        self.reopen_button = button(self.tr("Reopen"), self._reopen)
+        self._recent_pages = QStackedLayout()
+        self._recent_pages.addWidget(
+            EmptyHint(
+                self.tr("Nothing yet"), self.tr("Start a lot, or drop a folder of scans or photos anywhere here.")
+            )
+        )
+        self._recent_pages.addWidget(self.recent)
+
+        logo = QLabel()
+        logo.setPixmap(application_icon().pixmap(56))
+        purpose = Label(self.tr("From FTIR scans or photos of seeds to quality certificates"), "muted")
+        heading = row(Label(self.tr("Recent work"), "heading"), STRETCH, self.reopen_button, self.browse)
+        page = QWidget(maximumWidth=WIDEST, maximumHeight=680)
+        page.setLayout(
+            column(
+                row(logo, column(Label("SeedStation", "title"), purpose, gap=0), STRETCH, gap=14),
+                row(self.start_lot, self.open_example, self.make_method, gap=12),
+                (Card(heading, (self._recent_pages, 1)), 1),
+                gap=18,
+            )
+        )
+        self.setLayout(row(STRETCH, (page, 100), STRETCH, margin=20))
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        recent = settings.recent_work()
+        self.recent.show_rows(recent)
+        self.recent.select(map(id, recent[:1]))
+        self._recent_pages.setCurrentIndex(bool(recent))
+        self.reopen_button.setVisible(bool(recent))
+
+    def _columns(self) -> list[Column[RecentWork]]:
+        def state(work: RecentWork) -> str:
+            if work.simulated:
+                return self.tr("Simulated example")
+            return (
+                self.tr("Issued as {number}").format(number=work.certificate) if work.certificate else self.tr("Open")
+            )
+
+        return [
+            Column(self.tr("Lot"), lambda work: work.lot_id),
+            Column(self.tr("Customer"), lambda work: work.customer),
+            Column(self.tr("Samples"), lambda work: str(work.samples), 90),
+            Column(self.tr("State"), state, 230),
+            Column(self.tr("Last changed"), lambda work: work.changed, 120),
+        ]
+
+    def _reopen(self) -> None:
+        for work in self.recent.selected:
+            self.reopen.emit(Path(work.path))
+
 
 if TYPE_CHECKING:  # the first screen does not wait for h5py
     from seedstation.sessions.recovery import Recovery
     from seedstation.sessions.session import Session
-
-LONGEST_NAME = 60
 
 
 class Opener(QObject):
@@ -53,7 +146,7 @@ class Opener(QObject):
         def take(session: Session) -> None:
             if session is not work.session:
                 work.take(session, lot_id)
-                work.change(_complete_register)
+                work.change(_repair_register)
             elif lot_id:
                 work.show_lot(lot_id)
             self.opened.emit()
@@ -65,18 +158,26 @@ class Opener(QObject):
         self, lot_id: str, customer: str, method: Path, *, beside: bool, done: Callable[[], object], failed: Failed
     ) -> Job:
         """In a session of its own, or `beside` the lots of the open one."""
-        work, folder = self._work, memory.sessions_folder()
+        work, folder = self._work, settings.sessions_folder()
         held = work.session if beside else None
 
-        def take(session: Session) -> None:
+        def add(_progress: Progress) -> tuple[Session, Path]:
+            from seedstation.sessions.lot_details import LotDetails
+            from seedstation.sessions.session import session_path, start_session
+
+            session = held or start_session(folder, lot_id)
+            session.add_lot(lot_id, LotDetails(customer=customer.strip()))
+            return session, session_path(folder, lot_id)
+
+        def take(session: Session, first: Path) -> None:
             work.take(session, lot_id, method)
-            if not beside and session.path.name != _file_name(lot_id, 1):
+            if not beside and session.path.name != first.name:
                 cause = self.tr("A lot of this name was started before, in {path}. This is a new one.")
-                warn(cause.format(path=folder / _file_name(lot_id, 1)), self.tr("To add to the first, reopen it."))
+                warn(cause.format(path=first), self.tr("To add to the first, reopen it."))
             self.opened.emit()
             done()
 
-        return work.jobs.in_order(lambda _: _add_lot(held, folder, lot_id, customer), take, failed)
+        return work.jobs.in_order(add, lambda added: take(*added), failed)
 
     def open_example(self) -> None:
         if self._example is None or self._example.ended:
@@ -109,7 +210,7 @@ class Opener(QObject):
 
     def _ask(self, title: str) -> Path | None:
         filters = self.tr("Sessions (*{suffix} *.h5)").format(suffix=SUFFIX)
-        return choosing.open_file(self._window, title, "sessions", filters, first=memory.sessions_folder())
+        return dialogs.open_file(self._window, title, "sessions", filters, first=settings.sessions_folder())
 
     def _explain(self, error: Exception) -> None:
         from seedstation.sessions.storage.problems import DamagedSession
@@ -123,33 +224,10 @@ class Opener(QObject):
             report_error(error)
 
 
-def _file_name(lot_id: str, number: int) -> str:
-    """Begins with a word, so that no lot's ID makes a name that Windows reserves."""
-    name = re.sub(r"[^\w-]+", " ", lot_id).strip()[:LONGEST_NAME]
-    return f"Lot {name}{f' ({number})' if number > 1 else ''}{SUFFIX}"
-
-
-def _add_lot(session: Session | None, folder: Path, lot_id: str, customer: str) -> Session:
-    from seedstation.sessions.lot_details import LotDetails
-    from seedstation.sessions.session import Session
-
-    if session and session.state.find_lot(lot_id):
-        raise SeedStationError(f"The session already has a lot {lot_id}.", "Give this one another ID.")
-    if session is None:
-        folder.mkdir(parents=True, exist_ok=True)
-        paths = (folder / _file_name(lot_id, number) for number in count(1))
-        session = Session(next(path for path in paths if not path.exists()), create=True)
-    session.describe_lots({lot_id: LotDetails(customer=customer.strip())})
-    return session
-
-
-def _complete_register(session: Session, _progress: Progress) -> None:
-    """A crash while issuing can leave a certificate in its session that the register does not show yet."""
+def _repair_register(session: Session, _progress: Progress) -> None:
     from seedstation.sessions.register import Register
 
-    for lot in session.state.lots.values():
-        if lot.certificates and not lot.simulated:
-            Register(station_home()).enter(lot)
+    session.repair_register(Register(station_home()))
 
 
 def _example_session(progress: Progress) -> Path:

@@ -1,4 +1,4 @@
-"""A sortable table of any kind of rows. Cells are worked out only as they are drawn, so size does not slow it."""
+"""Tables: a sortable one whose cells are worked out only as they are drawn, and one of ready-made text."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QKeyEvent, QPaintEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QHeaderView, QTableView, QTableWidget, QTableWidgetItem, QTabWidget, QWidget
 
-from seedstation.gui.marks import Mark
-from seedstation.gui.widgets import plain_tooltip
+from seedstation.gui.theme import Mark
+from seedstation.gui.widgets import GAP, Label, column, named, plain_tooltip
 from seedstation.instruments.inputs import natural_order
 
 Row = TypeVar("Row")
@@ -87,9 +87,9 @@ class Table(QTableView):
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(self._arrange)
-        for position, column in enumerate(columns):
-            if column.width:
-                header.resizeSection(position, column.width)
+        for position, each in enumerate(columns):
+            if each.width:
+                header.resizeSection(position, each.width)
             else:
                 header.setSectionResizeMode(position, QHeaderView.ResizeMode.Stretch)
         self.doubleClicked.connect(self.opened)
@@ -147,11 +147,54 @@ class Table(QTableView):
     def _arrange(self) -> None:
         rows, header = list(self._given), self.horizontalHeader()
         if (position := header.sortIndicatorSection()) >= 0:
-            column = self._model.columns[position]
+            by = self._model.columns[position]
             falling = header.sortIndicatorOrder() is Qt.SortOrder.DescendingOrder
-            rows.sort(key=column.order or (lambda row: natural_order(column.text(row))), reverse=falling)
+            rows.sort(key=by.order or (lambda row: natural_order(by.text(row))), reverse=falling)
         keys = list(map(self._key, self.selected))
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()
         self.select(keys, reveal=False)
+
+
+def _cell(text: str, side: Qt.AlignmentFlag) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    return item
+
+
+class TextTable(QWidget):
+    """The first column names the row, and the others hold figures."""
+
+    def __init__(self, title: str, note: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        super().__init__()
+        self.title = title
+        self.table = table = named(QTableWidget(len(rows), len(header)), title)
+        table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        table.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        table.setTabKeyNavigation(False)
+        table.setShowGrid(False)
+        table.setAlternatingRowColors(True)
+        table.verticalHeader().hide()
+        for position in range(len(header)):
+            side = Qt.AlignmentFlag.AlignRight if position else Qt.AlignmentFlag.AlignLeft
+            table.setHorizontalHeaderItem(position, _cell(header[position], side))
+            for number, cells in enumerate(rows):
+                table.setItem(number, position, _cell(cells[position], side))
+        table.horizontalHeader().setHighlightSections(False)
+        table.horizontalHeader().setMinimumSectionSize(110)
+        table.resizeColumnsToContents()
+        for position in range(len(header)):
+            table.setColumnWidth(position, table.columnWidth(position) + 2 * GAP)
+        self.setLayout(column(Label(note, "muted", wrap=True), table))
+        self.setContentsMargins(0, GAP, 0, 0)
+
+
+def replace_tables(tabs: QTabWidget, tables: Sequence[TextTable]) -> None:
+    """A tab for each, after the tabs that hold something else."""
+    for old in tabs.findChildren(TextTable):
+        tabs.removeTab(tabs.indexOf(old))
+        old.deleteLater()
+    for table in tables:
+        tabs.addTab(table, table.title)

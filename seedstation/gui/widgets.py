@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -55,9 +56,6 @@ class Label(QLabel):
 class ElidedLabel(Label):
     """One line that gives way instead of widening the window, for names and paths."""
 
-    def __init__(self, text: str = "", role: str = "") -> None:
-        super().__init__(text, role)
-
     def setText(self, text: str) -> None:
         super().setText(text)
         self.setToolTip(plain_tooltip(text))
@@ -88,6 +86,13 @@ def button(text: str, clicked: Callable[[], object], *, primary: bool = False) -
     made.setProperty("role", "primary" if primary else "")
     made.clicked.connect(lambda: clicked())
     return made
+
+
+def add_action(menu: QMenu, text: str, act: Callable[[], object], keys: str = "") -> QAction:
+    action = menu.addAction(text)
+    action.setShortcut(QKeySequence(keys))
+    action.triggered.connect(lambda: act())
+    return action
 
 
 def row(*parts: Part, margin: int = 0, gap: int = GAP) -> QBoxLayout:

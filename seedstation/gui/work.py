@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from seedstation.common.progress import Progress
-from seedstation.gui import memory
+from seedstation.gui import settings
 from seedstation.gui.jobs import Failed, Job, Jobs
 from seedstation.gui.messages import report_error, warn
 
@@ -57,7 +57,7 @@ class Work(QObject):
         if (earlier := self.session) and earlier is not session:
             self.jobs.in_order(lambda _: earlier.close())
         self.session, self.state = session, session.state if session else None
-        recent = next((each for each in memory.recent_work() if session and each.path == str(session.path)), None)
+        recent = next((each for each in settings.recent_work() if session and each.path == str(session.path)), None)
         self._method_files = dict(recent.methods) if recent else {}
         self.show_lot(lot_id or (recent.lot_id if recent else ""), method_file)
 
@@ -151,7 +151,7 @@ class Work(QObject):
             number = lot.current_certificate.number if lot.current_certificate else ""
             day = f"{self.state.trail[-1].when:%Y-%m-%d}"
             facts = (lot.id, lot.details.customer, len(lot.records), number, day, lot.simulated)
-            memory.note_work(memory.RecentWork(str(self.session.path), *facts, self._method_files))
+            settings.note_work(settings.RecentWork(str(self.session.path), *facts, self._method_files))
         self.changed.emit()
 
     def _find_method(self) -> None:

@@ -1,11 +1,13 @@
 """A session open for writing. Each change saves itself, all or nothing."""
 
 import getpass
+import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import wraps
+from itertools import count
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
@@ -16,7 +18,7 @@ from seedstation.instruments.grouping import Names
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
-from seedstation.sessions import events
+from seedstation.sessions import SUFFIX, events
 from seedstation.sessions.lot_details import LotDetails, Specification, known_class
 from seedstation.sessions.records import CheckKind, IssuedCertificate, Lot, Refusal, SessionState
 from seedstation.sessions.register import Register
@@ -25,6 +27,8 @@ from seedstation.sessions.storage.writer_lock import WriterLock
 from seedstation.sessions.stored import Packer
 from seedstation.sessions.trail import entry_text, now, replay
 from seedstation.spectra.instrument_checks import check_blank, check_polystyrene
+
+LONGEST_NAME = 60  # characters of a lot's ID in its session's file name
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
@@ -45,6 +49,19 @@ def read_session(path: Path, *, check_all: bool = False) -> SessionState:
     """The last saved state. Needs no lock and no right to write, so it works beside an open window."""
     file, links = SessionFile.read(path, check_all=check_all)
     return replay(SessionState(), links, file.contents)
+
+
+def session_path(folder: Path, lot_id: str, number: int = 1) -> Path:
+    """For a lot's own session. Its name begins with a word, so that no ID makes one that Windows reserves."""
+    name = re.sub(r"[^\w-]+", " ", lot_id).strip()[:LONGEST_NAME]
+    return folder / f"Lot {name}{f' ({number})' if number > 1 else ''}{SUFFIX}"
+
+
+def start_session(folder: Path, lot_id: str) -> "Session":
+    """An empty session named after a lot, and numbered if that name is taken."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = (session_path(folder, lot_id, number) for number in count(1))
+    return Session(next(path for path in paths if not path.exists()), create=True)
 
 
 def _one_at_a_time(
@@ -85,6 +102,12 @@ class Session:
     @_one_at_a_time
     def close(self) -> None:
         self._lock.release()
+
+    @_one_at_a_time
+    def add_lot(self, lot_id: str, details: LotDetails) -> None:
+        if self.state.find_lot(lot_id):
+            raise SeedStationError(f"The session already has a lot {lot_id}.", "Give this one another ID.")
+        self.describe_lots({lot_id: details})
 
     @_one_at_a_time
     def describe_lots(self, details: Mapping[str, LotDetails]) -> None:
@@ -245,6 +268,12 @@ class Session:
         self._save([events.Issued(lot.id, number, pdf, key_fingerprint, issued, amends, reason)], packer=packer)
         register.enter(self.state.lot(lot.id))
         return self.state.lot(lot.id).certificates[-1]
+
+    def repair_register(self, register: Register) -> None:
+        """Enter the certificates that a crash while issuing kept out of the register. An example's never go in."""
+        for lot in self.state.lots.values():
+            if lot.certificates and not lot.simulated:
+                register.enter(lot)
 
     def _lot_or_new(self, lot_id: str, changes: list[events.Event]) -> Lot:
         if lot := self.state.find_lot(lot_id):

@@ -2,8 +2,7 @@ import pytest
 from PySide6.QtGui import QColor
 
 from seedstation.common.errors import Severity
-from seedstation.gui.marks import severity_mark, verdict_mark
-from seedstation.gui.theme import DARK, LIGHT, class_style
+from seedstation.gui.theme import DARK, LIGHT, class_style, severity_mark, verdict_mark
 from seedstation.methods.references import MAX_CLASSES
 from seedstation.methods.results import Verdict
 

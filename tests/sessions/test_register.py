@@ -66,9 +66,17 @@ def test_the_register_catches_up_after_a_stop_between_the_two(session, register,
     with monkeypatch.context() as patch, pytest.raises(SeedStationError):
         patch.setattr(Register, "enter", fail)
         issue(session, register, reason="More seeds")
+    assert register.find(first.number).superseded_by is None
+    session.repair_register(register)
     lot = read_session(session.path).lot("L1")
-    register.enter(lot)
     assert register.find(first.number).superseded_by == register.search()[0].number == lot.current_certificate.number
+
+
+def test_an_examples_certificate_is_never_repaired_into_the_stations_register(session, register, tmp_path):
+    add_answers(session, [HEALTHY], method=card_only_method(simulated=True))
+    issue(session, Register(tmp_path / "throwaway"))
+    session.repair_register(register)
+    assert not register.path.exists()
 
 
 def test_numbers_differ_between_connections_and_between_stations(session, register, tmp_path):

@@ -20,7 +20,7 @@ from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.lot_import import known_samples
 from seedstation.sessions.records import CheckKind
 from seedstation.sessions.review import concerns, review_order
-from seedstation.sessions.session import read_session
+from seedstation.sessions.session import read_session, session_path, start_session
 from seedstation.spectra.spectrum import Spectrum, Unit
 from tests.support.sessions import AXIS, HEALTHY, MOULDY, add_answers, card_only_method, given_result, noise_sample
 
@@ -264,3 +264,27 @@ def test_a_rename_needs_a_sample_and_a_free_name(session, sample, name):
     with pytest.raises(SeedStationError):
         session.rename_sample("L1", sample, name)
     assert list(read_session(session.path).lot("L1").records) == ["s1", "s2"]
+
+
+@pytest.mark.parametrize(
+    ("lot_id", "name"),
+    [
+        ("B-17", "Lot B-17"),
+        ("CON", "Lot CON"),
+        ("../a:b*", "Lot a b"),
+        ("茶籽 7", "Lot 茶籽 7"),
+        ("x" * 300, "Lot " + "x" * 60),
+    ],
+)
+def test_any_lot_id_names_a_session_inside_the_folder(lot_id, name, tmp_path):
+    with start_session(tmp_path / "new", lot_id) as session:
+        assert session.path == session_path(tmp_path / "new", lot_id) == tmp_path / "new" / f"{name}.seedsession"
+
+
+def test_a_lot_started_twice_replaces_neither_a_session_nor_a_lot(tmp_path):
+    with start_session(tmp_path, "L1") as first, start_session(tmp_path, "L1") as second:
+        first.add_lot("L1", LotDetails("First"))
+        with pytest.raises(SeedStationError, match="already has a lot"):
+            first.add_lot("L1", LotDetails("Second"))
+    assert (second.path.stem, dict(second.state.lots)) == ("Lot L1 (2)", {})
+    assert read_session(first.path).lot("L1").details.customer == "First"

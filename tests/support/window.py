@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from seedstation.gui import choosing
+from seedstation.gui import dialogs
 from seedstation.gui.main_window import MainWindow
 
 PATIENCE = 600  # seconds; only a hung window waits this long
@@ -31,7 +31,7 @@ class Desk:
         self.clicks = 0
         self._chosen = []
         self._choosers = patch.multiple(
-            choosing,
+            dialogs,
             open_file=self._choose,
             open_folder=self._choose,
             save_file=self._choose,

@@ -19,7 +19,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QMenu, QStackedLayout, QToolButton, QWidget
 
 from seedstation.common.files import write_atomically
-from seedstation.gui import choosing
+from seedstation.gui import dialogs
 from seedstation.gui.messages import inform
 from seedstation.gui.plots.legend import Legend
 from seedstation.gui.theme import colours, on_theme_change, set_role
@@ -143,7 +143,7 @@ class Chart(Card):
 
     def _ask_and_save(self, suffix: str) -> None:
         name = f"{self.title.text()}.{suffix}"
-        if path := choosing.save_file(self, self.tr("Save picture"), "pictures", f"*.{suffix}", name):
+        if path := dialogs.save_file(self, self.tr("Save picture"), "pictures", f"*.{suffix}", name):
             self.save(path)
             inform(self.tr("Saved {path}.").format(path=path))
 

@@ -17,8 +17,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPixmapCache, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 
-from seedstation.gui.marks import verdict_mark
-from seedstation.gui.theme import colours, translucent
+from seedstation.gui.theme import colours, translucent, verdict_mark
 from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result
 from seedstation.photos.decoding import Photo

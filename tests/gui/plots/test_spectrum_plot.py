@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QGuiApplication, QImage
 
-from seedstation.gui import choosing
+from seedstation.gui import dialogs
 from seedstation.gui.plots.drawing import Envelope, Line, PeakLabels
 from seedstation.gui.plots.spectrum_plot import CLASS_MEANS, SELECTED_SCANS, SpectrumPlot
 from seedstation.gui.theme import DARK, Theme, apply_theme
@@ -148,7 +148,7 @@ def test_a_box_sets_the_height_too_until_the_zoom_is_reset(plot):
 
 def test_it_is_copied_and_saved_as_png_and_svg(plot, lot, tmp_path, monkeypatch):
     plot.select([lot[0][0].name])
-    monkeypatch.setattr(choosing, "save_file", lambda *asked: tmp_path / asked[-1])
+    monkeypatch.setattr(dialogs, "save_file", lambda *asked: tmp_path / asked[-1])
     for action in plot.canvas.actions()[:3]:
         action.trigger()
     assert (

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from seedstation.certificates.verification import Status, verify
-from seedstation.gui.marks import against_mark
+from seedstation.gui.theme import against_mark
 from seedstation.sessions.session import read_session
 from tests.support import photos
 from tests.support.methods import lot_samples, reference_samples, seed_sample, write_samples
@@ -23,7 +23,7 @@ def make_method(desk, references, model=None, weights=None):
     desk.click("Next: check their health")
     desk.click("Next: train")
     if model:
-        form = desk.window.developer_page.maker.training.form
+        form = desk.window.developer_page.training.form
         form.model.setCurrentIndex(form.model.findData(model))
     desk.click("Train")
     desk.click("Save to the station's methods")

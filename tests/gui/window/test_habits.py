@@ -11,8 +11,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu, QPushButton, QSplitter, QTabBar
 
-from seedstation.gui import memory, theme
-from seedstation.gui.dialogs.guide import guide_path
+from seedstation.gui import settings, theme
+from seedstation.gui.guides import guide_path
 
 SMALLEST_SCREEN = (1280, 640)  # 1920×1080 at 150 %, less the task bar and the title
 
@@ -20,7 +20,7 @@ SMALLEST_SCREEN = (1280, 640)  # 1920×1080 at 150 %, less the task bar and the 
 COLD_START = """
 import sys
 from PySide6.QtWidgets import QApplication
-from seedstation.gui.application import MainWindow
+from seedstation.gui.main_window import MainWindow
 
 def qt_classes():
     modules = [module for name, module in sys.modules.items() if name.startswith("PySide6.Qt")]
@@ -30,7 +30,7 @@ application, window = QApplication([]), MainWindow()
 window.show()
 print(*sys.modules)
 built = qt_classes()
-import seedstation.gui.workspace, seedstation.gui.developer_page
+import seedstation.gui.lot.workspace, seedstation.gui.development.developer_page
 print("built later:", *qt_classes() - built)
 window.close()
 """
@@ -39,7 +39,7 @@ window.close()
 def test_the_first_screen_waits_for_no_slow_library_and_leaves_no_qt_class_for_a_worker_to_build():
     started = subprocess.run([sys.executable, "-c", COLD_START], capture_output=True, text=True, check=True)
     loaded, late = started.stdout.splitlines()
-    assert "seedstation.gui.start_screen" in loaded.split()
+    assert "seedstation.gui.opening" in loaded.split()
     assert not {"pyqtgraph", "scipy", "h5py", "torch", "reportlab", "sklearn"} & set(loaded.split())
     assert late == "built later:"
 
@@ -98,13 +98,13 @@ def test_a_station_without_a_method_is_led_to_make_one(sit_down):
 def test_theme_and_layout_are_remembered(measured_lot, sit_down, monkeypatch):
     desk, path = measured_lot, measured_lot.work.session.path
     applied = []
-    monkeypatch.setattr("seedstation.gui.menus.apply_theme", applied.append)
+    monkeypatch.setattr("seedstation.gui.main_window.apply_theme", applied.append)
     desk.menu("Dark theme")
     sides = desk.panel.findChild(QSplitter)
     sides.moveSplitter(480, 1)
     width = sides.sizes()[0]
     desk.close()
-    assert applied == [memory.theme()] == [theme.Theme.DARK]
+    assert applied == [settings.theme()] == [theme.Theme.DARK]
     assert sit_down(path).panel.findChild(QSplitter).sizes()[0] == pytest.approx(width, abs=15)
 
 

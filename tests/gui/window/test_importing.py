@@ -5,7 +5,7 @@ from unittest.mock import ANY
 import numpy as np
 from PySide6.QtCore import Qt
 
-from seedstation.gui import memory
+from seedstation.gui import settings
 from seedstation.sessions.records import CheckKind
 from tests.support.methods import AXIS, lot_samples, sample_of, seed_sample, seed_scans, write_samples
 
@@ -183,7 +183,7 @@ def test_watching_ends_with_approval_and_with_another_lot(measured_lot, tmp_path
     desk.tab("Report")
     desk.approve()
     assert "no longer watched, since lot L-1 is approved" in desk.text()
-    assert memory.watched_folder() is None
+    assert settings.watched_folder() is None
 
 
 def test_a_batch_that_the_watch_took_meanwhile_is_not_counted_twice(empty_lot, scans, tmp_path):

@@ -9,7 +9,7 @@ from seedstation.certificates.drafts import page_count
 from seedstation.certificates.verification import verify
 from seedstation.common.files import station_home
 from seedstation.common.progress import SILENT
-from seedstation.gui.reporting.printing import print_pdf
+from seedstation.gui.pdf_view import print_pdf
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
 from seedstation.sessions.laboratory import load_laboratory

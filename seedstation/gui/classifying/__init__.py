@@ -1,1 +1,0 @@
-"""The Classification panel: verdicts, the tally and review."""

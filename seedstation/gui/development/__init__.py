@@ -1,0 +1,1 @@
+"""The method developer's pages, from references to a saved method."""

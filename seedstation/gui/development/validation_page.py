@@ -1,0 +1,244 @@
+"""What validation found, down to the held-out samples behind each mistake, and saving the method."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedLayout, QTabWidget, QWidget
+
+from seedstation.common.errors import Severity
+from seedstation.common.wording import percent
+from seedstation.gui import dialogs
+from seedstation.gui.development.page_parts import ReferenceViewer, footer
+from seedstation.gui.jobs import Jobs
+from seedstation.gui.messages import inform, say_saved
+from seedstation.gui.notices import FindingsList, Notice, ProgressStrip
+from seedstation.gui.plots.confusion import ConfusionMatrix
+from seedstation.gui.table import Column, Table, TextTable, replace_tables
+from seedstation.gui.theme import Mark, verdict_mark
+from seedstation.gui.widgets import Card, ElidedLabel, EmptyHint, Label, button, column, named, page, row
+from seedstation.instruments.samples import Kind, Sample
+from seedstation.methods.card import HeldOutAnswer, MethodCard
+from seedstation.methods.library import add_to_library, load_method
+from seedstation.methods.method import SUFFIX, Method
+from seedstation.methods.results import Verdict
+from seedstation.methods.unfinished import forget_if_unsaved
+
+
+class Mistakes(QWidget):
+    """The confusion matrix, and the held-out samples behind each of its cells."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        def mark(answer: HeldOutAnswer) -> Mark:
+            return verdict_mark(answer.verdict)
+
+        super().__init__()
+        self._card: MethodCard | None = None
+        self._photos: dict[str, Sample] = {}
+        self.matrix, self.heading = ConfusionMatrix(), ElidedLabel(role="heading")
+        columns: list[Column[HeldOutAnswer]] = [
+            Column(self.tr("Sample"), lambda each: each.sample),
+            Column(self.tr("Verdict"), lambda each: mark(each).word, 110, mark),
+            Column(self.tr("Confidence"), lambda each: percent(each.confidence), 90, order=attrgetter("confidence")),
+        ]
+        self.table = Table(self.tr("Held-out samples"), columns, key=lambda each: each.sample)
+        self.viewer = ReferenceViewer(jobs, as_means=True)
+        self.setLayout(row((self.matrix, 9), (Card(self.heading, self.table, margin=8), 7), (self.viewer, 10)))
+        self.matrix.picked.connect(self._list_cell)
+        self.table.picked.connect(self._show_selected)
+        self.viewer.picked.connect(lambda name: self.table.select([name]))
+
+    def show_card(self, card: MethodCard, samples: Sequence[Sample]) -> None:
+        """`samples` are the references, where they are at hand."""
+        self._card = card
+        self._photos = {sample.name: sample for sample in samples if sample.kind is Kind.PHOTOS}
+        self.viewer.show_samples(samples)
+        self.viewer.setVisible(bool(samples))
+        counts = card.validation.metrics.confusion
+        self.matrix.show_matrix(card.classes, counts)
+        cells = [(known, answer) for known, line in enumerate(counts) for answer, count in enumerate(line) if count]
+        self.matrix.choose(max(cells, key=lambda cell: (cell[0] != cell[1], counts[cell[0]][cell[1]])))
+
+    def _list_cell(self, known: int, given: int) -> None:
+        assert self._card
+        label, best = self._card.classes[known], self._card.classes[given]
+        answers = [each for each in self._card.validation.answers if (each.label, each.best_class) == (label, best)]
+        answers.sort(key=lambda answer: answer.confidence, reverse=known != given)  # the most worrying first
+        self.heading.setText(self.matrix.in_words(known, given))
+        self.table.show_rows(answers)
+        self.table.select([answer.sample for answer in answers[:1]])
+        if self._photos:
+            self.viewer.show_samples([self._photos[answer.sample] for answer in answers])
+        self._show_selected()
+
+    def _show_selected(self) -> None:
+        self.viewer.select([answer.sample for answer in self.table.selected])
+
+
+class ValidationView(QWidget):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self.name, self.design = ElidedLabel(role="heading"), ElidedLabel(role="muted")
+        self.caution = Notice()
+        self.figures = [Label(role="figure") for _ in range(3)]
+        self._captions = [Label(role="muted") for _ in self.figures]
+        self.mistakes, self.findings = Mistakes(jobs), FindingsList()
+        self.tabs = named(QTabWidget(), self.tr("Details"))
+        self.tabs.addTab(page(column(self.mistakes)), self.tr("Mistakes"))
+        self.tabs.addTab(page(column(self.findings)), "")
+        pairs = [row(figure, caption) for figure, caption in zip(self.figures, self._captions, strict=True)]
+        headline = Card(row((column(self.name, self.design, gap=0), 1), *pairs, gap=24), margin=8)
+        self.setLayout(column(headline, self.caution, (self.tabs, 1), gap=4))
+
+    def show_card(self, card: MethodCard, samples: Sequence[Sample]) -> None:
+        validation, metrics = card.validation, card.validation.metrics
+        self.name.setText(self.tr("{name} (simulated example)").format(name=card.name) if card.simulated else card.name)
+        self.design.setText(self.tr("Tested on {count:,} held-out samples").format(count=metrics.sample_count))
+        outcomes = Counter(
+            each.best_class == each.label for each in validation.answers if each.verdict is Verdict.CLASSIFIED
+        )
+        low, high = map(percent, metrics.accuracy_interval)
+        headline = [
+            (metrics.accuracy, self.tr("best guess right\n({low} to {high})").format(low=low, high=high)),
+            (outcomes[False] / metrics.sample_count, self.tr("given a\nwrong class")),
+            (1 - outcomes.total() / metrics.sample_count, self.tr("left ambiguous\nor unknown")),
+        ]
+        for figure, caption, (share, words) in zip(self.figures, self._captions, headline, strict=True):
+            figure.setText(percent(share))
+            caption.setText(words)
+        self.caution.say(Severity.WARNING, "" if card.rule.guaranteed else card.rule.guarantee)
+        self.mistakes.show_card(card, samples)
+        self.findings.show_findings(validation.findings, self.tr("Nothing was found wrong with the references."))
+        self.tabs.setTabText(1, self.tr("Findings ({count})").format(count=len(validation.findings)))
+        replace_tables(self.tabs, list(self._tables(card)))
+        self.tabs.setCurrentIndex(0)
+
+    def _tables(self, card: MethodCard) -> Iterator[TextTable]:
+        validation, metrics = card.validation, card.validation.metrics
+        names = [*card.classes, self.tr("Mean of the classes"), self.tr("Mean weighted by size")]
+        counts = [*map(sum, metrics.confusion), "", ""]
+        rates = [*metrics.per_class, metrics.macro, metrics.weighted]
+        note = self.tr("{design} Kappa {kappa:.3f}, MCC {mcc:.3f}, calibration error {calibration:.3f}. {guarantee}")
+        yield TextTable(
+            self.tr("Figures"),
+            note.format(
+                design=validation.design,
+                kappa=metrics.kappa,
+                mcc=metrics.mcc,
+                calibration=validation.calibration_error,
+                guarantee=card.rule.guarantee if card.rule.guaranteed else "",
+            ),
+            [self.tr("Class"), self.tr("Held out"), self.tr("Precision"), self.tr("Recall"), self.tr("F1")],
+            [
+                [name, str(count), *map(percent, (each.precision, each.recall, each.f1))]
+                for name, count, each in zip(names, counts, rates, strict=True)
+            ],
+        )
+        if validation.trials:
+            note = self.tr("{model}. These errors guided the choice, so they are not the method's error.")
+            yield TextTable(
+                self.tr("Models tried"),
+                note.format(model=card.description.rstrip(".")),
+                [self.tr("Model"), self.tr("Error while choosing"), self.tr("Share in the method")],
+                [
+                    [trial.model, percent(trial.error), percent(trial.weight)]
+                    for trial in sorted(validation.trials, key=lambda trial: (-trial.weight, trial.error))
+                ],
+            )
+        if validation.disturbances:
+            yield TextTable(
+                self.tr("Robustness"),
+                self.tr("What happens to the held-out answers when a change in measuring is simulated."),
+                [self.tr("Change"), self.tr("Given another class"), self.tr("No longer classified")],
+                [[each.name, percent(each.changed), percent(each.undecided)] for each in validation.disturbances],
+            )
+
+
+def _write_report(card: MethodCard, path: Path) -> None:
+    from seedstation.certificates.method_report import save_method_report
+
+    save_method_report(card, path)
+
+
+class ValidationPage(QWidget):
+    added = Signal(object)  # the method's path among the station's
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self.method: Method | None = None
+        self.strip = ProgressStrip()
+        self.open_button = button(self.tr("&Open a method file…"), self._choose_method)
+        self.report_button = button(self.tr("&Report as PDF…"), self._save_report)
+        self.export_button = button(self.tr("&Export the method…"), self._export)
+        self.export_button.setToolTip(self.tr("As one file, for another PC."))
+        self.save_button = button("", self._add_to_library, primary=True)
+        advice = self.tr("Train one, or open a method file to see its validation and add it to this station.")
+        self._views = QStackedLayout()
+        self._views.addWidget(Card(EmptyHint(self.tr("No method yet"), advice)))
+        self._buttons = (self.report_button, self.export_button, self.save_button)
+        self.setLayout(column((self._views, 1), footer(self.strip, self.open_button, *self._buttons)))
+        for each in self._buttons:
+            each.hide()
+
+    @cached_property
+    def view(self) -> ValidationView:
+        self._views.addWidget(view := ValidationView(self._jobs))
+        return view
+
+    def show_method(self, method: Method, samples: Sequence[Sample] = ()) -> None:
+        self.method = method
+        self.view.show_card(method.card, samples)
+        self._views.setCurrentWidget(self.view)
+        self.save_button.setText(self.tr("S&ave to the station's methods"))
+        self.save_button.setEnabled(True)
+        for each in self._buttons:
+            each.show()
+
+    def open_method(self, path: Path) -> None:
+        self.strip.follow(self._jobs.latest(self, lambda _: load_method(path), self.show_method), self.tr("Opening"))
+
+    def _choose_method(self) -> None:
+        if path := dialogs.open_file(self, self.tr("Open a method"), "methods", f"*{SUFFIX}"):
+            self.open_method(path)
+
+    def _add_to_library(self) -> None:
+        method = self.method
+        assert method
+
+        def done(path: Path) -> None:
+            if method is self.method:
+                self.save_button.setText(self.tr("Saved"))
+                self.save_button.setEnabled(False)
+            inform(self.tr("“{name}” is now among the station's methods.").format(name=method.card.name))
+            self.added.emit(path)
+
+        self._keep(method, lambda: add_to_library(method), done)
+
+    def _export(self) -> None:
+        method = self.method
+        assert method
+        name = f"{method.card.name}{SUFFIX}"
+        if path := dialogs.save_file(self, self.tr("Export the method"), "methods", f"*{SUFFIX}", name):
+            self._keep(method, lambda: method.save(path), lambda _: say_saved(path))
+
+    def _keep(self, method: Method, save: Callable[[], Any], done: Callable[[Any], None]) -> None:
+        def work(_progress: object) -> object:
+            saved = save()
+            forget_if_unsaved(method)
+            return saved
+
+        job = self._jobs.in_order(work, done)  # closing the window waits for these
+        self.strip.follow(job, self.tr("Saving"))
+
+    def _save_report(self) -> None:
+        assert self.method
+        card = self.method.card
+        name = self.tr("{name} validation.pdf").format(name=card.name)
+        if path := dialogs.save_file(self, self.tr("Save the validation report"), "methods", "*.pdf", name):
+            job = self._jobs.in_order(lambda _: _write_report(card, path), lambda _: say_saved(path))
+            self.strip.follow(job, self.tr("Writing the report"))

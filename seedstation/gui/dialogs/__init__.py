@@ -1,1 +1,0 @@
-"""The dialogs that the menus and panels open."""

@@ -1,1 +1,0 @@
-"""The Import panel: taking scans and photos into a lot."""

@@ -1,0 +1,1 @@
+"""The technician's pages: starting a lot, and its four panels."""

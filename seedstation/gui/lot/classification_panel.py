@@ -1,0 +1,282 @@
+"""The Classification panel: the samples to review, one verdict large enough to read from the instrument, the tally."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+
+from seedstation.common.progress import Progress
+from seedstation.gui.lot.lot_dialogs import Decision, DecisionDialog
+from seedstation.gui.lot.lot_menu import LotCommands
+from seedstation.gui.lot.lot_panel import (
+    LoadedSamples,
+    LotPanel,
+    SampleTable,
+    candidates,
+    confidence_text,
+    model_answer,
+    standing_mark,
+)
+from seedstation.gui.lot.tally import LotOutcome, Tally
+from seedstation.gui.plots.bars import ProbabilityBars
+from seedstation.gui.plots.evidence_plot import EvidencePlot
+from seedstation.gui.plots.gallery import Gallery
+from seedstation.gui.plots.map_plot import MapPlot
+from seedstation.gui.plots.photo_view import PhotoView
+from seedstation.gui.settings import splitter
+from seedstation.gui.theme import Mark, against_mark, set_role
+from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, EmptyHint, Label, button, column, row
+from seedstation.gui.work import Work
+from seedstation.instruments.samples import Kind, Sample
+from seedstation.methods.results import Result, Verdict
+from seedstation.photos.decoding import Photo
+from seedstation.sessions.conformity import LotResult, lot_result
+from seedstation.sessions.lot_details import Specification
+from seedstation.sessions.records import Lot, SampleRecord
+from seedstation.sessions.review import concerns, review_order
+
+LARGEST, SMALLEST = 54, 18  # pixels
+MARK = 52
+LONGEST_NOTE = 260  # characters; the Import panel has the findings in full
+
+
+class Headline(Label):
+    """A mark and a few words, as large as they fit."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mark: Mark | None = None
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, LARGEST + 16)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        room = self.rect().adjusted(MARK + 14 if self.mark else 0, 0, 0, 0)
+        font, flags = self.font(), Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextWordWrap.value
+        font.setWeight(QFont.Weight.DemiBold)
+        for size in range(LARGEST, SMALLEST - 1, -4):
+            font.setPixelSize(size)
+            needed = QFontMetrics(font).boundingRect(room, flags, self.text())
+            if needed.width() <= room.width() and needed.height() <= room.height() + size // 4:
+                break
+        with QPainter(self) as painter:
+            if self.mark:
+                self.mark.icon.paint(painter, QRect(0, (self.height() - MARK) // 2, MARK, MARK))
+            painter.setFont(font)
+            painter.drawText(room, flags, self.text())
+
+
+class VerdictCard(Card):
+    def __init__(self, measure_again: Callable[[], object]) -> None:
+        self.again_button = button(self.tr("Measure again…"), measure_again)
+        self.sample, self.standing = ElidedLabel(role="figure"), ElidedLabel(role="muted")
+        self.standing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.headline, self.probabilities = Headline(), ProbabilityBars()
+        # Under the bars there is room for one line; without them, for the whole reason.
+        self.remark, self.reason = ElidedLabel(), Label(wrap=True)
+        top, middle = row((self.sample, 2), (self.standing, 3)), row((self.headline, 1), self.again_button)
+        super().__init__(top, middle, self.probabilities, self.remark, self.reason, STRETCH, margin=10)
+        self.layout().setSpacing(0)  # type: ignore[union-attr]
+
+    def show_record(self, record: SampleRecord | None, specification: Specification | None) -> None:
+        counts_against = bool(record and specification and record.class_name in specification.classes)
+        self.sample.setText(record.name if record else self.tr("No sample selected"))
+        self.headline.mark = standing_mark(record) if record else None
+        if counts_against:  # from across the bench, a tick reads as a pass
+            self.headline.mark = against_mark()
+        self.headline.setText(record.class_name or standing_mark(record).word if record else "")
+        set_role(self.headline, "bad" if counts_against else "")
+        self.headline.update()
+        self.standing.setText(self._standing(record) if record else "")
+        self.probabilities.show_result(record.summary if record else None)
+        notes = [against_mark().word] if counts_against else []
+        note = " ".join(notes + self._notes(record)) if record else self.tr("Select a sample in the list.")
+        self.remark.setText(note)
+        self.remark.setVisible(bool(self.probabilities.bars))
+        self.reason.setText(note if len(note) <= LONGEST_NOTE else f"{note[:LONGEST_NOTE]}…")
+        self.reason.setVisible(not self.probabilities.bars)
+        self.again_button.setVisible(bool(record and not (record.class_name or record.exclusion)))
+
+    def _standing(self, record: SampleRecord) -> str:
+        if record.override or record.exclusion:
+            return self.tr("The model said: {answer}").format(answer=model_answer(record.summary))
+        if confidence := confidence_text(record):
+            return self.tr("Classified, confidence {confidence}").format(confidence=confidence)
+        return self.tr("No class is given")
+
+    def _notes(self, record: SampleRecord) -> list[str]:
+        result = record.summary
+        if result.verdict is Verdict.CLASSIFIED:
+            return concerns(record)
+        others = concerns(record)[1:]  # the first is the verdict itself
+        if record.override or record.exclusion:
+            return others
+        if result.verdict is Verdict.AMBIGUOUS:
+            return [self.tr("It could be {candidates}.").format(candidates=candidates(result)), *others]
+        if result.verdict is Verdict.UNKNOWN:
+            return [result.reason, self.tr("Check that it is the right material."), *others]
+        return [result.reason, *dict.fromkeys(finding.remedy for finding in result.findings if finding.failed)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Review:
+    lot: Lot
+    order: list[SampleRecord]
+    exceptions: int
+    result: LotResult
+
+    @classmethod
+    def of(cls, lot: Lot, _progress: Progress) -> "_Review":
+        exceptions = sum(bool(concerns(record)) for record in lot.records.values())
+        return cls(lot, review_order(lot), exceptions, lot_result(lot))
+
+
+class Verdicts(QWidget):
+    def __init__(
+        self, work: Work, samples: LoadedSamples, commands: LotCommands, go_report: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self._work, self._samples = work, samples
+        self._photos = False
+        self.exceptions = Label(role="muted")
+        self.table = SampleTable(work, self.tr("Samples, exceptions first"), quality=False)
+        self.override_button = button(self.tr("Override…"), partial(self._decide, Decision.OVERRIDE))
+        self.exclude_button = button(self.tr("Exclude…"), partial(self._decide, Decision.EXCLUDE))
+        self.withdraw_button = button(self.tr("Withdraw…"), partial(self._decide, Decision.WITHDRAW))
+        self.withdraw_button.setToolTip(self.tr("Take back the override or exclusion"))
+        self.card = VerdictCard(commands.importer.measure_again)
+        self.tally = Tally()
+        specify = button(self.tr("Specification…"), commands.set_specification)
+        self.outcome = LotOutcome(work, specify, button(self.tr("Go to Report"), go_report, primary=True))
+        self.device = ElidedLabel(role="muted")
+        self.device.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._why, self._among = QStackedWidget(), QStackedWidget()
+
+        review = Card(
+            row(Label(self.tr("Review"), "heading"), self.exceptions, (self.device, 1)),
+            self.table,
+            row(self.override_button, self.exclude_button, self.withdraw_button, STRETCH, gap=6),
+            margin=10,
+        )
+        middle = splitter("verdict", {self.card: 235, self._why: 280}, vertical=True)
+        right = splitter("tally", {self.tally: 235, self._among: 280}, vertical=True)
+        sides = splitter("classification", {review: 350, middle: 540, right: 360})
+        self.setLayout(column((sides, 1), self.outcome))
+
+    @cached_property
+    def evidence(self) -> EvidencePlot:
+        self._why.addWidget(plot := EvidencePlot())
+        return plot
+
+    @cached_property
+    def photo(self) -> PhotoView:
+        self._why.addWidget(view := PhotoView(self._work.jobs))
+        return view
+
+    @cached_property
+    def map(self) -> MapPlot:
+        self._among.addWidget(plot := MapPlot())
+        plot.picked.connect(lambda name: self._work.select([name]))
+        return plot
+
+    @cached_property
+    def gallery(self) -> Gallery:
+        self._among.addWidget(gallery := Gallery())
+        gallery.picked.connect(lambda name: self._work.select([name]))
+        return gallery
+
+    def show_lot(self, lot: Lot) -> None:
+        self._photos = bool(lot.method and lot.method.card.kind is Kind.PHOTOS)
+        method = self._work.method
+        self.device.setText(self.tr("Runs on: {device}").format(device=method.device) if method else "")
+        self._work.jobs.latest(self, partial(_Review.of, lot), self._show_review)
+        if self._photos:
+            self._samples.request(lot, self._show_gallery)
+
+    def show_selection(self) -> None:
+        record, one = self._work.record, len(self._work.selection) == 1
+        self.card.show_record(record, self._work.lot.specification if self._work.lot else None)
+        self.table.select(self._work.selection)
+        self.override_button.setEnabled(bool(record and one))
+        self.exclude_button.setEnabled(bool(record and one and not record.exclusion))
+        self.withdraw_button.setEnabled(bool(record and one and (record.override or record.exclusion)))
+        if isinstance(among := self._among.currentWidget(), MapPlot | Gallery):
+            among.select(self._work.selection)
+        photos = self._photos
+
+        def read(_progress: Progress) -> tuple[Result | None, Photo | None]:
+            return (record.result, record.sample.photo if photos else None) if record else (None, None)
+
+        self._work.jobs.latest(self._why, read, lambda found: self._show_why(*found))
+
+    def _show_review(self, review: _Review) -> None:
+        self.table.show_rows(review.order)
+        self.table.select(self._work.selection, reveal=False)
+        count = review.exceptions
+        self.exceptions.setText(self.tr("{count} to look at").format(count=count) if count else self.tr("all clear"))
+        self.tally.show_result(review.result)
+        self.outcome.show_result(review.lot, review.result)
+        if not self._photos:
+            self._among.setCurrentWidget(self.map)
+            self.map.show_results(self._work.method, [record.summary for record in review.order])
+            self.map.select(self._work.selection)
+
+    def _show_gallery(self, samples: list[Sample], results: list[Result]) -> None:
+        self._among.setCurrentWidget(self.gallery)
+        self.gallery.show_samples(samples, results)
+        self.gallery.select(self._work.selection)
+
+    def _show_why(self, result: Result | None, photo: Photo | None) -> None:
+        self._why.setCurrentWidget(self.photo if self._photos else self.evidence)
+        if self._photos:
+            self.photo.show_photo(photo, result)
+        else:
+            self.evidence.show_result(result, self._work.method)
+
+    def _decide(self, decision: Decision) -> None:
+        if self._work.lot and self._work.record:
+            DecisionDialog(self, self._work, self._work.lot, self._work.record, decision).open()
+
+
+class ClassificationPanel(LotPanel):
+    def __init__(
+        self,
+        work: Work,
+        samples: LoadedSamples,
+        commands: LotCommands,
+        go_import: Callable[[], object],
+        go_report: Callable[[], object],
+    ) -> None:
+        super().__init__(work)
+        self._samples, self._commands, self._go_report = samples, commands, go_report
+        self._import_button = button(self.tr("Go to Import"), go_import, primary=True)
+        self.empty = EmptyHint("", "", self._import_button)
+        commands.watch.changed.connect(self.refresh)
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        return Verdicts(self.work, self._samples, self._commands, self._go_report)
+
+    def show_lot(self, lot: Lot) -> None:
+        if lot.records:
+            self.turn_to(self.verdicts)
+            self.verdicts.show_lot(lot)
+            return
+        if folder := self._commands.watch.folder:
+            advice = self.tr("Save its scans or its photo in {folder}. The verdict appears here by itself.")
+            self.empty.say(self.tr("Waiting for the first seed"), advice.format(folder=folder.folder))
+        else:
+            self.empty.say(self.tr("No verdicts yet"), self.tr("Import the lot's scans or photos, or watch a folder."))
+        self._import_button.setVisible(folder is None)
+        self.turn_to(self.empty)
+
+    def show_selection(self) -> None:
+        if isinstance(page := self.pages.currentWidget(), Verdicts):
+            page.show_selection()

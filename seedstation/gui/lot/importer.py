@@ -1,0 +1,179 @@
+"""Taking files into the current lot: as new samples, as a sample measured again, or as a check of the bench."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import Progress
+from seedstation.gui import dialogs
+from seedstation.gui.dialogs import Dialog
+from seedstation.gui.lot.lot_dialogs import minding_approval
+from seedstation.gui.messages import inform, warn
+from seedstation.gui.notices import UnitQuestion
+from seedstation.gui.widgets import STRETCH, button
+from seedstation.gui.work import Work
+from seedstation.instruments.inputs import Inputs, read_inputs
+from seedstation.instruments.intake import Intake, form_samples
+from seedstation.instruments.samples import Kind, Sample
+from seedstation.methods.method import Method
+from seedstation.sessions import lot_import
+from seedstation.sessions.records import CheckKind, Lot
+from seedstation.sessions.session import Session
+from seedstation.spectra.spectrum import Unit
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Files that have been read, and wait for the technician to accept their grouping."""
+
+    lot: Lot
+    paths: Sequence[Path]
+    inputs: Inputs
+    known: Sequence[Sample]
+    intake: Intake
+
+
+class UnitDialog(Dialog):
+    def __init__(self, parent: QWidget, count: int, suggested: Unit | None, use: Callable[[Unit], object]) -> None:
+        super().__init__(parent, self.tr("Confirm the unit"), width=700)
+        question = UnitQuestion()
+        self.lay_out(question, buttons=(STRETCH, button(self.tr("Cancel"), self.reject)))
+        question.ask(count, suggested)
+        question.confirmed.connect(self.accept)
+        question.confirmed.connect(use)
+
+
+class Importer(QObject):
+    reviewing = Signal()
+    accepted = Signal()
+    changed = Signal()
+
+    def __init__(self, work: Work, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._work, self._widget = work, parent
+        self.batch: Batch | None = None
+        self.saving = False
+        work.moved.connect(self.discard)
+
+    def choose_folder(self) -> None:
+        if folder := dialogs.open_folder(self._widget, self.tr("Add a folder of scans or photos"), "scans"):
+            self.read([folder])
+
+    def choose_files(self) -> None:
+        if files := dialogs.open_files(self._widget, self.tr("Add scans or photos"), "scans"):
+            self.read(files)
+
+    def read(self, paths: Sequence[Path]) -> None:
+        """They join a batch that is waiting, which is grouped afresh."""
+        if self.batch and not self.saving:
+            paths = list(dict.fromkeys([*self.batch.paths, *paths]))
+
+        def start(method: Method) -> None:
+            assert self._work.lot
+            job = self._work.jobs.latest(self, partial(_read_batch, self._work.lot, method, paths), self._review)
+            self._work.started.emit(job, self.tr("Importing"))
+
+        self._work.with_method(start)
+
+    def discard(self) -> None:
+        self._work.jobs.discard(self)
+        self.batch = None
+        self.changed.emit()
+
+    def accept(self, intake: Intake) -> None:
+        batch, method = self.batch, self._work.method
+        if batch is None or method is None or self.saving:
+            return
+
+        def save(session: Session, progress: Progress) -> None:
+            lot_import.add_reviewed(session, batch.lot, method, intake.samples, progress)
+
+        def saved(_: None) -> None:
+            if self.batch is batch:
+                held = self._work.lot.records if self._work.lot else {}
+                self._work.select([sample.name for sample in intake.samples if sample.name in held][-1:])
+                self.accepted.emit()
+                self.discard()  # last, so that the Import panel is hidden by now and draws nothing
+
+        self._set_saving(True)
+        self._work.change(save, saved, title=self.tr("Classifying")).finished.connect(lambda: self._set_saving(False))
+
+    def measure_again(self) -> None:
+        lot, record, method = self._work.lot, self._work.record, self._work.method
+        if not (lot and record and method):
+            return
+
+        def save(inputs: Inputs) -> None:
+            new = [entry.sample for entry in inputs.entries]
+            self._work.change(
+                lambda session, _: lot_import.measure_again(session, lot.id, method, record.name, new),
+                lambda _: inform(self.tr("{sample} was classified again.").format(sample=record.name)),
+                title=self.tr("Classifying"),
+            )
+
+        title = self.tr("Choose the new files of {sample}").format(sample=record.name)
+        if files := dialogs.open_files(self._widget, title, "scans"):
+            minding_approval(self._widget, lot, partial(self._read_with_unit, files, method.card.kind, save))
+
+    def add_check(self, kind: CheckKind) -> None:
+        lot = self._work.lot
+        assert lot
+
+        def save(inputs: Inputs) -> None:
+            file, unit = inputs.entries[0].path, inputs.entries[0].sample.scans[0].spectrum.unit
+            self._work.change(
+                lambda session, _: session.add_check(lot.id, kind, lot_import.read_check_scan(file, unit)), tell
+            )
+
+        def tell(_: None) -> None:
+            assert self._work.state
+            findings = self._work.state.lot(lot.id).checks[-1].findings
+            if bad := [finding for finding in findings if finding.remedy]:
+                warn(" ".join(map(str, bad)))
+            else:
+                inform(" ".join(finding.cause for finding in findings))
+
+        blank = kind is CheckKind.BLANK
+        title = self.tr("Choose the blank pellet's scan") if blank else self.tr("Choose the polystyrene film's scan")
+        if chosen := dialogs.open_file(self._widget, title, "scans"):
+            minding_approval(self._widget, lot, partial(self._read_with_unit, [chosen], Kind.SPECTRA, save))
+
+    def _read_with_unit(self, files: list[Path], kind: Kind, use: Callable[[Inputs], object]) -> None:
+        """All of the files or none, since they are one sample."""
+
+        def read(progress: Progress) -> Inputs:
+            inputs = read_inputs(files, kind=kind, progress=progress)
+            for problem in inputs.problems:
+                raise SeedStationError(str(replace(problem, remedy="")), problem.remedy)
+            return inputs
+
+        def confirm(inputs: Inputs) -> None:
+            if count := len(inputs.without_unit):
+                UnitDialog(
+                    self._widget, count, inputs.suggested_unit(), lambda unit: use(inputs.with_unit(unit))
+                ).open()
+            else:
+                use(inputs)
+
+        self._work.started.emit(self._work.jobs.latest(self, read, confirm), self.tr("Importing"))
+
+    def _review(self, batch: Batch) -> None:
+        self.batch = batch
+        self.reviewing.emit()
+        self.changed.emit()
+
+    def _set_saving(self, saving: bool) -> None:
+        self.saving = saving
+        self.changed.emit()
+
+
+def _read_batch(lot: Lot, method: Method, paths: Sequence[Path], progress: Progress) -> Batch:
+    inputs = read_inputs(paths, kind=method.card.kind, progress=progress.part(0, 0.9))
+    known = lot_import.known_samples(lot)
+    intake = form_samples(inputs, usual_scans=method.card.scans_per_sample, known=known)
+    return Batch(lot, paths, inputs, known, intake)

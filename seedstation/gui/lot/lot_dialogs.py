@@ -1,0 +1,279 @@
+"""The dialogs that change a lot, most of them under someone's name, and the audit trail that records them."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from seedstation.common.errors import SeedStationError, Severity
+from seedstation.common.progress import Progress
+from seedstation.gui import settings
+from seedstation.gui.dialogs import Dialog, Question, form, suggestions
+from seedstation.gui.lot.lot_panel import model_answer
+from seedstation.gui.lot.new_lot import MethodChoice
+from seedstation.gui.notices import Notice
+from seedstation.gui.table import Column, Table
+from seedstation.gui.widgets import STRETCH, DecimalBox, Label, button
+from seedstation.gui.work import Work
+from seedstation.methods.card import MethodCard
+from seedstation.methods.library import load_method
+from seedstation.sessions.conformity import seeds_advice
+from seedstation.sessions.lot_details import Specification
+from seedstation.sessions.records import AuditEntry, Lot, SampleRecord
+from seedstation.sessions.session import Session
+
+USUAL_LIMIT = 5.0
+
+
+def minding_approval(parent: QWidget, lot: Lot, change: Callable[[], object]) -> None:
+    """Make a change at once or, if that would void an approval, after asking."""
+    if lot.approval:
+        title = QCoreApplication.translate("Approval", "Change an approved lot?")
+        Question(parent, title, _at_stake(lot), QCoreApplication.translate("Approval", "Change it"), change).open()
+    else:
+        change()
+
+
+def _at_stake(lot: Lot) -> str:
+    text = QCoreApplication.translate("Approval", "A change voids the approval by {name}.")
+    if lot.current_certificate:
+        text += " " + QCoreApplication.translate("Approval", "The certificate then needs amending.")
+    return text.format(name=lot.approval.by) if lot.approval else ""
+
+
+class ApprovalWarning(Notice):
+    """Shows only for a lot that has an approval to lose."""
+
+    def __init__(self, parent: QWidget, lot: Lot | None = None) -> None:
+        super().__init__()
+        self.setParent(parent)
+        self.show_lot(lot)
+
+    def show_lot(self, lot: Lot | None) -> None:
+        self.say(Severity.WARNING, _at_stake(lot) if lot else "")
+
+
+class SignedDialog(Dialog):
+    def __init__(self, parent: QWidget, work: Work, title: str, advice: str, reasons: Sequence[str] = ()) -> None:
+        super().__init__(parent, title, advice)
+        assert work.session
+        self._work = work
+        # Nobody's name is filled in: on a shared PC, it would be signed by whoever came next.
+        self.name, self.reason = suggestions(settings.names() or [work.session.operator]), suggestions(reasons)
+
+    def signed_form(self, label: str, field: QWidget) -> QFormLayout:
+        return form((label, field), (self.tr("Reason"), self.reason), (self.tr("Your name"), self.name))
+
+    def sign(self, change: Callable[[Session, str, str, Progress], object], title: str = "") -> None:
+        """`change` is given the name and the reason."""
+        by, reason = self.name.currentText(), self.reason.currentText()
+
+        def done(_: object) -> None:
+            if by.strip():
+                settings.note_name(by)
+            self.accept()
+
+        def make(session: Session, progress: Progress) -> object:
+            return change(session, by, reason, progress)
+
+        self.wait_for(lambda failed: self._work.change(make, done, failed, title))
+
+
+class Decision(Enum):
+    OVERRIDE = auto()
+    EXCLUDE = auto()
+    WITHDRAW = auto()
+
+
+def _wording(decision: Decision) -> tuple[str, ...]:
+    """The action, what it does, and its commonest reasons."""
+    return {
+        Decision.OVERRIDE: (
+            QCoreApplication.translate("Decisions", "Override"),
+            QCoreApplication.translate(
+                "Decisions", "The model said: {answer}. The certificate shows your class beside that."
+            ),
+            QCoreApplication.translate("Decisions", "Judged by eye before grinding"),
+            QCoreApplication.translate("Decisions", "Confirmed by another test"),
+        ),
+        Decision.EXCLUDE: (
+            QCoreApplication.translate("Decisions", "Exclude"),
+            QCoreApplication.translate(
+                "Decisions", "The model said: {answer}. The sample stays on record, outside the lot's count."
+            ),
+            QCoreApplication.translate("Decisions", "Not a seed of this lot"),
+            QCoreApplication.translate("Decisions", "Spoiled in preparation"),
+        ),
+        Decision.WITHDRAW: (
+            QCoreApplication.translate("Decisions", "Withdraw"),
+            QCoreApplication.translate("Decisions", "The sample counts again as the model said: {answer}."),
+            QCoreApplication.translate("Decisions", "Entered by mistake"),
+        ),
+    }[decision]
+
+
+class DecisionDialog(SignedDialog):
+    def __init__(self, parent: QWidget, work: Work, lot: Lot, record: SampleRecord, decision: Decision) -> None:
+        action, advice, *reasons = _wording(decision)
+        answer = model_answer(record.summary)
+        super().__init__(parent, work, f"{action}: {record.name}", advice.format(answer=answer), reasons)
+        self._lot, self._record, self._decision = lot, record, decision
+        self.class_name = QComboBox(placeholderText=self.tr("Choose…"))
+        self.class_name.addItems(record.method.card.classes)
+        fields = self.signed_form(self.tr("Class"), self.class_name)
+        self.lay_out(fields, ApprovalWarning(self, lot), buttons=self.confirm_or_cancel(action, self._confirm))
+        fields.setRowVisible(self.class_name, decision is Decision.OVERRIDE)
+
+    def _confirm(self) -> None:
+        lot_id, sample, decision = self._lot.id, self._record.name, self._decision
+        chosen = self.class_name.currentText()
+
+        def decide(session: Session, by: str, reason: str, _progress: Progress) -> None:
+            if decision is Decision.OVERRIDE:
+                session.override(lot_id, sample, chosen, by=by, reason=reason)
+            elif decision is Decision.EXCLUDE:
+                session.exclude(lot_id, sample, by=by, reason=reason)
+            else:
+                session.withdraw_decision(lot_id, sample, by=by, reason=reason)
+
+        if decision is Decision.OVERRIDE and not chosen:
+            self.refuse(SeedStationError(self.tr("Choose the class.")))
+        else:
+            self.sign(decide)
+
+
+class RenameDialog(SignedDialog):
+    def __init__(self, parent: QWidget, work: Work, lot: Lot, sample: str) -> None:
+        reasons = [self.tr("The file was misnamed"), self.tr("The name cannot be printed")]
+        super().__init__(parent, work, self.tr("Rename {sample}").format(sample=sample), "", reasons)
+        self._lot_id, self._sample = lot.id, sample
+        self.new_name = QLineEdit(sample)
+        fields = self.signed_form(self.tr("New name"), self.new_name)
+        buttons = self.confirm_or_cancel(self.tr("Rename"), self._rename)
+        self.lay_out(fields, ApprovalWarning(self, lot), buttons=buttons)
+        self.accepted.connect(lambda: work.select([self.new_name.text().strip()]))
+
+    def _rename(self) -> None:
+        lot_id, old, new = self._lot_id, self._sample, self.new_name.text()
+
+        def rename(session: Session, by: str, reason: str, _progress: Progress) -> None:
+            session.rename_sample(lot_id, old, new, by=by, reason=reason)
+
+        self.sign(rename)
+
+
+class ChangeMethodDialog(SignedDialog):
+    def __init__(self, parent: QWidget, work: Work) -> None:
+        assert work.lot
+        self._lot_id, measured = work.lot.id, bool(work.lot.records)
+        advice = self.tr("Every sample is classified again. The earlier answers stay on record, and overrides lapse.")
+        reasons = [self.tr("The wrong method was chosen"), self.tr("The method has been replaced by a newer one")]
+        super().__init__(parent, work, self.tr("The lot's method"), advice if measured else "", reasons)
+        self.method = MethodChoice(self, work.jobs)
+        fields = self.signed_form(self.tr("Method"), self.method)
+        if measured:
+            buttons = self.confirm_or_cancel(self.tr("Classify again"), self._reclassify)
+        else:
+            buttons = self.confirm_or_cancel(self.tr("Use it"), self._use)
+        self.lay_out(fields, ApprovalWarning(self, work.lot), buttons=buttons)
+        fields.setRowVisible(self.reason, measured)
+        fields.setRowVisible(self.name, measured)
+        self.confirm_button.setEnabled(False)
+        self.method.changed.connect(lambda: self.confirm_button.setEnabled(self.method.chosen is not None))
+
+    def _use(self) -> None:
+        assert self.method.chosen
+        self._work.use_method(self.method.chosen)
+        self.accept()
+
+    def _reclassify(self) -> None:
+        file, lot_id = self.method.chosen, self._lot_id
+        assert file
+
+        def reclassify(session: Session, by: str, reason: str, progress: Progress) -> None:
+            session.reclassify(lot_id, load_method(file), by=by, reason=reason, progress=progress)
+
+        self.sign(reclassify, self.tr("Classifying again"))
+
+
+class SpecificationDialog(Dialog):
+    def __init__(self, parent: QWidget, work: Work, card: MethodCard) -> None:
+        advice = self.tr("Tick the classes that count against the lot, and set the largest share of them allowed.")
+        super().__init__(parent, self.tr("Specification"), advice)
+        assert work.lot
+        self._work, self._card, self._lot_id, held = work, card, work.lot.id, work.lot.specification
+        self.classes = QListWidget()
+        self.classes.setFixedHeight(min(len(card.classes), 8) * (self.fontMetrics().height() + 8) + 12)
+        self.classes.setSpacing(2)
+        for name in card.classes:
+            ticked = held is not None and name in held.classes
+            QListWidgetItem(name, self.classes).setCheckState(
+                Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
+            )
+        self.limit = DecimalBox(minimum=0.01, maximum=99.99, suffix=" %")
+        self.limit.setValue(100 * held.limit if held else USUAL_LIMIT)
+        self.seeds = Notice()
+        self.seeds.setMinimumHeight(3 * self.fontMetrics().height() + 14)
+        self.remove_button = button(self.tr("Remove"), lambda: self._save(None))
+        self.lay_out(
+            form((self.tr("Classes"), self.classes), (self.tr("At most"), self.limit)),
+            self.seeds,
+            ApprovalWarning(self, work.lot),
+            buttons=(self.remove_button, *self.confirm_or_cancel(self.tr("Save"), lambda: self._save(self._chosen()))),
+        )
+        self.remove_button.setVisible(held is not None)
+        self.classes.itemChanged.connect(self._advise)
+        self.limit.valueChanged.connect(self._advise)
+        self.finished.connect(lambda: work.jobs.discard(self))
+        self._advise()
+
+    def _chosen(self) -> Specification:
+        items = map(self.classes.item, range(self.classes.count()))
+        ticked = tuple(item.text() for item in items if item.checkState() is Qt.CheckState.Checked)
+        return Specification(ticked, round(self.limit.value() / 100, 6)).within(self._card)
+
+    def _advise(self) -> None:
+        self._work.jobs.discard(self)
+        try:
+            specification, card = self._chosen(), self._card
+        except SeedStationError as error:
+            self.seeds.say(Severity.NOTE, str(error))
+            self.confirm_button.setEnabled(False)
+        else:
+            self.confirm_button.setEnabled(True)
+            self._work.jobs.latest(
+                self, lambda _: seeds_advice(card, specification), lambda text: self.seeds.say(Severity.NOTE, text)
+            )
+
+    def _save(self, specification: Specification | None) -> None:
+        lot_id = self._lot_id
+        self.wait_for(
+            lambda failed: self._work.change(
+                lambda session, _: session.set_specification(lot_id, specification), lambda _: self.accept(), failed
+            )
+        )
+
+
+class AuditDialog(Dialog):
+    def __init__(self, parent: QWidget, work: Work) -> None:
+        advice = self.tr("Every change, the latest first. Each entry's hash covers all those before it.")
+        super().__init__(parent, self.tr("Audit trail"), advice, width=980)
+        columns: list[Column[AuditEntry]] = [
+            Column(self.tr("No."), lambda entry: str(entry.number), 50),
+            Column(self.tr("When"), lambda entry: f"{entry.when:%Y-%m-%d %H:%M:%S}", 150),
+            Column(self.tr("Who"), lambda entry: entry.by, 110),
+            Column(self.tr("Lot"), lambda entry: entry.lot_id, 110),
+            Column(self.tr("What"), lambda entry: entry.description),
+        ]
+        self.entries = Table(self.tr("Audit trail"), columns)
+        self.entries.setMinimumHeight(320)
+        self.entries.show_rows(work.state.trail[::-1] if work.state else ())
+        self.in_full = Label(role="muted", wrap=True)
+        self.entries.picked.connect(self._show_in_full)
+        self.lay_out((self.entries, 1), self.in_full, buttons=(STRETCH, self.close_button()))
+        self.entries.selectRow(0)
+
+    def _show_in_full(self) -> None:
+        for entry in self.entries.selected[:1]:
+            self.in_full.setText(f"{entry.description[:600]}\nSHA-256 {entry.sha256}")

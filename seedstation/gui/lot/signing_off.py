@@ -1,0 +1,186 @@
+"""What stands between a draft and its certificate: review, details, approving and issuing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from seedstation.common.errors import SeedStationError, Severity
+from seedstation.common.progress import Progress
+from seedstation.gui.dialogs import Dialog, form, suggestions
+from seedstation.gui.lot.lot_dialogs import SignedDialog
+from seedstation.gui.lot.lot_menu import LotCommands
+from seedstation.gui.lot.lot_panel import moment, outcome_words
+from seedstation.gui.lot.tally import outcome_sentence
+from seedstation.gui.messages import inform
+from seedstation.gui.notices import Notice
+from seedstation.gui.theme import set_role
+from seedstation.gui.widgets import STRETCH, Card, Label, button, column, page, row, scrolling
+from seedstation.gui.work import Work
+from seedstation.sessions.conformity import LotResult, lot_result
+from seedstation.sessions.records import Approval, IssuedCertificate, Lot
+from seedstation.sessions.review import concerns
+from seedstation.sessions.session import Session
+from seedstation.sessions.trail import now
+
+
+@dataclass(frozen=True)
+class _Readiness:
+    exceptions: int
+    obstacles: list[str]
+    unstated: list[str]
+
+    @classmethod
+    def of(cls, lot: Lot, _progress: Progress) -> "_Readiness":
+        from seedstation.certificates.drafts import gaps
+
+        # The approval has a step of its own.
+        found = gaps(replace(lot, approval=Approval("", now()))) if lot.records else []
+        exceptions = sum(bool(concerns(record)) for record in lot.records.values())
+        return cls(
+            exceptions, [gap.label for gap in found if gap.blocks], [gap.label for gap in found if not gap.blocks]
+        )
+
+
+class Steps(Card):
+    def __init__(self, work: Work, commands: LotCommands, go_review: Callable[[], object]) -> None:
+        super().__init__()
+        self._work = work
+        self.review, self.missing, self.approval, self.issue = (Label(role="muted", wrap=True) for _ in range(4))
+        self.obstacle = Notice()
+        self.review_button = button(self.tr("Review them"), go_review)
+        self.laboratory_button = button(self.tr("Laboratory details…"), commands.edit_laboratory)
+        self.approve_button = button(self.tr("Approve…"), self._approve, primary=True)
+        self.issue_button = button("", self._issue)
+        steps = (
+            (self.tr("1  Review"), self.review, self.review_button),
+            (self.tr("2  Details"), self.missing, self.laboratory_button),
+            (self.tr("3  Approve"), self.approval, self.approve_button),
+            (self.tr("4  Issue"), self.issue, self.issue_button),
+        )
+        parts = [column(Label(title, "heading"), text, row(act, STRETCH), gap=3) for title, text, act in steps]
+        self.layout().addWidget(scrolling(page(column(self.obstacle, *parts, STRETCH, gap=14))))  # type: ignore[union-attr]
+
+    def show_lot(self, lot: Lot) -> None:
+        current, approval = lot.current_certificate, lot.approval
+        if approval:
+            text = self.tr("Approved by {name}, {when}.").format(name=approval.by, when=moment(approval.when))
+        else:
+            text = self.tr("A named person takes responsibility for the results.")
+        self.approval.setText(text)
+        if current:
+            text = self.tr("Issued as {number}, {when}.").format(number=current.number, when=moment(current.issued))
+        elif lot.certificates:
+            text = self.tr("The lot has changed since {number} was issued.").format(number=lot.certificates[-1].number)
+        else:
+            text = self.tr("Numbers and signs the certificate.")
+        self.issue.setText(text)
+        self.issue_button.setText(self.tr("Amend…") if lot.certificates else self.tr("Issue…"))
+        self.approve_button.setVisible(approval is None)
+        self.approve_button.setEnabled(bool(lot.records))
+        self.issue_button.setEnabled(approval is not None)
+        set_role(self.issue_button, "" if current else "primary")
+        set_role(self.approval, "good" if approval else "muted")
+        set_role(self.issue, "good" if current else "caution" if lot.certificates else "muted")
+        self._work.jobs.latest(self, partial(_Readiness.of, lot), partial(self._show_readiness, bool(lot.records)))
+
+    def _show_readiness(self, measured: bool, readiness: _Readiness) -> None:
+        count = readiness.exceptions
+        self.review.setText(
+            self.tr("Samples to look at: {count}.").format(count=count)
+            if count
+            else self.tr("No exceptions.")
+            if measured
+            else self.tr("No samples yet.")
+        )
+        self.review_button.setVisible(bool(count))
+        unstated = self.tr("Still missing, and printed as “not stated”: {names}.").format(
+            names=", ".join(readiness.unstated).lower()
+        )
+        complete = self.tr("Nothing is missing.") if measured else self.tr("They can be filled in now or later.")
+        self.missing.setText(unstated if readiness.unstated else complete)
+        self.obstacle.say(Severity.FAILURE, " ".join(readiness.obstacles))
+
+    def _approve(self) -> None:
+        """Queued behind any field that is being saved, so that the lot shown for approval is the lot as typed."""
+        assert self._work.lot
+        lot_id = self._work.lot.id
+        self._work.leaving.emit()
+        self._work.change(
+            lambda session, _: (lot := session.state.lot(lot_id), lot_result(lot)),
+            lambda shown: ApprovalDialog(self, self._work, *shown).open(),
+        )
+
+    def _issue(self) -> None:
+        assert self._work.lot
+        IssueDialog(self, self._work, self._work.lot).open()
+
+
+class ApprovalDialog(SignedDialog):
+    """Approves the lot as it is shown here: one that changes meanwhile is refused."""
+
+    def __init__(self, parent: QWidget, work: Work, lot: Lot, result: LotResult) -> None:
+        advice = self.tr("You state that you have reviewed these results. Any later change voids the approval.")
+        super().__init__(parent, work, self.tr("Approve lot {lot}").format(lot=lot.id), advice)
+        figures = self.tr("Samples counted: {total}. Undecided: {undecided}. Overridden: {over}. Excluded: {out}.")
+        undecided = sum(share.count for share in result.undecided)
+        counts = figures.format(total=result.total, undecided=undecided, over=result.overridden, out=result.excluded)
+        outcome = Notice()
+
+        def approve(session: Session, by: str, _reason: str, _progress: Progress) -> None:
+            session.approve(lot.id, by=by, revision=lot.revision)
+
+        buttons = self.confirm_or_cancel(self.tr("Approve"), lambda: self.sign(approve))
+        self.lay_out(Label(counts, wrap=True), outcome, form((self.tr("Your name"), self.name)), buttons=buttons)
+        if result.conformity:
+            outcome.say(outcome_words(result.conformity.outcome)[0], outcome_sentence(result.conformity))
+
+
+class IssueDialog(Dialog):
+    """Asks for a reason where a certificate is replaced, and for a password where the key turns out to be locked."""
+
+    def __init__(self, parent: QWidget, work: Work, lot: Lot) -> None:
+        if lot.certificates:
+            title = self.tr("Amend certificate {number}").format(number=lot.certificates[-1].number)
+            advice = self.tr("A new certificate replaces it, and names it and your reason. Both stay on record.")
+        else:
+            title = self.tr("Issue the certificate for lot {lot}").format(lot=lot.id)
+            advice = self.tr("It takes a number and is signed. After that, only an amendment can change it.")
+        super().__init__(parent, title, advice)
+        self._work, self._lot = work, lot
+        self.reason = suggestions([self.tr("The lot's details were corrected"), self.tr("More seeds were tested")])
+        self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self._fields = form((self.tr("Reason"), self.reason), (self.tr("The key's password"), self.password))
+        self.lay_out(self._fields, buttons=self.confirm_or_cancel(self.tr("Issue"), self._issue))
+        self._fields.setRowVisible(self.reason, bool(lot.certificates))
+        self._fields.setRowVisible(self.password, False)
+
+    def refuse(self, error: Exception) -> None:
+        from seedstation.certificates.keys import PasswordNeeded
+
+        super().refuse(error)
+        if isinstance(error, PasswordNeeded):
+            self._fields.setRowVisible(self.password, True)
+            self.password.selectAll()
+            self.password.setFocus()
+
+    def _issue(self) -> None:
+        lot_id, reason, password = self._lot.id, self.reason.currentText(), self.password.text()
+
+        def issue(session: Session, progress: Progress) -> IssuedCertificate:
+            from seedstation.certificates.issuing import issue
+
+            return issue(session, lot_id, reason=reason, password=password, progress=progress)
+
+        def issued(certificate: IssuedCertificate) -> None:
+            news = self.tr("Certificate {number} is issued. Save or print it.")
+            if certificate in self._lot.certificates:
+                news = self.tr("Neither the lot nor the reason has changed, so certificate {number} stands.")
+            inform(news.format(number=certificate.number))
+            self.accept()
+
+        if self._lot.certificates and not reason.strip():
+            self.refuse(SeedStationError(self.tr("A reason is needed.")))
+        else:
+            self.wait_for(lambda failed: self._work.change(issue, issued, failed, self.tr("Issuing")))

@@ -1,1 +1,0 @@
-"""The method developer's path: references, their health, training, validation, and comparing models."""

@@ -1,1 +1,0 @@
-"""The Report panel: from a draft to an issued certificate."""
