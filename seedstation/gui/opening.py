@@ -213,7 +213,7 @@ class Opener(QObject):
         return dialogs.open_file(self._window, title, "sessions", filters, first=settings.sessions_folder())
 
     def _explain(self, error: Exception) -> None:
-        from seedstation.sessions.storage.problems import DamagedSession
+        from seedstation.sessions.storage.contents import DamagedSession
 
         if isinstance(error, DamagedSession):
             advice = f"{error.cause} " + self.tr("Recovery writes a new file beside it and leaves this one as it is.")

@@ -16,11 +16,9 @@ from seedstation.common.files import SourceFile
 from seedstation.common.progress import SILENT, Progress
 from seedstation.sessions.events import Issued, MethodStored, Noted
 from seedstation.sessions.session import login_name
-from seedstation.sessions.storage import layout
-from seedstation.sessions.storage.chain import Link, chained
-from seedstation.sessions.storage.contents import Attachments, Places, is_named_by
-from seedstation.sessions.storage.pages import SavedPages
-from seedstation.sessions.storage.problems import DamagedSession
+from seedstation.sessions.storage import hdf5_tables
+from seedstation.sessions.storage.contents import Attachments, DamagedSession, Link, Places, chained, is_named_by
+from seedstation.sessions.storage.sealed_pages import SavedPages
 from seedstation.sessions.storage.session_file import HDF5_ERRORS, SessionFile, readable_hdf5, saved_pages
 from seedstation.sessions.stored import StoredArray, StoredFile, StoredPhoto
 from seedstation.sessions.trail import entry_in, entry_text
@@ -66,10 +64,10 @@ def _salvage(pages: SavedPages, progress: Progress) -> tuple[list[Link], Attachm
     links: list[Link] = []
     attachments, total = Attachments(), None
     with suppress(DamagedSession), readable_hdf5(pages) as hdf5:
-        total, places = layout.entry_count(hdf5), _listed_places(hdf5)
+        total, places = hdf5_tables.entry_count(hdf5), _listed_places(hdf5)
         for row in range(total):
             progress.report(row / total, "Checking")
-            (link,) = layout.read_links(hdf5, slice(row, row + 1))
+            (link,) = hdf5_tables.read_links(hdf5, slice(row, row + 1))
             if [link] != chained(links[-1].sha256 if links else "", [link.text]):
                 break
             for item in _named_in(entry_in(link).event):
@@ -82,7 +80,7 @@ def _salvage(pages: SavedPages, progress: Progress) -> tuple[list[Link], Attachm
 
 def _listed_places(hdf5: h5py.File) -> Places:
     try:
-        return layout.read_places(hdf5)
+        return hdf5_tables.read_places(hdf5)
     except (DamagedSession, *HDF5_ERRORS):
         return {}
 
@@ -101,7 +99,7 @@ def _attach(
 def _source(name: str, hdf5: h5py.File, pages: SavedPages, places: Places) -> SourceFile:
     """Found by the table of places or, failing that, by HDF5's own index."""
     if name not in places or not is_named_by(pages.unchecked(*places[name]), name):
-        places[name] = layout.place_of(hdf5[name].id)
+        places[name] = hdf5_tables.place_of(hdf5[name].id)
         if not is_named_by(pages.unchecked(*places[name]), name):
             raise DamagedSession(pages.path, f"{name} is beyond repair")
     return SourceFile(name, name.partition("/")[2], partial(pages.unchecked, *places[name]))

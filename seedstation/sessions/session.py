@@ -22,8 +22,7 @@ from seedstation.sessions import SUFFIX, events
 from seedstation.sessions.lot_details import LotDetails, Specification, known_class
 from seedstation.sessions.records import CheckKind, IssuedCertificate, Lot, Refusal, SessionState
 from seedstation.sessions.register import Register
-from seedstation.sessions.storage.session_file import SessionFile
-from seedstation.sessions.storage.writer_lock import WriterLock
+from seedstation.sessions.storage.session_file import SessionFile, WriterLock
 from seedstation.sessions.stored import Packer
 from seedstation.sessions.trail import entry_text, now, replay
 from seedstation.spectra.instrument_checks import check_blank, check_polystyrene

@@ -13,8 +13,7 @@ from seedstation.common.errors import SeedStationError
 from seedstation.methods.card import upgrade_card
 from seedstation.sessions.events import Context, Event, MethodStored, Noted
 from seedstation.sessions.records import AuditEntry, Lot, MethodRecord, SessionState
-from seedstation.sessions.storage.chain import Link
-from seedstation.sessions.storage.contents import Contents
+from seedstation.sessions.storage.contents import Contents, Link
 
 ENTRY_FORMAT = 2
 

@@ -12,6 +12,7 @@ import pytest
 
 from seedstation.methods.library import load_method
 from seedstation.sessions.session import read_session
+from seedstation.sessions.storage.hdf5_tables import FORMAT_VERSION
 from tests.support.pdfs import all_text, images, squeezed
 
 METHODS = (
@@ -54,6 +55,11 @@ def rows_of(text):
 
 def read_table(path):
     return Path(path).read_text(encoding="utf-8-sig")
+
+
+def format_of(session):
+    with h5py.File(session) as file:
+        return file.attrs["format_version"]
 
 
 def assert_session_is_whole(ask, session, old):
@@ -143,7 +149,9 @@ def test_a_session_takes_a_change_and_is_recovered_with_nothing_lost(run, ask, a
     session, old = f"sessions/{name}.seedsession", answers["sessions"][name]
     run("recover", session, "--out", "copy.seedsession")
     assert_session_is_whole(ask, "copy.seedsession", old)
+    assert format_of(session) == 1
     run("lot", session, "--lot", "Added", "--customer", "New")
+    assert format_of(session) == FORMAT_VERSION
     assert_session_is_whole(ask, session, old)
     assert ask("lot", session)[-1]["details"]["customer"] == "New"
 

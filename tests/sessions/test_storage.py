@@ -16,11 +16,11 @@ from seedstation.common import files
 from seedstation.common.errors import SeedStationError
 from seedstation.sessions.recovery import recover
 from seedstation.sessions.session import Session, read_session
-from seedstation.sessions.storage import journal, session_file, transaction
-from seedstation.sessions.storage.contents import Attachments
-from seedstation.sessions.storage.problems import DamagedSession
-from seedstation.sessions.storage.seal import PAGE, STRIPES
-from seedstation.sessions.storage.writer_lock import SessionInUse
+from seedstation.sessions.storage import sealed_pages, session_file
+from seedstation.sessions.storage.contents import Attachments, DamagedSession
+from seedstation.sessions.storage.hdf5_tables import FORMAT_VERSION
+from seedstation.sessions.storage.sealed_pages import PAGE, STRIPES
+from seedstation.sessions.storage.session_file import SessionInUse
 from tests.support.kills import kill_while_saving
 from tests.support.sessions import HEALTHY, MOULDY, add_answers, everything_in, noise_sample
 
@@ -42,9 +42,8 @@ def saved(session):
 
 def before_each_write(monkeypatch, action):
     """Calls `action(file, offset, content)` ahead of every write and sync of a save."""
-    write_at, fsync = journal.write_at, os.fsync
-    for module in (journal, transaction):
-        monkeypatch.setattr(module, "write_at", lambda *write: (len(write[2]) and action(*write), write_at(*write)))
+    write_at, fsync = sealed_pages.write_at, os.fsync
+    monkeypatch.setattr(sealed_pages, "write_at", lambda *write: (len(write[2]) and action(*write), write_at(*write)))
     monkeypatch.setattr(os, "fsync", lambda descriptor: (action(None, 0, b""), fsync(descriptor)))
 
 
@@ -56,6 +55,7 @@ def overwrite(path, offset, content):
 
 def test_h5py_alone_reads_it_as_documented(saved):
     with h5py.File(saved[0]) as file:
+        assert file.attrs["format_version"] == 2
         previous = b""
         for text, stored in zip(file["trail/entries"], file["trail/hashes"], strict=True):
             previous = hashlib.sha256(previous + text).hexdigest().encode()
@@ -109,7 +109,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(session, monkeypatch):
                 raise OSError(errno.ENOSPC, "No space left on device")
 
         with monkeypatch.context() as patch:
-            patch.setattr(journal, "_sync_folder", lambda folder: None)
+            patch.setattr(sealed_pages, "_sync_folder", lambda folder: None)
             before_each_write(patch, fail)
             try:
                 add_answers(session, [MOULDY])
@@ -204,7 +204,7 @@ def test_another_programs_hdf5_file_is_refused(tmp_path):
 
 def test_a_newer_format_is_refused(saved):
     with h5py.File(saved[0], "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = FORMAT_VERSION + 1
     with pytest.raises(SeedStationError, match="newer SeedStation"):
         Session(saved[0])
 
@@ -303,7 +303,7 @@ def run_out_of_memory():
 def test_trouble_inside_any_call_from_hdf5_drops_the_save(session, monkeypatch, trouble, error):
     """h5py ignores what is raised while it frees an object, and goes on without that write."""
     add_answers(session, [HEALTHY])
-    before, pieces, calls, failing = session.path.read_bytes(), transaction.pieces, [], 0
+    before, pieces, calls, failing = session.path.read_bytes(), sealed_pages.pieces, [], 0
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 
     def troubled(*run):
@@ -312,7 +312,7 @@ def test_trouble_inside_any_call_from_hdf5_drops_the_save(session, monkeypatch, 
             trouble()
         return pieces(*run)
 
-    monkeypatch.setattr(transaction, "pieces", troubled)
+    monkeypatch.setattr(sealed_pages, "pieces", troubled)
     try:
         while True:
             failing += 1

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seedstation.sessions.session import Session, read_session
-from seedstation.sessions.storage import journal, transaction
+from seedstation.sessions.storage import sealed_pages
 from tests.support.sessions import HEALTHY, add_answers, noise_sample
 
 
@@ -40,7 +40,7 @@ def kill_while_saving(path, seed):
 
 
 def save_until_killed(path, seed):
-    chance, write_at, armed = random.Random(seed), journal.write_at, threading.Event()
+    chance, write_at, armed = random.Random(seed), sealed_pages.write_at, threading.Event()
 
     def write_slowly(file, offset, content):
         # Odd seeds wait for the dangerous part, when saved bytes are overwritten.
@@ -51,7 +51,7 @@ def save_until_killed(path, seed):
             time.sleep(chance.choice([0, 0.05]))  # the kill finds this write torn, or whatever follows it
         write_at(file, offset, content)
 
-    journal.write_at = transaction.write_at = write_slowly
+    sealed_pages.write_at = write_slowly
     with Session(path, create=True) as session:
         while True:
             print(len(add_answers(session, [HEALTHY]).records), flush=True)

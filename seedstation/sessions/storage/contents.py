@@ -1,17 +1,54 @@
-"""The files and arrays in a session, each named by its SHA-256 and so stored once."""
+"""What a session file holds: the trail's hash chain, and files and arrays named by their SHA-256, each stored once."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError
 from seedstation.common.files import SourceFile, patiently
-from seedstation.sessions.storage.problems import DamagedSession, unreadable
 
 RECENT_ARRAYS = 64
 
 Places = dict[str, tuple[int, int]]  # offset and size in the file, by the dataset's path
+
+
+class DamagedSession(SeedStationError):
+    def __init__(self, path: Path, detail: str) -> None:
+        super().__init__(
+            f"The session {path} is damaged: {detail}.",
+            "Recover it into a new file, in the window or with `seedstation recover`.",
+        )
+        self.path = path
+
+
+def unreadable(path: Path, error: OSError) -> SeedStationError:
+    return SeedStationError(f"The session {path} could not be read: {error.strerror or error}.")
+
+
+def unwritable(path: Path, error: OSError) -> SeedStationError:
+    return SeedStationError(
+        f"The session {path} could not be written: {error.strerror or error}.",
+        "All that was saved before is safe. Close any program that has it open, check that its folder can be "
+        "written to and has room, and try again.",
+    )
+
+
+class Link(NamedTuple):
+    text: bytes
+    sha256: str
+
+
+def chained(previous: str, texts: Iterable[bytes]) -> list[Link]:
+    """Each hash is that of the hash before it, as hexadecimal text, followed by the entry."""
+    links = []
+    for text in texts:
+        previous = hashlib.sha256(previous.encode() + text).hexdigest()
+        links.append(Link(text, previous))
+    return links
 
 
 @dataclass

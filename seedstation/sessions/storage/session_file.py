@@ -1,4 +1,4 @@
-"""Reading a session file, and adding to it. Nothing is held open between calls."""
+"""Reading a session file, and adding to it under the writer's lock. Nothing else is held open between calls."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -7,22 +7,55 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from filelock import FileLock, Timeout
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import RETRY_PAUSES, SourceFile, patiently, write_atomically
 from seedstation.common.progress import SILENT, Progress
-from seedstation.sessions.storage import layout
-from seedstation.sessions.storage.chain import Link, chained
-from seedstation.sessions.storage.contents import Attachments, Contents, Places
-from seedstation.sessions.storage.pages import SavedPages, pieces
-from seedstation.sessions.storage.problems import DamagedSession, unreadable, unwritable
-from seedstation.sessions.storage.seal import Seal, page_count
-from seedstation.sessions.storage.transaction import Transaction
+from seedstation.sessions.storage import hdf5_tables
+from seedstation.sessions.storage.contents import (
+    Attachments,
+    Contents,
+    DamagedSession,
+    Link,
+    Places,
+    chained,
+    unreadable,
+    unwritable,
+)
+from seedstation.sessions.storage.sealed_pages import SavedPages, Seal, Transaction, page_count, pieces
 
 # A day's session is checked whole on opening. In a larger one, each part is checked when it is read.
 CHECKED_ON_OPENING = 64 * 1024**2
 # What h5py raises for a structure that makes no sense.
 HDF5_ERRORS = (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError, AttributeError)
+
+
+class SessionInUse(SeedStationError):
+    """It can still be read, with `read_session`."""
+
+
+class WriterLock:
+    def __init__(self, session: Path, *, create: bool) -> None:
+        if session.is_dir() or not (create or session.exists()):
+            raise SeedStationError(f"There is no session file at {session}.")
+        self._session = session
+        self._lock = FileLock(session.with_name(f"{session.name}.lock"), thread_local=False)
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout as error:
+            raise SessionInUse(
+                f"The session {session} is in use by another SeedStation window or command.", "Close it there first."
+            ) from error
+        except OSError as error:
+            raise unwritable(session, error) from error
+
+    def require_held(self) -> None:
+        if not self._lock.is_locked:
+            raise SeedStationError(f"The session {self._session} has been closed.", "Open it again.")
+
+    def release(self) -> None:
+        self._lock.release(force=True)
 
 
 class SessionFile:
@@ -33,7 +66,7 @@ class SessionFile:
 
     @staticmethod
     def create(path: Path) -> None:
-        content = layout.empty_session()
+        content = hdf5_tables.empty_session()
         seal = Seal().grown(len(content))
         for number, _, part in pieces(0, len(content)):
             seal.add(number, content[part])
@@ -61,8 +94,10 @@ class SessionFile:
                 for number in range(page_count(pages.size)):
                     pages.page(number)
             with readable_hdf5(pages) as hdf5:
-                links = layout.read_links(hdf5)
-                contents = Contents(path, layout.read_places(hdf5) if pages.seal else layout.look_up_places(hdf5))
+                links = hdf5_tables.read_links(hdf5)
+                contents = Contents(
+                    path, hdf5_tables.read_places(hdf5) if pages.seal else hdf5_tables.look_up_places(hdf5)
+                )
             if pages.seal is None:
                 for name in contents.places:
                     contents.read(name)
@@ -96,25 +131,26 @@ class SessionFile:
     def _write(
         self, transaction: Transaction, links: Sequence[Link], attachments: Attachments, progress: Progress
     ) -> Places:
-        with layout.open_hdf5(transaction, "r+") as hdf5:
-            if layout.last_hash(hdf5) != self._last_hash:
+        with hdf5_tables.open_hdf5(transaction, "r+") as hdf5:
+            if hdf5_tables.last_hash(hdf5) != self._last_hash:
                 raise SeedStationError(
                     f"The session {self.path} was replaced or changed while it was open.", "Close it and open it again."
                 )
+            hdf5_tables.raise_format(hdf5)
             places = {}
             if transaction.seal is None:
-                self.contents.places.update(found := layout.look_up_places(hdf5))
-                layout.replace_places(hdf5, found)
+                self.contents.places.update(found := hdf5_tables.look_up_places(hdf5))
+                hdf5_tables.replace_places(hdf5, found)
             for sha256, array in attachments.arrays.items():
                 if (name := f"arrays/{sha256}") not in self.contents.places:
-                    places[name] = layout.store(hdf5, name, array)
+                    places[name] = hdf5_tables.store(hdf5, name, array)
             for index, (sha256, source) in enumerate(attachments.files.items()):
                 progress.report(index / len(attachments.files), "Saving")
                 transaction.raise_any_failure()
                 if (name := f"files/{sha256}") not in self.contents.places:
-                    places[name] = layout.store(hdf5, name, np.frombuffer(_original(source), np.uint8))
-            layout.append_places(hdf5, places)
-            layout.append_links(hdf5, links)
+                    places[name] = hdf5_tables.store(hdf5, name, np.frombuffer(_original(source), np.uint8))
+            hdf5_tables.append_places(hdf5, places)
+            hdf5_tables.append_links(hdf5, links)
         return places
 
 
@@ -124,7 +160,7 @@ def saved_pages(path: Path) -> Iterator[SavedPages]:
         with patiently(lambda: path.open("rb", buffering=0)) as file:
             pages = SavedPages(path, file)
             if not pages.recognised:
-                raise layout.not_a_session(path)
+                raise hdf5_tables.not_a_session(path)
             yield pages
     except OSError as error:
         raise unreadable(path, error) from error
@@ -133,8 +169,8 @@ def saved_pages(path: Path) -> Iterator[SavedPages]:
 @contextmanager
 def readable_hdf5(pages: SavedPages) -> Iterator[h5py.File]:
     try:
-        with layout.open_hdf5(pages, "r") as hdf5:
-            layout.check_format(hdf5, pages.path)
+        with hdf5_tables.open_hdf5(pages, "r") as hdf5:
+            hdf5_tables.check_format(hdf5, pages.path)
             yield hdf5
     except HDF5_ERRORS as error:
         raise DamagedSession(pages.path, "it is cut short, or its structure is broken") from error

@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seedstation.common.errors import SeedStationError, refuse_newer
-from seedstation.sessions.storage.chain import Link
-from seedstation.sessions.storage.contents import Places
+from seedstation.sessions.storage.contents import Link, Places
 
 FORMAT = "SeedStation session"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 GROUPS = ("files", "arrays")
 
 # HDF5 1.8's structures carry checksums, and every reader in use knows them.
@@ -68,6 +67,12 @@ def check_format(hdf5: h5py.File, path: Path) -> None:
     if hdf5.attrs.get("format") != FORMAT.encode():
         raise not_a_session(path)
     refuse_newer(f"The session {path}", hdf5.attrs["format_version"], FORMAT_VERSION)
+
+
+def raise_format(hdf5: h5py.File) -> None:
+    """Part of every save, so that an older SeedStation refuses the session instead of misreading its new entries."""
+    if hdf5.attrs["format_version"] < FORMAT_VERSION:
+        hdf5.attrs.modify("format_version", FORMAT_VERSION)
 
 
 def read_links(hdf5: h5py.File, rows: slice = slice(None)) -> list[Link]:
