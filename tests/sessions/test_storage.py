@@ -303,16 +303,16 @@ def run_out_of_memory():
 def test_trouble_inside_any_call_from_hdf5_drops_the_save(session, monkeypatch, trouble, error):
     """h5py ignores what is raised while it frees an object, and goes on without that write."""
     add_answers(session, [HEALTHY])
-    before, pieces, calls, failing = session.path.read_bytes(), sealed_pages.pieces, [], 0
+    before, hold, calls, failing = session.path.read_bytes(), sealed_pages.Transaction._hold, [], 0
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 
     def troubled(*run):
         calls.append(run)
         if len(calls) == failing:
             trouble()
-        return pieces(*run)
+        return hold(*run)
 
-    monkeypatch.setattr(sealed_pages, "pieces", troubled)
+    monkeypatch.setattr(sealed_pages.Transaction, "_hold", troubled)
     try:
         while True:
             failing += 1

@@ -330,11 +330,15 @@ class Transaction(SavedPages):
     def _write(self, offset: int, content: memoryview) -> None:
         held = max(0, min(len(content), self._old_pages * PAGE - offset))
         try:
-            for number, within, part in pieces(offset, held) if held else ():
-                if number not in self._changed:
-                    self._changed[number] = bytearray(self._current(number))
-                self._changed[number][within] = content[part]
+            if held:
+                self._hold(offset, content[:held])
             write_at(self.file, offset + held, content[held:])
         except Exception as error:
             # HDF5 cannot close a file cleanly after a failed write, so it is not told. The save is dropped instead.
             self.failure = self.failure or error
+
+    def _hold(self, offset: int, content: bytes | memoryview) -> None:
+        for number, within, part in pieces(offset, len(content)):
+            if number not in self._changed:
+                self._changed[number] = bytearray(self._current(number))
+            self._changed[number][within] = content[part]
