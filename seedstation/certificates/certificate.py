@@ -14,23 +14,25 @@ from seedstation.certificates import method_report
 from seedstation.certificates.content import Content, SampleLine, Stamp, lot_content, method_of
 from seedstation.certificates.front_page import front_page, span, title
 from seedstation.certificates.method_report import NOT_STATED
-from seedstation.certificates.typesetting import fonts
-from seedstation.certificates.typesetting.blocks import (
+from seedstation.certificates.typesetting.illustrations import Photo, SpectrumChart
+from seedstation.certificates.typesetting.pdf_pages import Document
+from seedstation.certificates.typesetting.text_and_tables import (
     CAPTION,
+    REGULAR,
     SMALL,
     Cell,
     end_mark,
     facts,
+    font_runs,
     grid,
     heading,
     lead_in,
     padding,
+    printable,
+    spelled_out,
     table,
     text,
 )
-from seedstation.certificates.typesetting.charts import SpectrumChart
-from seedstation.certificates.typesetting.document import Document
-from seedstation.certificates.typesetting.pictures import Photo
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError, Severity
 from seedstation.common.files import station_home
@@ -112,7 +114,7 @@ def _checks(lot: Lot, kind: CheckKind) -> str:
 def _listed(values: Iterable[str]) -> str:
     """Nobody can retype what an instrument wrote, so text that cannot be printed is left out, not refused."""
     distinct = list(dict.fromkeys(values))
-    shown = list(filter(fonts.printable, distinct))[:MOST_LISTED]
+    shown = list(filter(printable, distinct))[:MOST_LISTED]
     rest = [f"{len(distinct) - len(shown)} not shown"] if len(shown) < len(distinct) else []
     return "; ".join(shown + rest) or NOT_STATED
 
@@ -166,7 +168,7 @@ def _answer(line: SampleLine) -> str:
 
 
 def _remark(line: SampleLine) -> str:
-    remarks = [fonts.spelled_out(line.reason)] if line.verdict in (Verdict.UNKNOWN, Verdict.REJECTED) else []
+    remarks = [spelled_out(line.reason)] if line.verdict in (Verdict.UNKNOWN, Verdict.REJECTED) else []
     if line.exclusion:
         remarks.append(f"Excluded by {line.exclusion.by}, {line.exclusion.when:%Y-%m-%d}: {line.exclusion.reason}")
     elif override := line.override:
@@ -284,7 +286,7 @@ def draft_pdf(lot: Lot, progress: Progress = SILENT) -> bytes:
 def _check_sample_names(lot: Lot) -> None:
     try:
         for name in lot.records:
-            fonts.runs(name, fonts.REGULAR)
+            font_runs(name, REGULAR)
     except SeedStationError as error:
         remedy = f"{error.remedy} To do so, rename the sample in the Import panel or with seedstation review --rename."
         raise SeedStationError(error.cause, remedy) from error

@@ -7,9 +7,10 @@ import msgspec
 from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, KeepTogether, Spacer
 
-from seedstation.certificates.comparison_charts import CurveChart, RadarChart
 from seedstation.certificates.method_report import confusion_matrix
-from seedstation.certificates.typesetting.blocks import (
+from seedstation.certificates.typesetting.illustrations import CurveChart, RadarChart
+from seedstation.certificates.typesetting.pdf_pages import Document
+from seedstation.certificates.typesetting.text_and_tables import (
     CAPTION,
     SMALL,
     TITLE,
@@ -22,11 +23,10 @@ from seedstation.certificates.typesetting.blocks import (
     table,
     text,
 )
-from seedstation.certificates.typesetting.document import Document
 from seedstation.common.files import write_atomically
 from seedstation.common.wording import counted
 from seedstation.methods.comparison import figures
-from seedstation.methods.comparison.contenders import Comparison, Entry
+from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY, Comparison, Entry
 from seedstation.methods.comparison.figures import Table, sheets, tables, whole_models
 from seedstation.sessions.exporting import csv_bytes
 
@@ -86,7 +86,7 @@ def _radar(entries: Sequence[Entry]) -> list[Flowable]:
 def _curves(entries: Sequence[Entry]) -> list[Flowable]:
     networks = [entry for entry in entries if entry.curve]
     note = "Solid: held-out samples. Dashed: the training batches, after any augmentation. Means over the splits."
-    charts = [CurveChart(entry.curve) for entry in networks]
+    charts = [CurveChart(entry.curve, solid=HELD_OUT_ACCURACY, dashed="accuracy") for entry in networks]
     return _gallery("Accuracy during training", note, networks, charts) if networks else []
 
 

@@ -9,7 +9,8 @@ from reportlab.platypus import Flowable, HRFlowable, Spacer
 
 from seedstation.certificates.content import Content
 from seedstation.certificates.method_report import NOT_STATED, accuracy_sentence, subject_label
-from seedstation.certificates.typesetting.blocks import (
+from seedstation.certificates.typesetting.illustrations import Logo, ShareBar
+from seedstation.certificates.typesetting.text_and_tables import (
     ACCENT,
     BODY,
     CELL,
@@ -27,8 +28,6 @@ from seedstation.certificates.typesetting.blocks import (
     table,
     text,
 )
-from seedstation.certificates.typesetting.charts import ShareBar
-from seedstation.certificates.typesetting.pictures import Logo
 from seedstation.common.wording import counted, percent
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import MethodCard

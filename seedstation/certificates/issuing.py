@@ -14,7 +14,7 @@ from seedstation.certificates import keys
 from seedstation.certificates.certificate import Certificate
 from seedstation.certificates.content import Stamp
 from seedstation.certificates.pades import sign
-from seedstation.certificates.typesetting import fonts
+from seedstation.certificates.typesetting.text_and_tables import REGULAR, font_runs
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import check_output, station_home, write_atomically
 from seedstation.common.progress import SILENT, Progress
@@ -82,7 +82,7 @@ def _issue_new(
             f"Lot {lot.id} has changed since certificate {lot.certificates[-1].number} was issued.",
             "Give the reason for replacing that certificate.",
         )
-    fonts.runs(f"{approver} {reason}", fonts.REGULAR)
+    font_runs(f"{approver} {reason}", REGULAR)
     key = keys.new_key(EXAMPLE_KEY_NAME) if lot.simulated else keys.signing_key(password)
     progress.report(0, "Issuing")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from reportlab.platypus import Flowable
 
-from seedstation.certificates.typesetting import fonts
-from seedstation.certificates.typesetting.blocks import (
+from seedstation.certificates.typesetting.pdf_pages import Document
+from seedstation.certificates.typesetting.text_and_tables import (
     SMALL,
     STRONG,
     STRONG_FIGURE,
@@ -15,10 +15,10 @@ from seedstation.certificates.typesetting.blocks import (
     end_mark,
     facts,
     heading,
+    spelled_out,
     table,
     text,
 )
-from seedstation.certificates.typesetting.document import Document
 from seedstation.common.files import check_output, station_home, write_atomically
 from seedstation.common.wording import counted, percent
 from seedstation.instruments.samples import Kind
@@ -217,6 +217,6 @@ def _wrong_answers(validation: Validation) -> list[Flowable]:
 def _listing(title: str, header: list[str], rows: list[list[str]], widths: list[float]) -> list[Flowable]:
     if not rows:
         return [*heading(title), text("None.")]
-    shown = [list(map(fonts.spelled_out, row)) for row in rows[:MOST_LISTED]]
+    shown = [list(map(spelled_out, row)) for row in rows[:MOST_LISTED]]
     rest = [text(f"The first {MOST_LISTED} of {len(rows):,} are shown.", SMALL)] if len(rows) > MOST_LISTED else []
     return [*heading(title), table(header, shown, widths), *rest]

@@ -11,7 +11,7 @@ from seedstation.certificates import keys
 from seedstation.certificates.content import FORMAT_VERSION, Identity
 from seedstation.certificates.keys import PublicKey
 from seedstation.certificates.pades import Signature, first_signature
-from seedstation.certificates.typesetting.archival import embedded_data
+from seedstation.certificates.typesetting.pdf_pages import embedded_data
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import STARTS, station_home
 from seedstation.sessions.register import Register, RegisterEntry

@@ -1,4 +1,7 @@
-"""Spectra reduced to what a screen can show."""
+"""Spectra reduced to what a screen can show.
+
+`axis` is (point,), rising, in cm⁻¹. `spectra` is (spectrum, point), in absorbance.
+"""
 
 from dataclasses import dataclass
 
@@ -35,7 +38,7 @@ class DecidingBand:
 
 
 def envelope(spectra: Floats) -> tuple[Floats, Floats, Floats]:
-    """Low, mean and high at each wavenumber, with nine spectra in ten between low and high."""
+    """The 5th percentile, the mean and the 95th percentile at each wavenumber, each as (point,)."""
     ranked = np.sort(spectra, axis=0)
     outside = int(len(spectra) * (1 - ENVELOPE_SHARE) / 2 + 1e-9)
     return ranked[outside].copy(), spectra.mean(axis=0), ranked[-1 - outside].copy()
@@ -47,20 +50,12 @@ def visible_part(axis: Floats, low: float, high: float) -> slice:
     return slice(max(int(start) - 1, 0), int(stop) + 1)
 
 
-def column_extremes(x: Floats, lows: Floats, highs: Floats, columns: int) -> tuple[Floats, Floats, Floats]:
-    """At most `columns` places, each with the lowest and highest value near it, so that no peak is lost."""
-    if len(x) <= columns:
-        return x, lows, highs
-    starts = np.linspace(0, len(x), columns, endpoint=False).astype(int)
-    middles = (x[starts] + x[np.append(starts[1:], len(x)) - 1]) / 2
-    return middles, np.minimum.reduceat(lows, starts), np.maximum.reduceat(highs, starts)
-
-
 def line_density(
     axis: Floats, spectra: Floats, layers: Integers, view: View, *, as_percent: bool, pen: float, progress: Progress
 ) -> Floats:
     """How many spectra of each layer pass through each pixel, as (layer, row from the top, column from x_low).
 
+    `layers` is (spectrum,), numbered from 0. `pen` is a line's width in pixels. `as_percent` puts `view` in %T.
     Drawing thousands of lines takes seconds. Counting takes a tenth of one, and gives a picture to pan and zoom.
     """
     layer_count, rows = int(layers.max()) + 1, view.height + 2
@@ -84,7 +79,10 @@ def line_density(
 
 
 def tinted(density: Floats, inks: Floats, paper: Floats) -> np.ndarray:
-    """RGB pixels. A lone line stays visible however many others there are, and crowded places are darker."""
+    """Pixels as (row, column, RGB), from `line_density`, `inks` as (layer, RGB) and `paper` as (RGB,), all 0 to 255.
+
+    A lone line stays visible however many others there are, and crowded places are darker.
+    """
     total = density.sum(axis=0)
     marked = total > 0.01
     counts = total[marked]
@@ -108,7 +106,7 @@ def nearest_spectrum(axis: Floats, spectra: Floats, low: float, high: float, val
 
 
 def deciding_bands(axis: Floats, evidence: Floats) -> list[DecidingBand]:
-    """The stretches that spoke most for the class, the weightiest first."""
+    """The stretches that spoke most for the class, the weightiest first. `evidence` is (point,), on any scale."""
     if evidence.max() <= 0:
         return []
     shares = evidence / evidence.max()

@@ -13,7 +13,7 @@ from seedstation.certificates.certificate import deviations, draft_pdf
 from seedstation.certificates.drafts import gaps
 from seedstation.certificates.issuing import issue
 from seedstation.certificates.method_report import method_report
-from seedstation.certificates.typesetting.archival import embedded_data
+from seedstation.certificates.typesetting.pdf_pages import embedded_data
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result

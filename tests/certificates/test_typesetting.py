@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 from pikepdf import pdfa
 
 from seedstation.certificates import drafts
-from seedstation.certificates.typesetting import charts
-from seedstation.certificates.typesetting.archival import embedded_data
-from seedstation.certificates.typesetting.blocks import STRONG, facts, table, text
-from seedstation.certificates.typesetting.document import Document
-from seedstation.certificates.typesetting.fonts import Unprintable
+from seedstation.certificates.typesetting.illustrations import CurveChart, RadarChart, SpectrumChart, extremes, spaced
+from seedstation.certificates.typesetting.pdf_pages import Document, embedded_data
+from seedstation.certificates.typesetting.text_and_tables import STRONG, Unprintable, facts, table, text
 from seedstation.common.errors import SeedStationError
+from seedstation.common.progress import CurvePoint
 from seedstation.common.wording import percent
 from tests.support.pdfs import all_text, page_texts, squeezed
 
@@ -96,7 +95,7 @@ def test_rounding_never_claims_none_or_all(share, shown):
 def test_thinning_keeps_a_peak_one_point_wide():
     values = np.zeros(14_401)
     values[[7_001, 9_002]] = 1, -1
-    kept = charts.extremes(values, 1200)
+    kept = extremes(values, 1200)
     assert len(kept) <= 1202
     assert {0, 7_001, 9_002, 14_400} <= set(kept)
 
@@ -104,6 +103,37 @@ def test_thinning_keeps_a_peak_one_point_wide():
 @settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.lists(st.floats(0, 400), max_size=15))
 def test_peak_labels_never_overlap_or_leave_the_chart(places):
-    moved = charts.spaced(sorted(places), 8, 400)
+    moved = spaced(sorted(places), 8, 400)
     assert all(right - left > 7.999 for left, right in pairwise(moved))
     assert all(0 <= place <= 400 for place in moved)
+
+
+def test_charts_bring_in_no_font_that_is_not_embedded():
+    axis = np.linspace(400, 4000, 50)
+    curve = [CurvePoint("run", epoch, {"held out": 0.5, "training": 0.7}) for epoch in (1, 2)]
+    charts = [
+        SpectrumChart(axis, axis / 4000, [1745], (axis / 5000, axis / 3000)),
+        RadarChart(["Kappa", "MCC", "Quick training"], [0.2, 0.3, 0]),
+        CurveChart(curve, solid="held out", dashed="training"),
+    ]
+    pdf = PLAIN.pdf(charts)
+    assert pdfa.validate_written(io.BytesIO(pdf), "2b").verdict == "pass"
+    assert {"1745.0", "Kappa", "Epoch"} <= set(all_text(pdf).split())
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.floats(-1, 3), st.floats(-4, 1))
+def test_absorbance_ticks_are_labelled_with_their_true_values(lowest, magnitude):
+    chart = SpectrumChart(np.array([400.0, 4000]), np.array([lowest, lowest + 10**magnitude]), [])
+    chart.wrap(500, 500)
+    plot = chart.parts()[0]
+    plot.yValueAxis.setPosition(plot.x, plot.y, plot.height)
+    plot.yValueAxis.configure(plot.data)
+    ticks = plot.yValueAxis._tickValues
+    assert len(ticks) > 1
+    assert [float(plot.yValueAxis.labelTextFormat(tick)) for tick in ticks] == pytest.approx(ticks, abs=1e-9)
+
+
+def test_a_weak_model_does_not_fill_its_radar_chart():
+    [chart] = RadarChart(["a", "b", "c"], [0.2, 0.3, 0.1]).parts()
+    assert chart.normalizeData()[0] == [0.2, 0.3, 0.1]

@@ -4,7 +4,6 @@ import pytest
 from seedstation.common.progress import SILENT
 from seedstation.spectra.summaries import (
     View,
-    column_extremes,
     deciding_bands,
     envelope,
     line_density,
@@ -52,12 +51,6 @@ def test_one_stray_line_stays_visible_beside_thousands():
     crowd, stray, paper = tinted(counts, np.zeros((1, 3)), np.full(3, 255))[:, 0, 0]
     assert (crowd, paper) == (0, 255)
     assert stray < 160
-
-
-def test_thinning_a_line_keeps_its_extremes():
-    values = np.random.default_rng(0).normal(size=len(AXIS))
-    x, lows, highs = column_extremes(AXIS, values, values, 100)
-    assert (len(x), lows.min(), highs.max()) == (100, values.min(), values.max())
 
 
 def test_an_envelope_holds_nine_in_ten():

@@ -28,10 +28,8 @@ from seedstation.gui.development.page_parts import (
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.messages import inform, say_saved, warn
 from seedstation.gui.notices import Notice
-from seedstation.gui.plots.bars import Bar, Bars
-from seedstation.gui.plots.confusion import ConfusionMatrix
-from seedstation.gui.plots.curves import CurvesPlot
-from seedstation.gui.plots.radar import RadarChart
+from seedstation.gui.plots.diagrams import Bar, Bars, ConfusionMatrix, RadarChart
+from seedstation.gui.plots.model_plots import CurvesPlot
 from seedstation.gui.table import TextTable, replace_tables
 from seedstation.gui.theme import class_style, on_theme_change
 from seedstation.gui.widgets import STRETCH, Card, Label, button, chain, check_box, column, named, page, row

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QBoxLayout, QSpinBox, QStackedWidget, QWidget
 from seedstation.common.progress import Progress, Update
 from seedstation.gui.jobs import Job, Jobs
 from seedstation.gui.notices import ProgressStrip
-from seedstation.gui.plots.curves import CurvesPlot
-from seedstation.gui.plots.gallery import Gallery
+from seedstation.gui.plots.model_plots import CurvesPlot
+from seedstation.gui.plots.photo_views import Gallery
 from seedstation.gui.plots.spectrum_plot import CLASS_MEANS, SpectrumPlot
 from seedstation.gui.widgets import STRETCH, Card, EmptyHint, Label, button, column, row, scrolling
 from seedstation.instruments.samples import Kind, Sample

@@ -14,7 +14,7 @@ from seedstation.gui import dialogs
 from seedstation.gui.development.page_parts import SIDE_WIDTH, ReadyReferences, ReferenceViewer, footer
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.notices import FindingsList, ProgressStrip, UnitQuestion, unit_name
-from seedstation.gui.plots.bars import Bar, Bars
+from seedstation.gui.plots.diagrams import Bar, Bars
 from seedstation.gui.table import Column, Table
 from seedstation.gui.theme import class_style, on_theme_change
 from seedstation.gui.widgets import (

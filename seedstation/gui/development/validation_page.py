@@ -17,7 +17,7 @@ from seedstation.gui.development.page_parts import ReferenceViewer, footer
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.messages import inform, say_saved
 from seedstation.gui.notices import FindingsList, Notice, ProgressStrip
-from seedstation.gui.plots.confusion import ConfusionMatrix
+from seedstation.gui.plots.diagrams import ConfusionMatrix
 from seedstation.gui.table import Column, Table, TextTable, replace_tables
 from seedstation.gui.theme import Mark, verdict_mark
 from seedstation.gui.widgets import Card, ElidedLabel, EmptyHint, Label, button, column, named, page, row

@@ -21,11 +21,9 @@ from seedstation.gui.lot.lot_panel import (
     standing_mark,
 )
 from seedstation.gui.lot.tally import LotOutcome, Tally
-from seedstation.gui.plots.bars import ProbabilityBars
-from seedstation.gui.plots.evidence_plot import EvidencePlot
-from seedstation.gui.plots.gallery import Gallery
-from seedstation.gui.plots.map_plot import MapPlot
-from seedstation.gui.plots.photo_view import PhotoView
+from seedstation.gui.plots.diagrams import ProbabilityBars
+from seedstation.gui.plots.model_plots import EvidencePlot, MapPlot
+from seedstation.gui.plots.photo_views import Gallery, PhotoView
 from seedstation.gui.settings import splitter
 from seedstation.gui.theme import Mark, against_mark, set_role
 from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, EmptyHint, Label, button, column, row

@@ -22,7 +22,7 @@ from seedstation.gui.lot.lot_panel import (
 )
 from seedstation.gui.lot.tally import SeedsAdvice
 from seedstation.gui.notices import FindingsList, unit_name
-from seedstation.gui.plots.gallery import Gallery
+from seedstation.gui.plots.photo_views import Gallery
 from seedstation.gui.plots.spectrum_plot import SpectrumPlot
 from seedstation.gui.settings import splitter
 from seedstation.gui.table import Column, Table

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from seedstation.common.errors import Severity
 from seedstation.gui.lot.lot_panel import outcome_words
 from seedstation.gui.notices import Notice
-from seedstation.gui.plots.bars import Bar, Bars
+from seedstation.gui.plots.diagrams import Bar, Bars
 from seedstation.gui.theme import class_style, colours, on_theme_change, verdict_mark
 from seedstation.gui.widgets import STRETCH, Card, Label, column, scrolling
 from seedstation.gui.work import Work

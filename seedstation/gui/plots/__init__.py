@@ -1,1 +1,1 @@
-"""Plots, charts and photo views. Those built on graph.py import pyqtgraph, which is slow to load."""
+"""Plots, charts and photo views. Those built on axes.py import pyqtgraph, which is slow to load."""

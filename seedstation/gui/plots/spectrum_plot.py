@@ -2,18 +2,28 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QToolButton
+import pyqtgraph as pg
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtWidgets import QComboBox, QGraphicsItem, QToolButton
 
 from seedstation.common.arrays import Floats
+from seedstation.common.progress import Progress
 from seedstation.gui.jobs import Jobs
-from seedstation.gui.plots.drawing import Curve, Envelope, Line, PeakLabels, Shape
-from seedstation.gui.plots.graph import REACH, WavenumberGraph
-from seedstation.gui.plots.legend import Key
-from seedstation.gui.plots.overlay import Inking, Overlay
+from seedstation.gui.plots.axes import (
+    LABEL_ROOM,
+    REACH,
+    Envelope,
+    Line,
+    PeakLabels,
+    Stripe,
+    WavenumberGraph,
+)
+from seedstation.gui.plots.chart import Key
 from seedstation.gui.theme import ClassStyle, class_style, colours, translucent
 from seedstation.gui.widgets import named
 from seedstation.instruments.samples import Sample
@@ -21,11 +31,118 @@ from seedstation.methods.method import Method
 from seedstation.methods.overview import NO_CLASS, Overview, gather_overview
 from seedstation.methods.results import Result
 from seedstation.spectra.spectrum import percent_transmittance
-from seedstation.spectra.summaries import nearest_spectrum
+from seedstation.spectra.summaries import View, line_density, nearest_spectrum, tinted
 
-MOST_LINES = 10  # more than these are drawn as a picture
-LABEL_ROOM = 34
+REST_MS = 80
+BACKDROP_SIZE = (900, 500)
+
+MOST_LINES = 10  # more than these are drawn as a picture: 300 lines pan at 10 frames a second
 EVERY_SAMPLE, CLASS_MEANS, SELECTED_SCANS = range(3)
+
+
+class Picture(NamedTuple):
+    pixels: np.ndarray  # (row from the top, column from the lowest wavenumber, RGB)
+    view: View
+
+
+@dataclass(frozen=True)
+class Inking:
+    overview: Overview
+    inks: tuple[str, ...]  # for each class, and last for samples without one
+    paper: str
+    as_percent: bool
+
+    def whole_view(self) -> View:
+        extremes = np.array([self.overview.lows.min(), self.overview.highs.max()], dtype=float)
+        low, high = sorted(percent_transmittance(extremes) if self.as_percent else extremes)
+        room = (high - low or 1) / 100
+        return View(self.overview.axis[0], self.overview.axis[-1], low - room, high + room, *BACKDROP_SIZE)
+
+    def paint(self, view: View, pen: float, progress: Progress) -> Picture:
+        used, layers = np.unique(np.array(self.inks)[self.overview.labels], return_inverse=True)
+        density = line_density(
+            self.overview.axis,
+            self.overview.spectra,
+            layers,
+            view,
+            as_percent=self.as_percent,
+            pen=pen,
+            progress=progress,
+        )
+        *inks, paper = (QColor(name).toTuple()[:3] for name in [*used.tolist(), self.paper])  # type: ignore[index]
+        return Picture(tinted(density, np.array(inks), np.array(paper)), view)
+
+
+class _Layer(pg.ImageItem):
+    view: View | None = None
+
+    def show_picture(self, picture: Picture) -> None:
+        self.view = view = picture.view
+        place = QRectF(QPointF(view.x_low, view.y_high), QPointF(view.x_high, view.y_low))
+        self.setImage(picture.pixels, autoLevels=False, axisOrder="row-major", rect=place)
+
+    def clear(self) -> None:
+        self.view = None
+        super().clear()
+
+
+class Overlay(QObject):
+    """Any number of spectra as one picture, which a worker paints afresh whenever the view comes to rest.
+
+    Where the sharp picture does not reach during a pan, a coarse one of everything shows.
+    """
+
+    def __init__(self, graph: WavenumberGraph, jobs: Jobs) -> None:
+        super().__init__(graph)
+        self.layers = self._backdrop, self._sharp = _Layer(), _Layer()
+        self._box, self._canvas, self._jobs = graph.box, graph.canvas, jobs
+        self._inking: Inking | None = None
+        self._rest = QTimer(self, singleShot=True)
+        self._rest.timeout.connect(self._paint_sharp)
+        self._box.sigRangeChanged.connect(self._await_rest)
+        self._box.sigResized.connect(self._await_rest)
+        self._painted: Inking | None = None
+
+    @property
+    def sharp(self) -> bool:
+        """Whether the picture is that of the present spectra and view."""
+        return self._painted == self._inking and self._sharp.view == self._view()
+
+    def show(self, inking: Inking) -> None:
+        if inking != self._inking:
+            # A lot that has only grown keeps its picture for the moment, which saves a flicker at each sample.
+            if self._inking is None or replace(self._inking, overview=inking.overview) != inking:
+                self._sharp.clear()
+            self._inking, self._painted = inking, None
+            self._backdrop.clear()
+        self._await_rest()
+
+    def _view(self) -> View:
+        (x_low, x_high), (y_low, y_high) = self._box.viewRange()
+        size = (self._box.size() * self._canvas.devicePixelRatioF()).toSize()
+        return View(x_low, x_high, y_low, y_high, max(size.width(), 1), max(size.height(), 1))
+
+    def _await_rest(self) -> None:
+        if not self.sharp:
+            self._jobs.discard(self)
+            self._rest.start(REST_MS if self._sharp.view else 0)
+
+    def _paint_sharp(self) -> None:
+        inking, view, ratio = self._inking, self._view(), self._canvas.devicePixelRatioF()
+        if inking and self._sharp.scene() and not self.sharp:
+            self._jobs.latest(self, lambda progress: inking.paint(view, ratio, progress), self._take_sharp)
+
+    def _take_sharp(self, picture: Picture) -> None:
+        self._sharp.show_picture(picture)
+        inking = self._painted = self._inking
+        assert inking
+        if self._backdrop.view:
+            return
+        whole = inking.whole_view()
+        if picture.view.x_high - picture.view.x_low >= 0.999 * (whole.x_high - whole.x_low):
+            self._backdrop.show_picture(picture)
+        else:
+            self._jobs.latest(self, lambda progress: inking.paint(whole, 1, progress), self._backdrop.show_picture)
 
 
 class SpectrumPlot(WavenumberGraph):
@@ -35,7 +152,7 @@ class SpectrumPlot(WavenumberGraph):
         super().__init__()
         self.set_title(self.tr("Spectra"))
         self.overview: Overview | None = None
-        self.overlay = Overlay(self, jobs, self.sheet.update)
+        self.overlay = Overlay(self, jobs)
         self._jobs = jobs
         self._request: tuple[Sequence[Sample], Sequence[Result | None], Method | None] | None = None
         self._samples: dict[str, tuple[Sample, Result | None]] = {}
@@ -82,15 +199,15 @@ class SpectrumPlot(WavenumberGraph):
             self.show_hint(self.tr("Spectra appear here once there are scans."))
             return
         lines, keys = self._selection()
-        shapes: list[Shape] = []
-        curves = [line.curve for line in lines]
+        items: list[QGraphicsItem] = []
+        curves = list(lines)
         if self.overview and self.mode.currentIndex() != SELECTED_SCANS:
-            shapes, behind = self._class_means() if self.mode.currentIndex() == CLASS_MEANS else self._every_sample()
+            means = self.mode.currentIndex() == CLASS_MEANS
+            items, behind = self._class_means() if means else self._every_sample(faded=bool(lines))
             curves += behind
             keys = self._class_keys() + keys
-        self.overlay.faded = bool(lines)
         labels = self._peak_labels()
-        self.sheet.show_shapes([*shapes, *lines, *labels])
+        self.show_items([*items, *lines, *labels])
         self.legend.show_keys(keys)
         self.show_figure()
         if curves:
@@ -134,40 +251,42 @@ class SpectrumPlot(WavenumberGraph):
     def _shown(self, absorbance: Floats) -> Floats:
         return percent_transmittance(absorbance) if self.transmittance.isChecked() else absorbance
 
-    def _between(self, axis: Floats, lows: Floats, highs: Floats) -> Curve:
-        one, other = self._shown(lows), self._shown(highs)
-        return Curve(axis, np.minimum(one, other), np.maximum(one, other))
+    def _bounds(self, overview: Overview) -> list[Line]:
+        return [Line(overview.axis, self._shown(values), "transparent") for values in (overview.lows, overview.highs)]
 
     def _style(self, label: int) -> ClassStyle:
         if label == NO_CLASS or not (self.by_class.isChecked() or self.mode.currentIndex() == CLASS_MEANS):
             return ClassStyle(colours().faint, Qt.PenStyle.SolidLine, "o")
         return class_style(label)
 
-    def _every_sample(self) -> tuple[list[Shape], list[Curve]]:
+    def _every_sample(self, *, faded: bool) -> tuple[list[QGraphicsItem], list[Line]]:
         overview = self.overview
         assert overview
-        extent = [self._between(overview.axis, overview.lows, overview.highs)]
+        extent = self._bounds(overview)
         if len(overview.names) <= MOST_LINES:
             styles = map(self._style, overview.labels)
             rows = zip(self._shown(overview.spectra), styles, strict=True)
             return [Line(overview.axis, row, style.colour) for row, style in rows], extent
         inks = tuple(self._style(label).colour for label in [*range(len(overview.classes)), NO_CLASS])
         self.overlay.show(Inking(overview, inks, colours().surface, self.transmittance.isChecked()))
-        return [self.overlay], extent
+        veil = [Stripe(overview.axis[0], overview.axis[-1], translucent(colours().surface, 0.3))] if faded else []
+        return [*self.overlay.layers, *veil], extent
 
-    def _class_means(self) -> tuple[list[Shape], list[Curve]]:
+    def _class_means(self) -> tuple[list[QGraphicsItem], list[Line]]:
         overview = self.overview
         assert overview
         if self._envelopes is None:
             self._jobs.latest((self, "envelopes"), lambda _: overview.envelopes(), self._take_envelopes)
-            return [], [self._between(overview.axis, overview.lows, overview.highs)]
+            return [], self._bounds(overview)
         bands, lines = [], []
         opacity = min(0.2, 0.4 / len(self._envelopes))  # together they must not hide the means
         for label, (low, mean, high) in self._envelopes.items():
             style = self._style(label)
-            bands.append(Envelope(self._between(overview.axis, low, high), translucent(style.colour, opacity)))
+            bands.append(
+                Envelope(overview.axis, self._shown(low), self._shown(high), translucent(style.colour, opacity))
+            )
             lines.append(Line(overview.axis, self._shown(mean), style.colour, style.line, bold=True))
-        return [*(bands if len(bands) <= MOST_LINES else []), *lines], [band.curve for band in bands]
+        return [*(bands if len(bands) <= MOST_LINES else []), *lines], [edge for band in bands for edge in band.edges]
 
     def _take_envelopes(self, envelopes: dict[int, tuple[Floats, Floats, Floats]]) -> None:
         self._envelopes = envelopes
@@ -215,7 +334,7 @@ class SpectrumPlot(WavenumberGraph):
         assert name
         result, values = self._samples[name][1], self._shown(self.overview.spectra[self._rows[name]])
         peaks = [peak.wavenumber for peak in result.peaks] if result else []
-        return [PeakLabels(Curve(self.overview.axis, values, values), peaks, self.transmittance.isChecked())]
+        return [PeakLabels(Line(self.overview.axis, values, "transparent"), peaks, self.transmittance.isChecked())]
 
     def _sample_at(self, x: float, y: float) -> str:
         if self.overview is None or self.mode.currentIndex() != EVERY_SAMPLE:

@@ -10,9 +10,8 @@ from seedstation.common.errors import SeedStationError, Severity
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.messages import report_error
 from seedstation.gui.notices import Notice
-from seedstation.gui.plots.drawing import Line, Stripe
-from seedstation.gui.plots.graph import WavenumberGraph
-from seedstation.gui.plots.legend import Key
+from seedstation.gui.plots.axes import Line, Stripe, WavenumberGraph
+from seedstation.gui.plots.chart import Key
 from seedstation.gui.preprocessing.step_editor import Draft, StepList
 from seedstation.gui.theme import class_style, colours, translucent
 from seedstation.gui.widgets import Card, EmptyHint, Label, button, column, named, page, row
@@ -53,12 +52,12 @@ class ExamplesPlot(WavenumberGraph):
         axis, spectra = self.shown
         lines = [Line(axis, spectrum, class_style(row).colour) for row, spectrum in enumerate(spectra)]
         stripes = [Stripe(*self._marked, translucent(colours().highlight, 0.25))] if self._marked else []
-        self.sheet.show_shapes([*stripes, *reversed(lines)])
+        self.show_items([*stripes, *reversed(lines)])
         self.legend.show_keys(
             [Key(name, line.colour, line.style) for name, line in zip(self._examples.names, lines, strict=True)]
         )
         self.show_figure()
-        self.fit_to([line.curve for line in lines], span=(self._examples.axis[0], self._examples.axis[-1]))
+        self.fit_to(lines, span=(self._examples.axis[0], self._examples.axis[-1]))
 
 
 class BeforeAndAfter(QWidget):

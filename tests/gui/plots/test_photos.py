@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import Qt
 
-from seedstation.gui.plots.gallery import Gallery
-from seedstation.gui.plots.photo_view import PhotoView
+from seedstation.gui.plots.photo_views import Gallery, PhotoView
 from seedstation.methods.results import Result, Verdict
 from tests.support.photos import photo_samples
 from tests.support.plots import press, shown

@@ -5,11 +5,8 @@ import pytest
 from PySide6.QtCore import Qt
 
 from seedstation.common.progress import CurvePoint
-from seedstation.gui.plots.bars import ProbabilityBars
-from seedstation.gui.plots.confusion import ConfusionMatrix
-from seedstation.gui.plots.curves import CurvesPlot
-from seedstation.gui.plots.evidence_plot import EvidencePlot
-from seedstation.gui.plots.map_plot import MapPlot
+from seedstation.gui.plots.diagrams import ConfusionMatrix, ProbabilityBars
+from seedstation.gui.plots.model_plots import CurvesPlot, EvidencePlot, MapPlot
 from seedstation.methods.results import Result
 from tests.support.methods import lot_samples, tiny_method
 from tests.support.plots import click_at, keys_of, press, shown
@@ -53,7 +50,9 @@ def test_the_map_shows_new_samples_among_the_references_and_picks_them(qtbot, re
     plot.show_results(tiny_method(), [])
     plot.show_results(tiny_method(), [*results, None, Result.rejected("seed003", [])])
     plot.select(["seed001"])
-    assert sum(len(points.data) for points in plot.box.addedItems) == len(tiny_method().atlas.positions) + 2
+    *points, rings = plot.items
+    assert sum(len(each.data) for each in points) == len(tiny_method().atlas.positions) + 2
+    assert np.ravel(rings.getData()) == pytest.approx(results[0].map_position)
     with qtbot.waitSignal(plot.picked) as picked:
         click_at(qtbot, plot, *results[1].map_position)
     assert picked.args == ["seed002"]
@@ -79,5 +78,5 @@ def test_each_fold_gets_its_own_curve_even_under_one_name(qtbot):
         for epoch in range(1, 5):
             plot.add_point(CurvePoint("network", epoch, {"loss": start / epoch, "accuracy": 0.5}))
     qtbot.waitUntil(lambda: not plot.empty)
-    assert [line.curve.lows[0] for line in plot.sheet.shapes] == [1.0, 2.0]
+    assert [line.yData[0] for line in plot.items] == [1.0, 2.0]
     assert keys_of(plot) == ["On the training samples", "Earlier runs"]

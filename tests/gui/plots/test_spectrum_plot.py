@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QGuiApplication, QImage
 
 from seedstation.gui import dialogs
-from seedstation.gui.plots.drawing import Envelope, Line, PeakLabels
+from seedstation.gui.plots.axes import Envelope, Line, PeakLabels
 from seedstation.gui.plots.spectrum_plot import CLASS_MEANS, SELECTED_SCANS, SpectrumPlot
 from seedstation.gui.theme import DARK, Theme, apply_theme
 from tests.support.methods import CLASSES, lot_samples, seed_sample, tiny_method
@@ -30,12 +30,12 @@ def plot(qtbot, jobs, lot):
 
 
 def shapes(plot, kind):
-    return [shape for shape in plot.sheet.shapes if isinstance(shape, kind)]
+    return [shape for shape in plot.items if isinstance(shape, kind)]
 
 
 def test_the_highest_wavenumber_is_on_the_left_in_the_axis_and_in_the_picture(plot, lot):
-    frame, picture = plot.sheet.frame(), plot.canvas.grab().toImage()
-    assert frame.x(4000) == pytest.approx(0, abs=1)
+    picture = plot.canvas.grab().toImage()
+    assert plot.box.mapFromView(QPointF(4000, 0)).x() == pytest.approx(0, abs=1)
 
     def inked(wavenumber, absorbance):
         point = plot.canvas.mapFromScene(plot.box.mapViewToScene(QPointF(wavenumber, absorbance)))
@@ -70,9 +70,9 @@ def test_a_click_on_a_spectrum_picks_its_sample(plot, lot, qtbot):
 def test_the_selected_sample_is_drawn_in_either_unit(plot, lot):
     result = lot[1][1]
     plot.select([result.sample])
-    assert shapes(plot, Line)[0].curve.lows == pytest.approx(result.spectrum, abs=1e-6)
+    assert shapes(plot, Line)[0].yData == pytest.approx(result.spectrum, abs=1e-6)
     plot.transmittance.trigger()
-    assert shapes(plot, Line)[0].curve.lows == pytest.approx(100 * 10**-result.spectrum, abs=1e-3)
+    assert shapes(plot, Line)[0].yData == pytest.approx(100 * 10**-result.spectrum, abs=1e-3)
     assert plot.box.viewRange()[1][1] > 80
 
 
@@ -80,8 +80,9 @@ def test_the_selected_sample_is_drawn_in_either_unit(plot, lot):
 def test_peak_labels_do_not_collide(plot, lot, percent):
     plot.transmittance.setChecked(percent)
     plot.select([lot[0][0].name])
-    crowded = replace(shapes(plot, PeakLabels)[0], wavenumbers=np.arange(1000, 1800, 20).tolist())
-    boxes = [box for _, _, box in crowded.layout(plot.sheet.frame(), QFontMetricsF(plot.font()))]
+    [crowded] = shapes(plot, PeakLabels)
+    crowded.wavenumbers = np.arange(1000, 1800, 20).tolist()
+    boxes = [box for _, _, box in crowded.layout(QFontMetricsF(plot.font()))]
     assert len(boxes) > 3
     assert not any(one.intersects(other) for one, other in combinations(boxes, 2))
 
@@ -92,7 +93,7 @@ def test_class_means_come_with_envelopes_and_differ_in_line_style(plot, lot, set
     means = shapes(plot, Line)[1:]
     assert len(shapes(plot, Envelope)) == 4
     assert len({line.style for line in means}) == 3
-    assert means[0].curve.lows == pytest.approx(np.mean([each.spectrum for each in lot[1][:12:3]], axis=0), abs=1e-5)
+    assert means[0].yData == pytest.approx(np.mean([each.spectrum for each in lot[1][:12:3]], axis=0), abs=1e-5)
 
 
 def test_a_samples_own_scans_can_be_seen(plot, lot):
@@ -109,7 +110,7 @@ def test_a_scan_over_too_short_a_range_shows_when_selected(plot, lot, settle):
     assert plot.empty
     plot.select([sample.name])
     assert not plot.empty
-    assert len(shapes(plot, Line)[0].curve.x) == 200
+    assert len(shapes(plot, Line)[0].xData) == 200
 
 
 @pytest.mark.parametrize("classified", [False, True])
@@ -166,3 +167,23 @@ def test_it_follows_the_theme(plot, qtbot):
         assert picture.pixelColor(picture.width() // 2, 20) == QColor(DARK.surface)
     finally:
         apply_theme(Theme.LIGHT)
+
+
+def test_a_name_that_looks_like_markup_stays_text(plot, lot, settle, tmp_path):
+    name, result = "A & B <x>", lot[1][-1]
+    plot.show_samples([replace(lot[0][-1], name=name)], [replace(result, sample=name)], lot[2])
+    plot.select([name])
+    settle()
+    cursor = plot.box.mapViewToScene(QPointF(2000, np.interp(2000, lot[2].axis, result.spectrum)))
+    plot.canvas.scene().sigMouseMoved.emit(cursor)
+    plot.save(tmp_path / "plot.svg")
+    words = [text.strip() for text in ElementTree.parse(tmp_path / "plot.svg").getroot().itertext()]
+    assert name in words
+    assert plot.readout.toPlainText().endswith(f" A · {name}")
+
+
+def test_nothing_is_drawn_across_an_excluded_range(qapp):
+    x = np.array([0.0, 1, 2, 10, 11, 12])
+    assert [len(part) for part in Line(x, x, "black").getPath().toSubpathPolygons()] == [3, 3]
+    outline = Envelope(x, 0 * x, 0 * x + 1, QColor("black")).path()
+    assert [outline.contains(QPointF(at, 0.5)) for at in (1.5, 6, 10.5)] == [True, False, True]

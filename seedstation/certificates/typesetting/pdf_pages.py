@@ -1,10 +1,13 @@
-"""Pages: every one carries the document's name, "page x of y" and any warning that applies to it."""
+"""Pages as PDF/A-2b. Every one carries the document's name, "page x of y" and any warning that applies to it."""
 
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape
 from threading import Lock
 
+import pikepdf
+from lxml import etree
 from reportlab import rl_config
 from reportlab.lib.colors import Color
 from reportlab.lib.pagesizes import A4, LETTER
@@ -13,10 +16,18 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import BaseDocTemplate, Flowable, Frame, PageTemplate, Spacer
 
 from seedstation import SOFTWARE
-from seedstation.certificates.typesetting import fonts
-from seedstation.certificates.typesetting.archival import archival
-from seedstation.certificates.typesetting.blocks import INK, MARGIN, MUTED, RULE
-from seedstation.certificates.typesetting.fonts import BOLD, REGULAR
+from seedstation.certificates.typesetting.text_and_tables import (
+    BOLD,
+    INK,
+    MARGIN,
+    MUTED,
+    REGULAR,
+    RULE,
+    font_runs,
+    load_font,
+    text_width,
+)
+from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import SILENT, Progress
 
 PAPERS = {"A4": A4, "Letter": LETTER}
@@ -29,6 +40,30 @@ _FOOTER_HEIGHT = 10.5 * mm
 rl_config.useA85 = 0  # ASCII streams are a quarter larger and slow to write
 # reportlab's fonts keep a read position, so two documents cannot be written at once.
 _ONE_AT_A_TIME = Lock()
+
+LARGEST_DATA = 9_000_000  # bytes; XML parsers give up at ten million
+NAMESPACE = "urn:seedstation:certificate:1#"
+_DESCRIPTIONS_END = b"</rdf:RDF>"
+_DATA = """\
+<rdf:Description rdf:about="" xmlns:seedstation="{namespace}"><seedstation:Results>{data}</seedstation:Results>
+</rdf:Description>
+<rdf:Description rdf:about="" xmlns:pdfaExtension="http://www.aiim.org/pdfa/ns/extension/"
+ xmlns:pdfaSchema="http://www.aiim.org/pdfa/ns/schema#" xmlns:pdfaProperty="http://www.aiim.org/pdfa/ns/property#">
+<pdfaExtension:schemas><rdf:Bag><rdf:li rdf:parseType="Resource">
+<pdfaSchema:schema>SeedStation certificate</pdfaSchema:schema>
+<pdfaSchema:namespaceURI>{namespace}</pdfaSchema:namespaceURI>
+<pdfaSchema:prefix>seedstation</pdfaSchema:prefix>
+<pdfaSchema:property><rdf:Seq><rdf:li rdf:parseType="Resource">
+<pdfaProperty:name>Results</pdfaProperty:name>
+<pdfaProperty:valueType>Text</pdfaProperty:valueType>
+<pdfaProperty:category>external</pdfaProperty:category>
+<pdfaProperty:description>The results of this document, as JSON</pdfaProperty:description>
+</rdf:li></rdf:Seq></pdfaSchema:property>
+</rdf:li></rdf:Bag></pdfaExtension:schemas>
+</rdf:Description>
+"""
+
+etree.register_namespace("seedstation", NAMESPACE)  # signing rewrites the metadata, and would invent a prefix
 
 
 @dataclass(frozen=True)
@@ -61,7 +96,7 @@ class Document:
 
     def pdf(self, story: Sequence[Flowable], progress: Progress = SILENT) -> bytes:
         """The story as PDF/A-2b."""
-        fonts.load(REGULAR)
+        load_font(REGULAR)
         written = io.BytesIO()
         template = BaseDocTemplate(
             written,
@@ -108,7 +143,7 @@ class Document:
 def draw_text(canvas: Canvas, x: float, y: float, content: str, size: float) -> None:
     """One line, in whichever fonts its characters need."""
     line = canvas.beginText(x, y)
-    for font, part in fonts.runs(_one_line(content), REGULAR):
+    for font, part in font_runs(_one_line(content), REGULAR):
         line.setFont(font, size)
         line.textOut(part)
     canvas.drawText(line)
@@ -116,10 +151,10 @@ def draw_text(canvas: Canvas, x: float, y: float, content: str, size: float) -> 
 
 def shortened(content: str, room: float, size: float) -> str:
     content = _one_line(content)
-    if fonts.width(content, REGULAR, size) <= room:
+    if text_width(content, REGULAR, size) <= room:
         return content
     content = content[: int(4 * room / size)]
-    while fonts.width(f"{content}…", REGULAR, size) > room:
+    while text_width(f"{content}…", REGULAR, size) > room:
         content = content[:-1]
     return f"{content}…"
 
@@ -152,3 +187,28 @@ class _CountingCanvas(Canvas):
             self.drawRightString(self._pagesize[0] - MARGIN, _FOOTER_HEIGHT, f"Page {page} of {pages}")
             self.endForm()
         super().save()
+
+
+def archival(content: bytes, data: str) -> bytes:
+    """PDF/A-2b allows no attachment but another PDF/A, so data travels in the XMP metadata, under a declared schema."""
+    from pikepdf import pdfa
+
+    if len(data.encode()) > LARGEST_DATA:
+        raise SeedStationError(f"The results take more than {LARGEST_DATA // 10**6} MB as data.", "Divide the lot.")
+    written = io.BytesIO()
+    with pikepdf.open(io.BytesIO(content)) as pdf:
+        for page in pdf.pages:
+            del page.obj["/Trans"]  # reportlab's empty slide transition
+        pdfa.prepare(pdf, "2b")
+        if data:  # after prepare(), which drops properties that it does not know
+            added = _DATA.format(namespace=NAMESPACE, data=escape(data, quote=False)).encode()
+            metadata = pdf.Root.Metadata
+            metadata.write(metadata.read_bytes().replace(_DESCRIPTIONS_END, added + _DESCRIPTIONS_END))
+        pdf.save(written, **pdfa.resolve_save_kwargs("2b"))
+    return written.getvalue()
+
+
+def embedded_data(content: bytes) -> str:
+    """The data that `archival` stored, or nothing."""
+    with pikepdf.open(io.BytesIO(content)) as pdf:
+        return str(pdf.open_metadata().get(f"{{{NAMESPACE}}}Results", ""))

@@ -1,23 +1,116 @@
-"""A confusion matrix whose cells can be chosen, by mouse or with the arrow keys."""
+"""Charts without axes, which paint themselves: labelled bars, the confusion matrix and the radar chart."""
 
-from collections.abc import Sequence
+import cmath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from seedstation.gui.plots.chart import Canvas, Chart
-from seedstation.gui.theme import colours, translucent
+from seedstation.common.wording import percent
+from seedstation.gui.plots.chart import Canvas, Chart, Key
+from seedstation.gui.theme import class_style, colours, on_theme_change, translucent
 from seedstation.gui.widgets import plain_tooltip
+from seedstation.methods.results import Result
+
+THICKNESS = 10
+MOST_PROBABILITIES = 5
 
 LARGEST_CELL = QSizeF(130, 72)
 NAMED_WIDTH = 64  # narrower columns are headed by their class's number
 _MOVES = {Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0), Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1)}
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
+RINGS = (0.25, 0.5, 0.75, 1.0)
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    share: float
+    text: str
+    colour: str
+    bold: bool = False
+
+
+class Bars(QWidget):
+    """Not pyqtgraph's BarGraphItem, whose axis leaves out the names that do not fit."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bars: Sequence[Bar] = ()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+
+    def show_bars(self, bars: Sequence[Bar]) -> None:
+        self.bars = bars
+        in_words = "\n".join(f"{bar.label}: {bar.text}" for bar in bars)
+        self.setAccessibleDescription(in_words)
+        self.setToolTip(plain_tooltip(in_words))
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(260, len(self.bars) * self._pitch())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.bars:
+            return
+        pitch, metrics = self._pitch(), self.fontMetrics()
+        widths = [1.1 * metrics.horizontalAdvance(text) + 10 for bar in self.bars for text in (bar.label, bar.text)]
+        left, right = min(max(widths[::2]), 0.45 * self.width()), max(widths[1::2])
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for position, bar in enumerate(self.bars):
+                line = QRectF(0, position * pitch, self.width(), pitch)
+                if line.intersects(event.rect()):
+                    self._draw(painter, bar, line, left, right)
+
+    def _draw(self, painter: QPainter, bar: Bar, line: QRectF, left: float, right: float) -> None:
+        font = self.font()
+        font.setWeight(font.Weight.DemiBold if bar.bold else font.Weight.Normal)
+        painter.setFont(font)
+        painter.setPen(QColor(colours().text))
+        label = painter.fontMetrics().elidedText(bar.label, Qt.TextElideMode.ElideMiddle, int(left - 6))
+        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, label)
+        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, bar.text)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for colour, share in ((colours().hover, 1.0), (bar.colour, bar.share)):
+            painter.setBrush(QColor(colour))
+            length = max(line.width() - left - right, 0) * share
+            painter.drawRoundedRect(QRectF(left, line.center().y() - THICKNESS / 2, length, THICKNESS), 3, 3)
+
+    def _pitch(self) -> int:
+        return self.fontMetrics().height() + 4
+
+
+class ProbabilityBars(Bars):
+    """Empty for a sample without candidates: a number for something unlike the references would mislead."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName(self.tr("Probability of each class"))
+        self._result: Result | None = None
+        on_theme_change(self._fill)
+
+    def show_result(self, result: Result | None) -> None:
+        self._result = result
+        self._fill()
+
+    def _fill(self) -> None:
+        result, bars = self._result, []
+        if result and result.candidates:
+            for label, (name, probability) in enumerate(result.probabilities.items()):
+                candidate = name in result.candidates
+                colour = class_style(label).colour if candidate else colours().faint
+                bars.append(Bar(name, probability, percent(probability), colour, candidate))
+        self.show_bars(sorted(bars, key=lambda bar: (not bar.bold, -bar.share))[:MOST_PROBABILITIES])
+
 
 class ConfusionMatrix(Chart):
+    """Its cells can be chosen, by mouse or with the arrow keys."""
+
     picked = Signal(int, int)  # the known class and the answer, as positions among the classes
 
     def __init__(self) -> None:
@@ -127,3 +220,52 @@ class ConfusionMatrix(Chart):
             heading = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(1.6 * first.width()))
             flags = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
             painter.drawText(above.adjusted(4, 0, -4, -2), flags, heading if named else str(position + 1))
+
+
+class RadarChart(Chart):
+    """Models on several measures, each from 0 at the centre to 1 at the rim. pyqtgraph has no polar axes."""
+
+    def __init__(self) -> None:
+        super().__init__(Canvas(self._paint))
+        self.set_title(self.tr("Models side by side"))
+        self.canvas.setMinimumSize(260, 180)
+        self.axes: Sequence[str] = ()
+        self.values: Mapping[str, Sequence[float]] = {}
+
+    def show_values(self, axes: Sequence[str], values: Mapping[str, Sequence[float]]) -> None:
+        self.axes, self.values = axes, values
+        self.redraw()
+        self.show_figure()
+
+    def redraw(self) -> None:
+        styles = map(class_style, range(len(self.values)))
+        self.legend.show_keys(
+            [Key(name, each.colour, each.line) for name, each in zip(self.values, styles, strict=True)]
+        )
+        super().redraw()
+
+    def _paint(self, painter: QPainter) -> None:
+        metrics, centre = self.fontMetrics(), QRectF(self.canvas.rect()).center()
+        widest = max(map(metrics.horizontalAdvance, self.axes))
+        radius = max(min(centre.x() - widest - 8, centre.y() - metrics.height() - 8), 20)
+        turns = [cmath.rect(1, cmath.tau * (at / len(self.axes) - 0.25)) for at in range(len(self.axes))]
+        spokes = [QPointF(turn.real, turn.imag) for turn in turns]
+
+        def outline(values: Sequence[float]) -> QPolygonF:
+            return QPolygonF([centre + spoke * (radius * value) for spoke, value in zip(spokes, values, strict=True)])
+
+        painter.setPen(QColor(colours().border))
+        for ring in RINGS:
+            painter.drawPolygon(outline([ring] * len(spokes)))
+        for spoke, name in zip(spokes, self.axes, strict=True):
+            painter.setPen(QColor(colours().border))
+            painter.drawLine(centre, centre + spoke * radius)
+            box = QRectF(0, 0, metrics.horizontalAdvance(name) + 8, metrics.height() + 6)
+            box.moveCenter(centre + spoke * radius + QPointF(spoke.x() * box.width(), spoke.y() * box.height()) * 0.55)
+            painter.setPen(QColor(colours().text))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
+        for position, values in enumerate(self.values.values()):
+            style = class_style(position)
+            painter.setPen(QPen(QColor(style.colour), 2, style.line, j=Qt.PenJoinStyle.RoundJoin))
+            painter.setBrush(translucent(style.colour, 0.04))
+            painter.drawPolygon(outline(values))
