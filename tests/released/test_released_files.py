@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import json
+import shutil
 from pathlib import Path
 
 import h5py
@@ -12,7 +13,9 @@ import pytest
 
 from seedstation.methods.library import load_method
 from seedstation.sessions.session import read_session
+from seedstation.sessions.storage import sealed_pages
 from seedstation.sessions.storage.hdf5_tables import FORMAT_VERSION
+from seedstation.sessions.storage.session_file import readable_hdf5, saved_pages
 from tests.support.pdfs import all_text, images, squeezed
 
 METHODS = (
@@ -173,7 +176,7 @@ def test_a_save_that_crashed_half_way_is_rolled_back(run, ask, answers, name):
         assert_keeps(ask("audit", session), old["before"])
         run("lot", session, "--lot", "Added", "--customer", "New")
         assert_keeps(ask("audit", session)[:-2], old["before"])
-    assert len(ask("audit", written)) in (len(old["before"]), len(old["after"]))
+    assert_keeps(ask("audit", written), old["after"])  # all of it had been written, so it counts
 
 
 def test_the_register_lists_and_reprints_its_certificates(station, run, ask, answers):
@@ -228,3 +231,32 @@ def test_an_old_certificate_is_amended_with_the_old_keys_logo_and_numbering(stat
     (logo,) = images(Path("certificates/amended.pdf").read_bytes())
     assert logo in images(Path("new.pdf").read_bytes())
     assert ask("verify", "certificates/amended.pdf", code=1)[0]["status"] == "superseded"
+
+
+@pytest.mark.parametrize("name", ["first", "scans", "small"])
+def test_an_old_journal_is_not_applied_to_a_copy_that_was_changed_and_copied_back(run, ask, name):
+    session, expected = f"crashes/{name}-03.seedsession", ask("audit", "crashes/changed copy.seedsession")
+    shutil.copy("crashes/changed copy.seedsession", session)
+    assert ask("audit", session) == expected
+    run("lot", session, "--lot", "Added", "--customer", "New")
+    assert ask("lot", session)[0]["details"]["customer"] == "Saved in the copy"
+
+
+def test_a_crash_in_the_first_new_save_leaves_the_format_with_its_entries(run, monkeypatch):
+    session, write_at, moments = Path("sessions/example.seedsession"), sealed_pages.write_at, []
+    journal, entries = Path(f"{session}.journal"), len(read_session(session).trail)
+
+    def write_and_copy(*write):
+        write_at(*write)
+        moments.append((session.read_bytes(), journal.read_bytes() if journal.exists() else b""))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sealed_pages, "write_at", write_and_copy)
+        run("lot", session, "--lot", "E-1", "--customer", "New")
+    found = set()
+    for content, kept in moments:
+        session.write_bytes(content)
+        journal.write_bytes(kept)
+        with saved_pages(session) as pages, readable_hdf5(pages) as file:
+            found.add((file.attrs["format_version"], len(file["trail/entries"])))
+    assert found == {(1, entries), (FORMAT_VERSION, entries + 1)}

@@ -82,8 +82,9 @@ def test_stopping_at_any_write_leaves_the_old_state_or_the_new(session, tmp_path
         add_answers(session, [MOULDY])
 
     found = [everything_in(read_session(copy)) for copy in copies]
-    assert found == [old] * (len(copies) - 1) + [everything_in(session.state)]
-    for copy in copies[:-1]:
+    # The last two stops are the syncs of the finished file and of the emptied journal.
+    assert found == [old] * (len(copies) - 2) + [everything_in(session.state)] * 2
+    for copy in copies[:-2]:
         with Session(copy) as reopened:
             add_answers(reopened, ["unknown"])
         assert list(read_session(copy).lot("L1").records) == ["s1", "s2"]

@@ -65,6 +65,11 @@ class Seal:
         body = self.parity.tobytes() + self.checksums.tobytes()
         return body + FOOTER.pack(MARK, self.size, zlib.crc32(body))
 
+    @property
+    def fingerprint(self) -> bytes:
+        """Stands for one state of one session, since the pages that it covers hold the trail's hashes."""
+        return hashlib.sha256(bytes(self)).digest()
+
     def grown(self, size: int) -> "Seal":
         return Seal(size, np.pad(self.checksums, (0, page_count(size) - len(self.checksums))), self.parity.copy())
 
@@ -87,6 +92,9 @@ class Journal:
     length: int  # of the file before the save
     pages: dict[int, bytes]  # as they were
     superblocks: tuple[bytes, bytes]  # before and after
+    # A journal from 0.1.0 has neither of these.
+    seals: tuple[bytes, bytes] | None = None  # fingerprints before and after; the first is empty if there was no seal
+    written: dict[int, bytes] = field(default_factory=dict)  # the new pages, as far as the old data reached
 
     def roll_back(self, file: BinaryIO) -> None:
         for number, page in self.pages.items():
@@ -95,21 +103,20 @@ class Journal:
         os.fsync(file.fileno())
 
 
-def read_journal(session: Path, superblock: bytes) -> Journal | None:
-    """None too if it is unfinished, when the session was not yet touched, or was left by another file of this name."""
+def read_journal(session: Path) -> Journal | None:
+    """None too if it is unfinished, when the session was not yet touched."""
     try:
         content = patiently(_beside(session).read_bytes)
     except FileNotFoundError:
         return None
     if hashlib.sha256(content[DIGEST:]).digest() != content[:DIGEST]:
         return None
-    journal = msgspec.msgpack.decode(content[DIGEST:], type=Journal)
-    return journal if superblock in journal.superblocks else None
+    return msgspec.msgpack.decode(content[DIGEST:], type=Journal)
 
 
 @contextmanager
 def protecting(session: Path, file: BinaryIO, journal: Journal) -> Iterator[None]:
-    """What the block writes to the session counts only once the journal is empty again."""
+    """What the block writes to the session counts once all of it is there. Until then the journal undoes it."""
     path, body = _beside(session), msgspec.msgpack.encode(journal)
     with patiently(lambda: path.open("wb", buffering=0)) as kept:
         try:
@@ -118,13 +125,14 @@ def protecting(session: Path, file: BinaryIO, journal: Journal) -> Iterator[None
             _sync_folder(path.parent)
             yield
             os.fsync(file.fileno())
-            # Unlike deleting it, emptying a file that we hold open cannot be blocked by a virus scanner.
-            kept.truncate(0)
-            os.fsync(kept.fileno())
         except BaseException:
             journal.roll_back(file)
             kept.truncate(0)
             raise
+        with suppress(OSError):
+            # Unlike deleting it, emptying a file that we hold open cannot be blocked by a virus scanner.
+            kept.truncate(0)
+            os.fsync(kept.fileno())
     with suppress(OSError):
         path.unlink()
 
@@ -155,13 +163,43 @@ class SavedPages(io.RawIOBase):
 
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self.path, self.file = path, file
-        self.journal = read_journal(path, read_at(file, 0, SUPERBLOCK))
-        self.length = self.journal.length if self.journal else os.fstat(file.fileno()).st_size
-        self._replaced = dict(self.journal.pages) if self.journal else {}
         self._position = 0
+        self.journal_beside = read_journal(path)
+        self._look_through(None)
+        if self.journal_beside and self._is_torn_by(self.journal_beside):
+            self._look_through(self.journal_beside)
+
+    def _look_through(self, journal: Journal | None) -> None:
+        self.journal = journal
+        self.length = journal.length if journal else os.fstat(self.file.fileno()).st_size
+        self._replaced = dict(journal.pages) if journal else {}
         # Another program that writes to the file drops the seal. The hash chain then vouches for it alone.
         self.seal = self._find_seal()
         self.size = self.seal.size if self.seal else self.length
+
+    def _is_torn_by(self, journal: Journal) -> bool:
+        """Whether the file, as it lies on disk, is the journal's own and its save is unfinished.
+
+        A copy may have taken the file's name since, and differ from it by nothing but its last entries.
+        """
+        if self.seal and journal.seals:
+            before, after = journal.seals
+            found = self.seal.fingerprint
+            return found == before or (found == after and not self._is_whole(self.seal, journal))
+        if not _is_mixture(self.unchecked(0, SUPERBLOCK), *journal.superblocks):
+            return False
+        if self.seal:
+            return not self._is_whole(self.seal, journal)
+        return self.length >= journal.length and all(
+            _is_mixture(self.unchecked(number * PAGE, len(new)), journal.pages[number][: len(new)], new)
+            for number, new in journal.written.items()
+        )
+
+    def _is_whole(self, seal: Seal, journal: Journal) -> bool:
+        """Wherever the journal's save would have written."""
+        count = len(seal.checksums)
+        numbers = {*journal.pages, *range(journal.length // PAGE, count)}
+        return all(seal.matches(number, self._unchecked_page(number)) for number in numbers if number < count)
 
     @property
     def recognised(self) -> bool:
@@ -237,6 +275,11 @@ class SavedPages(io.RawIOBase):
         return self._replaced.get(number) or read_at(self.file, number * PAGE, PAGE)
 
 
+def _is_mixture(found: bytes, old: bytes, new: bytes) -> bool:
+    """Whether each byte is the old one or the new one, as after a torn write."""
+    return all(byte in pair for byte, *pair in zip(found, old, new, strict=True))
+
+
 def pieces(offset: int, count: int) -> Iterator[tuple[int, slice, slice]]:
     """A run of bytes page by page: the page's number, the part of the page, and the part of the run."""
     for number in range(offset // PAGE, page_count(offset + count)):
@@ -260,6 +303,8 @@ class Transaction(SavedPages):
         super().__init__(path, file)
         if self.journal:
             self.journal.roll_back(file)
+        elif self.journal_beside:
+            os.fsync(file.fileno())  # its save may be complete but not yet on the disk, and ours replaces that journal
         if self.seal:
             self.length = self.size + seal_size(self.size)
             file.truncate(self.length)  # what a killed save left behind
@@ -294,12 +339,9 @@ class Transaction(SavedPages):
     def commit(self) -> None:
         self.raise_any_failure()
         size = int.from_bytes(self._current(0)[END_ADDRESS], "little")
-        self._write(size, memoryview(bytes(self._sealed(size))))
-        self.raise_any_failure()
-        old = {number: read_at(self.file, number * PAGE, PAGE) for number in self._changed}
-        superblocks = self._superblock, bytes(self._current(0)[:SUPERBLOCK])
-        length = size + seal_size(size)
-        with protecting(self.path, self.file, Journal(self.length, old, superblocks)):
+        seal, length = self._sealed(size), size + seal_size(size)
+        self._hold(size, bytes(seal))  # on disk ahead of the journal, it would pass for the seal of a file without one
+        with protecting(self.path, self.file, self._journal(seal)):
             for number, page in self._changed.items():
                 write_at(self.file, number * PAGE, memoryview(page))
             self.file.truncate(length)
@@ -309,6 +351,20 @@ class Transaction(SavedPages):
         with suppress(OSError):
             if read_at(self.file, 0, SUPERBLOCK) == self._superblock:  # else the save was through
                 self.file.truncate(self.length)
+
+    def _journal(self, seal: Seal) -> Journal:
+        overwritten = [number for number in self._changed if number < self._old_pages]
+        return Journal(
+            self.length,
+            {number: read_at(self.file, number * PAGE, PAGE) for number in overwritten},
+            (self._superblock, bytes(self._current(0)[:SUPERBLOCK])),
+            (self.seal.fingerprint if self.seal else b"", seal.fingerprint),
+            {
+                number: bytes(self._changed[number][: self.size - number * PAGE])
+                for number in overwritten
+                if number < page_count(self.size)
+            },
+        )
 
     def _sealed(self, size: int) -> Seal:
         seal = (self.seal or Seal()).grown(size)
