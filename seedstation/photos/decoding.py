@@ -4,8 +4,8 @@ import hashlib
 import io
 import re
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -44,6 +44,7 @@ UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+SIDEWAYS = {UPRIGHT[orientation] for orientation in (5, 6, 7, 8)}
 
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below a 200-megapixel phone; MAX_MEGAPIXELS takes its place
 _one_large_picture = Lock()
@@ -61,12 +62,20 @@ class Photo:
     thumbnail: bytes = field(repr=False)  # an upright JPEG without metadata, for galleries and certificates
 
 
+@dataclass(frozen=True, eq=False)
+class Picture:
+    image: Image.Image  # upright sRGB, reduced
+    fingerprint: str  # of the pixels at that size, which no tag changes
+    size: tuple[int, int]  # width and height, upright, before it was reduced
+    dpi: tuple[float, ...]  # across and down as the file states them, true or not; empty if it does not
+    tags: Mapping[int, object] = field(repr=False)  # EXIF
+
+
 def picture_format(head: bytes) -> str | None:
     return next((name for name, start in SIGNATURES.items() if re.match(start, head, re.DOTALL)), None)
 
 
-def decode(name: str, content: bytes) -> tuple[Image.Image, str]:
-    """The picture, and a fingerprint of its pixels that no tag changes."""
+def decode(name: str, content: bytes, longest: int = LONGEST_SIDE) -> Picture:
     kind = picture_format(content)
     if kind is None:
         raise SeedStationError(f"{name} is not a photo.", "Use JPEG, PNG, TIFF, WebP, BMP or HEIC.")
@@ -76,7 +85,9 @@ def decode(name: str, content: bytes) -> tuple[Image.Image, str]:
         with Image.open(io.BytesIO(content), formats=[kind]) as stored:
             _check_size(name, *stored.size)
             with _one_large_picture if stored.width * stored.height > LARGE_PIXELS else nullcontext():
-                picture = _reduced(stored)
+                size = stored.size
+                picture = _reduced(stored, longest)
+                dpi, tags = tuple(map(float, stored.info.get("dpi", ()))), _tags(stored)
                 turn = UPRIGHT.get(stored.getexif().get(ExifTags.Base.Orientation, 1))
                 profile = stored.info.get("icc_profile") if stored.mode in ("RGB", "RGBA", "P") else None
                 stored.close()
@@ -90,7 +101,16 @@ def decode(name: str, content: bytes) -> tuple[Image.Image, str]:
     if profile and (transform := _to_srgb(profile)):
         picture = transform.apply(picture)
     picture.info.clear()
-    return picture if turn is None else picture.transpose(turn), fingerprint
+    if turn in SIDEWAYS:
+        size = size[1], size[0]
+    return Picture(picture if turn is None else picture.transpose(turn), fingerprint, size, dpi, tags)
+
+
+def _tags(stored: Image.Image) -> dict[int, object]:
+    tags = dict(exif := stored.getexif())
+    with suppress(OSError, ValueError, SyntaxError, TypeError):  # a broken block of tags spoils no pixel
+        tags |= exif.get_ifd(ExifTags.IFD.Exif)
+    return tags
 
 
 def _check_size(name: str, width: int, height: int) -> None:
@@ -104,17 +124,18 @@ def _check_size(name: str, width: int, height: int) -> None:
         )
 
 
-def _reduced_size(width: int, height: int) -> tuple[int, int]:
-    scale = min(1.0, LONGEST_SIDE / max(width, height))
+def _reduced_size(width: int, height: int, longest: int = LONGEST_SIDE) -> tuple[int, int]:
+    scale = min(1.0, longest / max(width, height))
     return round(width * scale), round(height * scale)
 
 
-def _reduced(stored: Image.Image) -> Image.Image:
+def _reduced(stored: Image.Image, longest: int) -> Image.Image:
     """Strip by strip, so that a large picture is in memory only once."""
-    stored.draft("RGB", _reduced_size(*stored.size))
+    stored.draft("RGB", _reduced_size(*stored.size, longest))
     stored.load()
-    size = _reduced_size(*stored.size)
-    factor = max(1, stored.width // size[0] // 2)
+    size = _reduced_size(*stored.size, longest)
+    spare = 2 if longest <= LONGEST_SIDE else 1  # twice a large size would not fit in memory beside the original
+    factor = max(1, stored.width // size[0] // spare)
     rows = factor * max(1, STRIP_PIXELS // stored.width // factor)
     picture = Image.new("RGB", (-(-stored.width // factor), -(-stored.height // factor)))
     for top in range(0, stored.height, rows):
@@ -184,7 +205,11 @@ def open_photos(paths: Iterable[Path]) -> Iterator[Photo | SeedStationError]:
 def pixels_of(photo: Photo) -> Pixels:
     """Upright, in sRGB, and reduced. A photo imported lately is not decoded again."""
     kept = _kept.get(photo.source.sha256)
-    return np.asarray(decode(photo.source.name, photo.source.read())[0]) if kept is None else kept
+    return np.asarray(decode(photo.source.name, photo.source.read()).image) if kept is None else kept
+
+
+def read_picture(path: Path, longest: int) -> Picture:
+    return decode(path.name, _read(path), longest)
 
 
 def _read(path: Path) -> bytes:
@@ -201,7 +226,8 @@ def _read(path: Path) -> bytes:
 
 
 def _take_in(source: SourceFile, content: bytes) -> Photo:
-    picture, fingerprint = decode(source.name, content)
+    decoded = decode(source.name, content)
+    picture = decoded.image
     with _keeping:
         _kept[source.sha256] = np.asarray(picture)
         if len(_kept) > KEPT_PICTURES:
@@ -209,4 +235,4 @@ def _take_in(source: SourceFile, content: bytes) -> Photo:
     picture.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
     thumbnail = io.BytesIO()
     picture.save(thumbnail, "JPEG", quality=85)
-    return Photo(source, fingerprint, thumbnail.getvalue())
+    return Photo(source, decoded.fingerprint, thumbnail.getvalue())

@@ -164,3 +164,12 @@ def test_only_the_latest_pixels_are_kept_and_the_rest_come_from_their_files(tmp_
     assert pixels_of(latest).max() == 2
     with pytest.raises(SeedStationError, match="has changed"):
         pixels_of(earlier)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+def test_a_larger_picture_knows_its_upright_size_and_resolution(kind):
+    stored = io.BytesIO()
+    quartered((1500, 900)).save(stored, kind, exif=tagged(6), dpi=(600, 600))
+    picture = decoding.decode("scan", stored.getvalue(), 1000)
+    assert (picture.image.size, picture.size) == ((600, 1000), (900, 1500))
+    assert picture.dpi == pytest.approx((600, 600), abs=0.1)
