@@ -168,7 +168,7 @@ def _answer(line: SampleLine) -> str:
 
 
 def _remark(line: SampleLine) -> str:
-    remarks = [spelled_out(line.reason)] if line.verdict in (Verdict.UNKNOWN, Verdict.REJECTED) else []
+    remarks = [spelled_out(str(line.reason))] if line.verdict in (Verdict.UNKNOWN, Verdict.REJECTED) else []
     if line.exclusion:
         remarks.append(f"Excluded by {line.exclusion.by}, {line.exclusion.when:%Y-%m-%d}: {line.exclusion.reason}")
     elif override := line.override:
@@ -288,8 +288,7 @@ def _check_sample_names(lot: Lot) -> None:
         for name in lot.records:
             font_runs(name, REGULAR)
     except SeedStationError as error:
-        remedy = f"{error.remedy} To do so, rename the sample in the Import panel or with seedstation review --rename."
-        raise SeedStationError(error.cause, remedy) from error
+        raise SeedStationError("certificate.sample_name_unprintable", problem=error.message) from error
 
 
 def _later_pages(lot: Lot, content: Content) -> list[Flowable]:

@@ -24,6 +24,7 @@ from seedstation.certificates.typesetting.text_and_tables import (
     text,
 )
 from seedstation.common.files import write_atomically
+from seedstation.common.publishing import published
 from seedstation.common.wording import counted
 from seedstation.methods.comparison import figures
 from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY, Comparison, Entry
@@ -38,7 +39,8 @@ MOST_FINDINGS = 200
 def save_comparison(comparison: Comparison, folder: Path) -> None:
     """The PDF comes last: a name that it cannot print must not cost the figures."""
     write_atomically(
-        folder / "comparison.json", msgspec.json.format(msgspec.json.encode(comparison, order="deterministic"))
+        folder / "comparison.json",
+        msgspec.json.format(msgspec.json.encode(published(comparison), order="deterministic")),
     )
     for name, rows in sheets(comparison).items():
         write_atomically(folder / f"{name}.csv", csv_bytes(rows))

@@ -6,6 +6,8 @@ from datetime import date, datetime
 import msgspec
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.publishing import published
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Kind
 from seedstation.methods.results import Verdict
 from seedstation.sessions.conformity import LotResult, lot_result
@@ -53,7 +55,7 @@ class SampleLine(msgspec.Struct, frozen=True, rename={"class_name": "class"}):
     class_name: str | None  # the method's, and only if classified; so too its confidence
     confidence: float | None
     candidates: tuple[str, ...]  # only if ambiguous
-    reason: str
+    reason: Message
     override: Override | None
     exclusion: Exclusion | None
     peaks: tuple[float, ...]  # cm⁻¹, the most telling first
@@ -68,13 +70,13 @@ class Content(Identity, frozen=True):
     samples: tuple[SampleLine, ...]
 
     def as_json(self) -> str:
-        return msgspec.json.encode(self).decode()
+        return msgspec.json.encode(published(self)).decode()
 
 
 def lot_content(lot: Lot, laboratory: Laboratory, stamp: Stamp | None) -> Content:
     method = method_of(lot)
     if len(lot.records) > MOST_SAMPLES:
-        raise SeedStationError(f"A certificate holds at most {MOST_SAMPLES:,} samples.", "Divide the lot.")
+        raise SeedStationError("certificate.too_many_samples", limit=MOST_SAMPLES)
     card = method.card
     days = [record.when.date() for record in lot.records.values()]
     return Content(
@@ -94,7 +96,7 @@ def lot_content(lot: Lot, laboratory: Laboratory, stamp: Stamp | None) -> Conten
 
 def method_of(lot: Lot) -> MethodRecord:
     if lot.method is None or all(record.exclusion for record in lot.records.values()):
-        raise SeedStationError(f"Lot {lot.id} has no results to certify.", "Classify its samples first.")
+        raise SeedStationError("lot.nothing_to_certify", lot=lot.id)
     return lot.method
 
 

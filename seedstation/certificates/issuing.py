@@ -76,12 +76,9 @@ def _issue_new(
     laboratory = load_laboratory(station_home())
     certificate = Certificate(lot, laboratory)
     if not approver:
-        raise SeedStationError(f"Lot {lot.id} is not approved.", "Review and approve it first.")
+        raise SeedStationError("lot.not_approved", lot=lot.id)
     if lot.certificates and not reason:
-        raise ReasonNeeded(
-            f"Lot {lot.id} has changed since certificate {lot.certificates[-1].number} was issued.",
-            "Give the reason for replacing that certificate.",
-        )
+        raise ReasonNeeded("certificate.lot_changed", lot=lot.id, number=lot.certificates[-1].number)
     font_runs(f"{approver} {reason}", REGULAR)
     key = keys.new_key(EXAMPLE_KEY_NAME) if lot.simulated else keys.signing_key(password)
     progress.report(0, "Issuing")
@@ -118,7 +115,4 @@ def _register(lot: Lot) -> Iterator[Register]:
 
 
 def _undelivered(certificate: IssuedCertificate, error: SeedStationError) -> SeedStationError:
-    return SeedStationError(
-        f"Certificate {certificate.number} is issued and safe in the session. {error.cause}",
-        f"{error.remedy} Then ask for the certificate again to get the same one.",
-    )
+    return SeedStationError("certificate.undelivered", number=certificate.number, problem=error.message)

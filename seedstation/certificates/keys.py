@@ -19,6 +19,7 @@ from filelock import FileLock
 
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import check_output, station_home, write_atomically
+from seedstation.common.wording import Message
 from seedstation.sessions.laboratory import load_laboratory
 
 FORMAT_VERSION = 1
@@ -123,9 +124,7 @@ def read_public_key(file: Path) -> PublicKey:
     try:
         return PublicKey(load(content))
     except (ValueError, x509.InvalidVersion) as error:
-        raise SeedStationError(
-            f"{file.name} is not a public key certificate.", "Ask the laboratory for its exported key (.cer or .pem)."
-        ) from error
+        raise SeedStationError("key.not_public", file=file.name) from error
 
 
 def trust(key: PublicKey) -> None:
@@ -135,7 +134,7 @@ def trust(key: PublicKey) -> None:
 def distrust(fingerprint: str) -> None:
     """Also for a key of the station's own that has been stolen."""
     if not _trust_file(fingerprint).exists():
-        raise SeedStationError(f"No trusted key has the fingerprint {fingerprint}.", "Give all 64 characters.")
+        raise SeedStationError("key.not_trusted", fingerprint=fingerprint)
     _trust_file(fingerprint).unlink()
 
 
@@ -145,9 +144,7 @@ def trusted_keys() -> list[PublicKey]:
         try:
             found.append(read_public_key(file))
         except SeedStationError as error:
-            raise SeedStationError(
-                f"The trusted key {file} is damaged.", "Restore it from a backup, or delete it and trust the key again."
-            ) from error
+            raise SeedStationError("key.trusted_damaged", file=file) from error
     return found
 
 
@@ -180,10 +177,10 @@ def _store(name: str, public: PublicKey, bundle: bytes) -> None:
 def _load(name: str) -> _StoredKey:
     try:
         stored = msgspec.json.decode(_path(name).read_bytes(), type=_StoredKey)
-        refuse_newer(_path(name), stored.format_version, FORMAT_VERSION)
+        refuse_newer(Message("newer.file", path=_path(name)), stored.format_version, FORMAT_VERSION)
         stored.public  # noqa: B018 (parsing it is the check)
     except (msgspec.DecodeError, ValueError) as error:
-        raise SeedStationError(f"The key {_path(name)} is damaged.", "Restore it from a backup.") from error
+        raise SeedStationError("key.damaged", path=_path(name)) from error
     return stored
 
 
@@ -192,25 +189,21 @@ def _unlock(bundle: bytes, password: str, name: str) -> SigningKey:
         private, certificate, chain = pkcs12.load_key_and_certificates(bundle, password.encode() or None)
     except (ValueError, UnsupportedAlgorithm) as error:
         if "password" not in str(error):
-            raise SeedStationError(f"{name} is not a PKCS#12 key.", "Choose a .p12 or .pfx file.") from error
-        cause = f"{name} does not open with that password." if password else f"{name} is locked."
-        raise PasswordNeeded(cause, "Give its password.") from error
+            raise SeedStationError("key.not_pkcs12", name=name) from error
+        if password:
+            raise PasswordNeeded("key.wrong_password", name=name) from error
+        raise PasswordNeeded("key.locked", name=name) from error
     if certificate is None or not isinstance(private, ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey):
-        raise SeedStationError(
-            f"{name} does not hold an RSA or elliptic-curve private key with its certificate.",
-            "Export the key again, with the private key included.",
-        )
+        raise SeedStationError("key.no_private_key", name=name)
     first, last = certificate.not_valid_before_utc, certificate.not_valid_after_utc
     if not first <= datetime.now(UTC) <= last:
-        raise SeedStationError(
-            f"{name} is valid only from {first:%Y-%m-%d} to {last:%Y-%m-%d}.", "Check the PC's date, or renew the key."
-        )
+        raise SeedStationError("key.out_of_date", name=name, first=first.date(), last=last.date())
     return SigningKey(PublicKey(certificate), private, tuple(chain))
 
 
 def _read_key_file(file: Path) -> bytes:
     if file.stat().st_size > LARGEST_KEY_FILE:
-        raise SeedStationError(f"{file.name} is too large to be a key.", "Choose the key's file.")
+        raise SeedStationError("key.too_large", file=file.name)
     return file.read_bytes()
 
 

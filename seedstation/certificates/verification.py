@@ -95,10 +95,10 @@ def verify(path: Path) -> Verification:
 def _read(path: Path) -> bytes:
     try:
         if path.stat().st_size > LARGEST_FILE:
-            raise SeedStationError(f"{path} is over {LARGEST_FILE // 10**6} MB, too large for a certificate.")
+            raise SeedStationError("certificate.file_too_large", path=path, megabytes=LARGEST_FILE // 10**6)
         return path.read_bytes()
     except OSError as error:
-        raise SeedStationError(f"{path} could not be read: {error.strerror}.") from error
+        raise SeedStationError("certificate.unreadable", path=path, system_error=error.strerror) from error
 
 
 def _status(identity: Identity, signature: Signature | None, entry: RegisterEntry | None, sha256: str) -> Status:

@@ -61,7 +61,9 @@ def with_password(job: Callable[[str], T]) -> T:
         return job(os.environ.get(PASSWORD_VARIABLE, ""))
     except keys.PasswordNeeded as error:
         if not sys.stdin.isatty():
-            raise SeedStationError(error.cause, f"Put its password in {PASSWORD_VARIABLE}.") from error
+            raise SeedStationError(
+                "key.password_variable", problem=error.message, variable=PASSWORD_VARIABLE
+            ) from error
     return job(getpass.getpass("Password of the key: "))
 
 
@@ -104,7 +106,7 @@ def _issue(arguments: argparse.Namespace) -> None:
         try:
             certificate = with_password(lambda password: issue(session, lot.id, password=password, **options))
         except ReasonNeeded as error:
-            raise SeedStationError(error.cause, "To replace that certificate, add --reason TEXT.") from error
+            raise SeedStationError("certificate.reason_option", problem=error.message) from error
     reprinted = any(earlier.number == certificate.number for earlier in lot.certificates)
     kind = "simulated example" if lot.simulated else "certificate"
     replacing = f", which replaces {certificate.amends}" if certificate.amends else ""

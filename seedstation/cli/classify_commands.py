@@ -121,7 +121,7 @@ def run_watch(arguments: argparse.Namespace) -> int:
     from seedstation.sessions.session import Session
 
     if not arguments.folder.is_dir():
-        raise SeedStationError(f"{arguments.folder} is not a folder.", "Give the folder that the instrument saves to.")
+        raise SeedStationError("watch.not_a_folder", folder=arguments.folder)
     method = load_method(arguments.method)
     size = arguments.scans_per_sample or method.card.scans_per_sample
     settings = WatchSettings(arguments.folder.absolute(), size, arguments.unit, arguments.since)

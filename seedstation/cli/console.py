@@ -7,6 +7,7 @@ import sys
 import msgspec
 
 from seedstation.common.progress import Progress, Update
+from seedstation.common.publishing import published
 from seedstation.spectra.spectrum import Unit
 
 
@@ -15,6 +16,7 @@ def say(message: object) -> None:
 
 
 def print_json(record: object) -> None:
+    record = published(record)
     try:
         print(msgspec.json.encode(record).decode())
     except UnicodeEncodeError:  # a file name that is not valid Unicode can only be written as escapes

@@ -62,7 +62,10 @@ def run_audit(arguments: argparse.Namespace) -> int:
         total = len(lot_record.records)
         say(
             "\n  ".join(
-                [f"Lot {lot_record.id}: {total - len(differences)} of {total} results reproduced.", *differences]
+                [
+                    f"Lot {lot_record.id}: {total - len(differences)} of {total} results reproduced.",
+                    *map(str, differences),
+                ]
             )
         )
         reproduced &= not differences

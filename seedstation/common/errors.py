@@ -1,28 +1,49 @@
 """What went wrong: an error ends a job, and a finding lets it carry on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 from seedstation.common.interning import intern_fields
+from seedstation.common.wording import SHOWN, Message, joined, stored_verbatim
 
 
 class SeedStationError(Exception):
-    """A problem that the user can act on, in the user's words."""
+    """A problem that the user can act on: a message, or its code and values."""
 
-    def __init__(self, cause: str, remedy: str = "") -> None:
-        super().__init__(f"{cause} {remedy}".strip())
-        self.cause = cause
-        self.remedy = remedy
+    def __init__(self, message: Message | str, /, **values: object) -> None:
+        self.message = Message(message, **values) if isinstance(message, str) else message
+        super().__init__(self.message)
+
+    @property
+    def cause(self) -> str:
+        return str(self.message)
+
+    @property
+    def remedy(self) -> str:
+        return self.message.remedy
+
+    def __str__(self) -> str:
+        return SHOWN.in_full(self.message)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Past the constructor, since a subclass's may take other arguments.
+        return _bare_error, (type(self), self.message), vars(self)
+
+
+def _bare_error(kind: type[SeedStationError], message: Message) -> SeedStationError:
+    return kind.__new__(kind, message)
 
 
 class Cancelled(Exception):
     """The user stopped the job."""
 
 
-def refuse_newer(what: object, version: int, newest_known: int) -> None:
+def refuse_newer(refusal: Message, version: int, newest_known: int) -> None:
     """Every stored format starts with this check, so that a later release's file is never half understood."""
     if version > newest_known:
-        raise SeedStationError(f"{what} was made by a newer SeedStation.", "Update SeedStation on this PC.")
+        raise SeedStationError(refusal)
 
 
 class Severity(StrEnum):
@@ -35,27 +56,49 @@ class Severity(StrEnum):
 class Finding:
     check: str
     severity: Severity
-    cause: str
-    remedy: str = ""
+    message: Message
     subject: str = ""  # the file, scan, sample or class concerned
     value: float | None = None
     limit: float | None = None
     unit: str = ""
 
     def __post_init__(self) -> None:
-        intern_fields(self, "check", "cause", "remedy", "unit")
+        intern_fields(self, "check", "message", "unit")
 
     @property
     def failed(self) -> bool:
         return self.severity is Severity.FAILURE
 
-    def __str__(self) -> str:
-        figures = ""
+    @property
+    def cause(self) -> str:
+        return str(self.message)
+
+    @property
+    def remedy(self) -> str:
+        return self.message.remedy
+
+    @property
+    def statement(self) -> Message:
+        """The message with the subject and the figures."""
+        parts = [Message("finding.subject", subject=self.subject)] if self.subject else []
+        parts.append(self.message)
         if self.value is not None and self.limit is not None:
-            unit = f" {self.unit}" if self.unit else ""
-            figures = f"Measured {self.value:.4g}{unit}, limit {self.limit:.4g}{unit}."
-        return " ".join(filter(None, [self.subject and f"{self.subject}:", self.cause, figures, self.remedy]))
+            parts.append(
+                Message("finding.figures_in_unit", value=self.value, limit=self.limit, unit=self.unit)
+                if self.unit
+                else Message("finding.figures", value=self.value, limit=self.limit)
+            )
+        return Message("finding.statement", parts=joined(parts), problem=self.message)
+
+    def __str__(self) -> str:
+        return SHOWN.in_full(self.statement)
 
 
 def with_subject_renamed(findings: tuple[Finding, ...], old: str, new: str) -> tuple[Finding, ...]:
     return tuple(replace(each, subject=new) if each.subject == old else each for each in findings)
+
+
+def upgrade_findings(findings: Iterable[dict[str, Any]]) -> None:
+    """Rewrite the JSON of format-1 findings as today's. They keep their words."""
+    for finding in findings:
+        finding["message"] = stored_verbatim(finding.pop("cause"), finding.pop("remedy"))

@@ -50,10 +50,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
-        raise SeedStationError(
-            f"{path} could not be written: {error.strerror}.",
-            "Close any program that has it open, and check that the folder can be written to and has room.",
-        ) from error
+        raise SeedStationError("file.not_written", path=path, system_error=error.strerror) from error
 
 
 def patiently(attempt: Callable[[], Outcome]) -> Outcome:
@@ -80,17 +77,11 @@ def check_output(path: Path, kind: str = "PDF", *, signed: bool = False) -> None
             with path.open("r+b") as file:  # refused on Windows while a PDF reader holds it
                 start = file.read(64)
                 if start.startswith(STARTS["PDF"]) and kind == "PDF" and not signed and is_signed(file.read()):
-                    raise SeedStationError(
-                        f"{path} is signed, as an issued certificate is, so it was not replaced.",
-                        "Choose another name.",
-                    )
+                    raise SeedStationError("file.signed", path=path)
     except OSError as error:
-        raise SeedStationError(
-            f"{path} cannot be written: {error.strerror}.",
-            "Close any program that has it open, or choose another name.",
-        ) from error
+        raise SeedStationError("file.unwritable", path=path, system_error=error.strerror) from error
     if start and not re.match(STARTS[kind], start, re.DOTALL):
-        raise SeedStationError(f"{path} exists and is not a {kind}, so it was not replaced.", "Choose another name.")
+        raise SeedStationError("file.other_kind", path=path, kind=kind)
 
 
 def is_signed(pdf: bytes) -> bool:
@@ -118,5 +109,5 @@ class SourceFile:
     def read(self) -> bytes:
         content = self.fetch()
         if hashlib.sha256(content).hexdigest() != self.sha256:
-            raise SeedStationError(f"{self.name} has changed since it was imported.", "Import it again.")
+            raise SeedStationError("file.changed", file=self.name)
         return content

@@ -1,6 +1,149 @@
-"""Figures in words, the same on screen as on paper."""
+"""Messages as facts, and their wording from the catalogue, resources/messages.toml. Also figures in words."""
 
-from collections.abc import Sequence
+import math
+import tomllib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral, Real
+from string import Formatter
+from typing import Any
+
+from seedstation import RESOURCES
+from seedstation.common.interning import intern_fields
+
+FEW = 5
+
+
+@dataclass(frozen=True, slots=True, init=False)
+class Message:
+    """A code in the catalogue, and the facts that fill its placeholders. `str()` words it, without its remedy."""
+
+    code: str
+    values: Mapping[str, "str | int | float | Message | tuple[str | int | float | Message, ...]"]
+
+    def __init__(self, code: str, /, **values: object) -> None:
+        object.__setattr__(self, "code", code)
+        object.__setattr__(self, "values", {name: _fact(value) for name, value in values.items()})
+
+    def __post_init__(self) -> None:
+        """Runs when a stored message is decoded."""
+        intern_fields(self, "code")
+
+    def __hash__(self) -> int:
+        return hash((self.code, frozenset(self.values.items())))
+
+    def __bool__(self) -> bool:
+        return self.code != NOTHING.code
+
+    def __str__(self) -> str:
+        return SHOWN.text(self)
+
+    @property
+    def remedy(self) -> str:
+        return SHOWN.remedy(self)
+
+
+def _fact(value: object) -> Any:
+    """What JSON holds exactly, so that a message is the same after it was stored."""
+    if isinstance(value, Message):
+        return value
+    if isinstance(value, tuple | list):
+        return tuple(map(_fact, value))
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real) and math.isfinite(value):
+        return float(value)
+    return str(value)
+
+
+NOTHING = Message("plain.nothing")
+
+
+def joined(messages: Iterable[Message]) -> Message:
+    """Their texts, one after another."""
+    parts = tuple(filter(None, messages))
+    if len(parts) > 1:
+        return Message("plain.several", parts=parts)
+    return parts[0] if parts else NOTHING
+
+
+def verbatim(text: str, remedy: str = "") -> Message:
+    """For what is in words already, as in records of format 1. It is never translated."""
+    return Message("plain.verbatim", text=text, remedy=remedy) if text or remedy else NOTHING
+
+
+def stored_verbatim(text: str, remedy: str = "") -> dict[str, Any]:
+    """The same as JSON, for upgrading a record."""
+    message = verbatim(text, remedy)
+    return {"code": message.code, "values": message.values}
+
+
+@cache
+def catalogue() -> dict[str, tuple[str, str]]:
+    """The templates of each code's text and remedy."""
+    sections = tomllib.loads((RESOURCES / "messages.toml").read_text(encoding="utf-8"))
+    return {
+        f"{section}.{name}": (text, "".join(remedy))
+        for section, entries in sections.items()
+        for name, (text, *remedy) in entries.items()
+    }
+
+
+class Wording(Formatter):
+    """Fills the catalogue's templates, each of which passes through `translate` first.
+
+    The catalogue's heading lists the format specs.
+    """
+
+    def __init__(self, translate: Callable[[str], str]) -> None:
+        self.translate = translate
+
+    def text(self, message: Message) -> str:
+        if message.code not in catalogue():  # stored by a later release
+            return " ".join([message.code, *(f"{name}={value}" for name, value in message.values.items())])
+        return self._filled(catalogue()[message.code][0], message)
+
+    def remedy(self, message: Message) -> str:
+        return self._filled(catalogue().get(message.code, ("", ""))[1], message)
+
+    def in_full(self, message: Message) -> str:
+        return f"{self.text(message)} {self.remedy(message)}".strip()
+
+    def format_field(self, value: Any, spec: str) -> str:
+        if isinstance(value, Message):
+            return {"": self.text, "remedy": self.remedy, "full": self.in_full}[spec](value)
+        if isinstance(value, tuple):
+            return self._listed(value, spec)
+        if spec.startswith("@"):
+            template, _ = catalogue().get(f"{spec[1:].lower()}.{value}", ("", ""))
+            word = self.translate(template) if template else str(value)
+            return word.capitalize() if spec[1].isupper() else word
+        if "|" in spec:
+            return spec.split("|")[value != 1]
+        if isinstance(value, str):  # also where a number is not finite
+            return value
+        return percent(value) if spec == "percent" else format(value, spec)
+
+    def _filled(self, template: str, message: Message) -> str:
+        return self.vformat(self.translate(template), (), message.values).strip() if template else ""
+
+    def _listed(self, items: tuple[Any, ...], spec: str) -> str:
+        if spec == "few" and len(items) > FEW:
+            return self.text(Message("list.and_more", first=items[:FEW], count=len(items) - FEW))
+        if spec == "or" and len(items) > 1:
+            return self.text(Message("list.either", first=items[0], others=items[1:]))
+        separator = {"sentences": " ", "full": " ", ";": "; "}.get(spec, ", ")
+        return separator.join(self.format_field(item, spec if spec == "full" else "") for item in items)
+
+
+def translated(template: str) -> str:
+    """The template in the language that people are shown, which so far is the catalogue's own."""
+    return template
+
+
+SHOWN = Wording(translated)
+ENGLISH = Wording(str)  # for other programs, whatever people are shown
 
 
 def percent(share: float) -> str:

@@ -111,7 +111,7 @@ def make_example(folder: Path, progress: Progress = SILENT, references_a_class: 
     """Replaces nothing. An example that is cancelled or fails is taken away, so that it can simply be made again."""
     example = Example.within(folder)
     if taken := [path for path in vars(example).values() if path.exists()]:
-        raise SeedStationError(f"{taken[0]} exists already.", "Choose another folder for the example.")
+        raise SeedStationError("example.exists", path=taken[0])
     try:
         _make(example, references_a_class, progress)
     except BaseException:

@@ -24,6 +24,7 @@ from seedstation import __version__
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
+from seedstation.common.wording import Message, joined, verbatim
 from seedstation.example import demo
 from seedstation.instruments.formats import details
 from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
@@ -174,7 +175,7 @@ def _station_in(folder: Path) -> Iterator[None]:
             os.environ["SEEDSTATION_HOME"] = before
 
 
-def _expect(holds: object, otherwise: str) -> None:
+def _expect(holds: object, otherwise: Message) -> None:
     if not holds:
         raise SeedStationError(otherwise)
 
@@ -200,12 +201,12 @@ class _Run:
         self._references = gather_references(references, scans_per_sample=1).samples
         self._lot = gather_samples([lot], scans_per_sample=1).samples
         read = {sample.name: sample.scans[0].spectrum.values for sample in (*self._references, *self._lot)}
-        _expect(read.keys() == written.keys(), f"{len(read)} of {len(written)} files were read.")
-        _expect(all(np.allclose(read[name], written[name]) for name in read), "A scan's values changed on import.")
+        _expect(read.keys() == written.keys(), Message("selftest.files_lost", read=len(read), written=len(written)))
+        _expect(all(np.allclose(read[name], written[name]) for name in read), Message("selftest.values_changed"))
         return f"{len(read)} PerkinElmer .sp files were written and read back unchanged."
 
     def spectral_network(self) -> str:
-        _expect(self._references, "Not run, since the import failed.")
+        _expect(self._references, Message("selftest.no_import"))
         self._method = self._train(self._references, "eca-densenet")
         return _classified(self._method, self._lot)
 
@@ -220,13 +221,13 @@ class _Run:
         from seedstation.sessions.session import Session, read_session
 
         if self._method is None:
-            raise SeedStationError("Not run, since no method for spectra was trained.")
+            raise SeedStationError("selftest.no_method")
         with Session(self._session_path, create=True) as session:
             session.add_results(LOT_ID, self._method, self._lot, self._method.classify(self._lot))
         lot = read_session(self._session_path, check_all=True).lot(LOT_ID)
-        _expect(len(lot.records) == len(self._lot), "The session lost a result.")
+        _expect(len(lot.records) == len(self._lot), Message("selftest.result_lost"))
         differences = rerun(lot)
-        _expect(not differences, " ".join(differences))
+        _expect(not differences, joined(differences))
         return f"{len(lot.records)} results were saved, reopened and worked out again from the stored files."
 
     def certificate(self) -> str:
@@ -235,15 +236,15 @@ class _Run:
         from seedstation.certificates.verification import Status, verify
         from seedstation.sessions.session import Session
 
-        _expect(self._session_path.exists(), "Not run, since no session was saved.")
+        _expect(self._session_path.exists(), Message("selftest.no_session"))
         path = self._folder / "certificate.pdf"
         with Session(self._session_path) as session:
             pdf = issue(session, LOT_ID, out=path, approved_by="Self-test 自检").pdf()
         verification = verify(path)
-        _expect(verification.status is Status.EXAMPLE, verification.headline)
-        _expect(np.ptp(np.asarray(page_image(pdf, 0, 400))), "The certificate's first page is blank.")
+        _expect(verification.status is Status.EXAMPLE, verbatim(verification.headline))
+        _expect(np.ptp(np.asarray(page_image(pdf, 0, 400))), Message("selftest.blank_page"))
         path.write_bytes(pdf.replace(b"%PDF-1.", b"%PDF-2.", 1))
-        _expect(verify(path).status is not Status.EXAMPLE, "A changed certificate was not noticed.")
+        _expect(verify(path).status is not Status.EXAMPLE, Message("selftest.change_unnoticed"))
         return "Signed with a throwaway key, verified and drawn. A changed copy was refused."
 
     def _train(self, references: Sequence[Sample], model: str) -> Method:
@@ -260,5 +261,5 @@ def _classified(method: Method, lot: Sequence[Sample]) -> str:
 
     right = sum(result.best_class == class_of(result.sample) for result in method.classify(lot))
     score = f"{right} of {len(lot)} new samples were right."
-    _expect(lot and right == len(lot), f"Only {score}")
+    _expect(lot and right == len(lot), Message("selftest.wrong_answers", right=right, count=len(lot)))
     return f"Trained on: {device_name(training_device())}. Classified on: {method.device}. {score}"

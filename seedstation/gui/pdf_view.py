@@ -118,7 +118,7 @@ def print_pdf(pdf: bytes, page_count: int, printer: QPrinter, progress: Progress
     printer.setFullPage(True)
     painter = QPainter()
     if not painter.begin(printer):
-        raise SeedStationError("The printer did not take the certificate.", "Check that it is on and connected.")
+        raise SeedStationError("certificate.printer_refused")
     try:
         pages = range((printer.fromPage() or 1) - 1, min(page_count, printer.toPage() or page_count))
         for done, index in enumerate(pages):

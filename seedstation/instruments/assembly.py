@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.interning import interned
+from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import is_duplicate, is_usable
 from seedstation.instruments.grouping import GROUPING, Names, Numbered, block_of, first_number
 from seedstation.instruments.inputs import natural_order, stem_of
@@ -132,8 +133,12 @@ class Assembly:
         earlier = [_replaced(scan) if _stem(scan.source.name) in stems else scan for scan in held.sample.scans]
         replaced = sum(old is not new for old, new in zip(held.sample.scans, earlier, strict=True))
         sample = with_scans(held.sample, [*earlier, *scans], max(self._size, len(earlier) + len(scans)))
-        cause = f"It was classified again with {', '.join(scan.name for scan in scans)}."
-        told = Finding(GROUPING, Severity.WARNING, cause, "Check that this is the same seed.", sample.name)
+        told = Finding(
+            GROUPING,
+            Severity.WARNING,
+            Message("grouping.classified_again", scans=[scan.name for scan in scans]),
+            sample.name,
+        )
         good = max(held.good_scans - replaced, 0) + len(scans)
         self._keep(replace(sample, findings=(*sample.findings, told)), slot, scans, good)
 
@@ -175,8 +180,13 @@ class Assembly:
 def _replaced(scan: Scan) -> Scan:
     if not is_usable(scan):
         return scan
-    cause = "The file was saved again with other values; the later scan takes this one's place."
-    return replace(scan, findings=(*scan.findings, Finding(SAVED_AGAIN, Severity.FAILURE, cause, subject=scan.name)))
+    return replace(
+        scan,
+        findings=(
+            *scan.findings,
+            Finding(SAVED_AGAIN, Severity.FAILURE, Message("watch.saved_again"), subject=scan.name),
+        ),
+    )
 
 
 def _stem(file: str) -> str:

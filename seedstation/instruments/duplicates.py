@@ -12,6 +12,7 @@ import numpy as np
 from seedstation.common.arrays import Floats, Integers, Mask
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.interning import interned
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.spectra.spectrum import OPAQUE_ABSORBANCE, Spectrum, Unit
 
@@ -167,7 +168,8 @@ class Originals:
         if (original := self._photos.get(sample.photo.fingerprint)) is None:
             self._photos[sample.photo.fingerprint] = sample.photo.source.name
             return sample
-        return replace(sample, findings=(*sample.findings, _refusal(sample.photo.source.name, "pixels", original)))
+        copy = Message("intake.duplicate_photo", original=original)
+        return replace(sample, findings=(*sample.findings, _refusal(sample.photo.source.name, copy)))
 
     def _admit_scan(self, scan: Scan) -> Scan:
         if is_duplicate(scan) or not scan.spectrum.unit.known:
@@ -176,9 +178,9 @@ class Originals:
         if (original := self._scans.find(fingerprint)) is None:
             self._scans.add(fingerprint)
             return scan
-        return replace(scan, findings=(*scan.findings, _refusal(scan.name, "values", original.name)))
+        copy = Message("intake.duplicate_scan", original=original.name)
+        return replace(scan, findings=(*scan.findings, _refusal(scan.name, copy)))
 
 
-def _refusal(name: str, content: str, original: str) -> Finding:
-    cause = f"A duplicate: it has the same {content} as {original}, which was taken in before."
-    return Finding(DUPLICATE, Severity.FAILURE, cause, "It is counted once.", name)
+def _refusal(name: str, message: Message) -> Finding:
+    return Finding(DUPLICATE, Severity.FAILURE, message, name)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from seedstation.common.errors import Finding, Severity
+from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.inputs import Entry
 from seedstation.instruments.samples import Kind, Sample
@@ -24,7 +25,6 @@ CLEAR_SHARE = 0.8
 ENOUGH_STEPS = 4  # to believe a number of scans other than the method's
 
 GROUPING = "grouping"
-SET_THE_NUMBER = "If that is wrong, set the number of scans per sample (--scans-per-sample)."
 
 
 @dataclass(frozen=True)
@@ -149,17 +149,15 @@ class Grouping:
         scans = tuple(scan for entry in entries for scan in entry.sample.scans)
         group = next((entry.sample.group for entry in entries if entry.sample.group), None)
         if len({entry.sample.group for entry in entries} - {None}) > 1:
-            cause = f"Its scans are in different groups; it was put in {group}."
-            findings += (Finding("groups", Severity.WARNING, cause, "Give one sample one group.", name),)
+            findings += (Finding("groups", Severity.WARNING, Message("grouping.several_groups", group=group), name),)
         if len({name_key(entry.sample.label) for entry in entries if entry.sample.label}) > 1:
-            cause = "Its rows give different classes."
-            findings += (Finding("classes", Severity.FAILURE, cause, "Give each sample a name of its own.", name),)
+            findings += (Finding("classes", Severity.FAILURE, Message("grouping.several_classes"), name),)
         first = entries[0].sample
         sample = replace(first, name=name, scans=scans, group=group, findings=(*first.findings, *findings))
         self.samples.append((entries[0], sample))
 
-    def warn(self, subject: str, cause: str, remedy: str = "") -> None:
-        self.problems.append(Finding(GROUPING, Severity.WARNING, cause, remedy, subject))
+    def warn(self, subject: str, message: Message) -> None:
+        self.problems.append(Finding(GROUPING, Severity.WARNING, message, subject))
 
 
 def group_entries(entries: Sequence[Entry], size: int | None, usual: int) -> tuple[list[Sample], list[Finding]]:
@@ -190,14 +188,15 @@ def group_entries(entries: Sequence[Entry], size: int | None, usual: int) -> tup
 
 
 def count_findings(name: str, count: int, size: int, missing: Sequence[int] = ()) -> list[Finding]:
-    if count < size:
-        which = f" (missing: number {', '.join(map(str, missing))})" if missing else ""
-        cause, remedy = f"It has {count} of {size} scans{which}.", "Add the missing scans, or use it as it is."
+    if count < size and missing:
+        message = Message("grouping.numbers_missing", count=count, size=size, missing=list(missing))
+    elif count < size:
+        message = Message("grouping.too_few_scans", count=count, size=size)
     elif count > size:
-        cause, remedy = f"It has {count} scans, not {size}.", "Check that all are of this seed."
+        message = Message("grouping.too_many_scans", count=count, size=size)
     else:
         return []
-    return [Finding(GROUPING, Severity.WARNING, cause, remedy, name)]
+    return [Finding(GROUPING, Severity.WARNING, message, name)]
 
 
 def _group_unasked(grouping: Grouping, place: Path, all_series: list[Series], usual: int) -> None:
@@ -211,11 +210,8 @@ def _group_unasked(grouping: Grouping, place: Path, all_series: list[Series], us
         sizes[size] += len(series) > 1
         _group_series(grouping, series, size)
     for size in +sizes:
-        if size > 1:
-            cause = f"The numbered scans look like replicates, and were taken {size} to a sample."
-        else:
-            cause = "Each numbered scan was taken as a separate seed."
-        grouping.warn(place.name, cause, SET_THE_NUMBER)
+        taken = Message("grouping.replicates", size=size) if size > 1 else Message("grouping.separate_seeds")
+        grouping.warn(place.name, taken)
 
 
 def _group_series(grouping: Grouping, series: Series, size: int) -> None:
@@ -261,7 +257,7 @@ def _layers(series: Series) -> Iterator[dict[int, Entry]]:
 def _report_numbering(grouping: Grouping, pattern: Numbered, starts: list[int], size: int) -> None:
     subject = f"{pattern.prefix}{pattern.digits}{pattern.suffix}"
     if starts[0] > 1 and (starts[0] - 1) % size:
-        grouping.warn(subject, f"The series was counted from number {starts[0]}.", "Check which scans make a sample.")
+        grouping.warn(subject, Message("grouping.counted_from", number=starts[0]))
     for before, after in pairwise(starts):
         if after > before + size:
-            grouping.warn(subject, f"The series has no scans numbered {before + size} to {after - 1}.")
+            grouping.warn(subject, Message("grouping.gap", first=before + size, last=after - 1))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.formats.headings import SAMPLE_KEYS
 from seedstation.instruments.formats.units import suggest_unit
 from seedstation.instruments.reading import open_source, read_spectra
@@ -91,8 +92,7 @@ def read_files(
     for done, (path, outcome) in enumerate(zip(wanted, outcomes, strict=True), 1):
         progress.report(done / len(wanted), f"Reading {path.name}")
         if isinstance(outcome, SeedStationError):
-            subject = "" if path.name in outcome.cause else path.name
-            problems.append(Finding("file", Severity.FAILURE, outcome.cause, outcome.remedy, subject))
+            problems.append(Finding("file", Severity.FAILURE, outcome.message))  # which names the file
         else:
             entries += outcome
     return Inputs(tuple(entries), tuple(problems))
@@ -107,11 +107,9 @@ def files_in(folder: Path, problems: list[Finding]) -> list[Path]:
         folders[:] = sorted((name for name in folders if not is_stray(name)), key=natural_order)
         files += [Path(parent, name) for name in sorted(names, key=natural_order) if not is_stray(name)]
         if len(files) > MAX_FILES:
-            raise SeedStationError(f"{folder} holds more than {MAX_FILES:,} files.", "Choose a folder inside it.")
+            raise SeedStationError("intake.too_many_files", folder=folder, limit=MAX_FILES)
     if not files:
-        problems.append(
-            Finding("file", Severity.FAILURE, "The folder holds no scans or photos.", "Check the path.", str(folder))
-        )
+        problems.append(Finding("file", Severity.FAILURE, Message("intake.empty_folder"), str(folder)))
     return files
 
 
@@ -131,9 +129,7 @@ def stem_of(path: Path) -> str:
 
 
 def unreachable(path: Path, error: OSError) -> Finding:
-    cause = f"It could not be opened: {error.strerror}."
-    remedy = "Check the path, and that no other program holds it."
-    return Finding(UNREACHABLE, Severity.FAILURE, cause, remedy, str(path))
+    return Finding(UNREACHABLE, Severity.FAILURE, Message("intake.unreachable", system_error=error.strerror), str(path))
 
 
 def _kind_of(path: Path) -> Kind:
@@ -144,10 +140,10 @@ def _kind_of(path: Path) -> Kind:
 
 
 def _other_kind(paths: list[Path], kind: Kind, asked_for: set[Path], others_read: bool) -> Iterator[Finding]:
-    cause = "It is not a photo" if kind is Kind.PHOTOS else "It is a photo"
+    message = Message("intake.not_a_photo") if kind is Kind.PHOTOS else Message("intake.not_a_scan")
     for path in paths:
         severity = Severity.WARNING if others_read and path not in asked_for else Severity.FAILURE
-        yield Finding("file", severity, f"{cause}, and this import is of {kind}, so it was left out.", "", path.name)
+        yield Finding("file", severity, message, path.name)
 
 
 def _photo_entries(paths: list[Path]) -> Iterator[list[Entry] | SeedStationError]:
@@ -163,7 +159,7 @@ def _scan_entries(path: Path) -> list[Entry] | SeedStationError:
         source = open_source(path)
         spectra = read_spectra(source)
     except SeedStationError as error:
-        return SeedStationError(error.cause, error.remedy)  # a traceback would keep the file's bytes alive
+        return SeedStationError(error.message)  # a traceback would keep the file's bytes alive
     alone = len(spectra) == 1
     names = [spectrum.name.strip() for spectrum in spectra]
     if alone:
@@ -172,7 +168,7 @@ def _scan_entries(path: Path) -> list[Entry] | SeedStationError:
         names = [f"{stem_of(path)} {number}" for number in range(1, len(spectra) + 1)]
 
     entries = []
-    warned: set[str] = set()  # what is said of the whole file is said once
+    warned: set[Message] = set()  # what is said of the whole file is said once
     for index, (name, spectrum) in enumerate(zip(names, spectra, strict=True)):
         stated, label, group = (spectrum.details.get(key, "").strip() or None for key in SAMPLE_KEYS)
         scan_name = path.name if alone else f"{path.name}, spectrum {index + 1} ({stated or name})"

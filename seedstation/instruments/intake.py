@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seedstation.common.errors import Finding, SeedStationError, Severity, with_subject_renamed
 from seedstation.common.progress import SILENT, Progress
-from seedstation.common.wording import first_few
+from seedstation.common.wording import Message, first_few
 from seedstation.instruments.duplicates import DUPLICATE, Originals, is_duplicate, is_usable
 from seedstation.instruments.grouping import GROUPING, Names, count_findings, group_entries
 from seedstation.instruments.inputs import Entry, Inputs, read_inputs
@@ -35,8 +35,8 @@ class Intake:
         problems = list(self.input_problems)
         for sample in self.samples:
             findings = [finding for scan in sample.scans for finding in scan.findings]
-            causes = {finding.cause for finding in findings}
-            findings += [finding for finding in sample.findings if finding.cause not in causes]
+            told = {finding.message for finding in findings}
+            findings += [finding for finding in sample.findings if finding.message not in told]
             # Refusing a duplicate is the job done, and a missing unit is told once for the batch.
             problems += [
                 replace(finding, severity=Severity.WARNING) if finding.check == DUPLICATE else finding
@@ -82,7 +82,7 @@ def form_samples(
 ) -> Intake:
     """Reads no file, so the window calls it again when the unit or the number of scans is changed."""
     if (scans_per_sample or 1) > MAX_SCANS_PER_SAMPLE:
-        raise SeedStationError(f"A sample can have at most {MAX_SCANS_PER_SAMPLE} numbered scans.")
+        raise SeedStationError("intake.too_many_scans", limit=MAX_SCANS_PER_SAMPLE)
     entries = screen(inputs.entries, Originals(known))
     samples, problems = group_entries(entries, scans_per_sample, usual_scans)
     taken = frozenset(sample.name for sample in known)
@@ -125,9 +125,13 @@ def under_free_name(sample: Sample, names: Names) -> Sample:
     other = renamed(sample, names.claim(sample.name))
     if other.name == sample.name or is_duplicate(sample) or sample.label:
         return other
-    cause = f"There is another sample named {sample.name}; this one was taken as a different seed."
-    remedy = "If it is the same seed, add its scans to that sample instead."
-    return replace(other, findings=(*other.findings, Finding(GROUPING, Severity.WARNING, cause, remedy, other.name)))
+    return replace(
+        other,
+        findings=(
+            *other.findings,
+            Finding(GROUPING, Severity.WARNING, Message("grouping.name_shared", sample=sample.name), other.name),
+        ),
+    )
 
 
 def unit_problems(inputs: Inputs) -> list[Finding]:
@@ -135,16 +139,16 @@ def unit_problems(inputs: Inputs) -> list[Finding]:
     if not files:
         return []
     suggestion = inputs.suggested_unit()
-    remedy = f"The values look like {suggestion}: if so, confirm it (--unit {suggestion})."
-    cause = "The unit is not stated as absorbance, transmittance or reflectance."
-    return [Finding(UNIT, Severity.FAILURE, cause, remedy, first_few(files, FILES_NAMED))]
+    return [
+        Finding(UNIT, Severity.FAILURE, Message("intake.unit_unstated", unit=suggestion), first_few(files, FILES_NAMED))
+    ]
 
 
 def _without_repeats(problems: list[Finding]) -> list[Finding]:
     """A warning that many files share is told once."""
     alike: defaultdict[object, list[Finding]] = defaultdict(list)
     for at, problem in enumerate(problems):
-        alike[problem.cause if problem.check == "file" and not problem.failed else at].append(problem)
+        alike[problem.message if problem.check == "file" and not problem.failed else at].append(problem)
     return [
         replace(same[0], subject=first_few([each.subject for each in same], FILES_NAMED)) for same in alike.values()
     ]
@@ -153,8 +157,7 @@ def _without_repeats(problems: list[Finding]) -> list[Finding]:
 def _unless_in_lot(sample: Sample, taken: frozenset[str]) -> Sample:
     """A seed imported again with a scan more would otherwise be counted twice."""
     if sample.name in taken and is_usable(sample) and any(map(is_duplicate, sample.scans)):
-        cause = f"The lot already holds {sample.name}, with some of these scans."
-        refusal = Finding(DUPLICATE, Severity.FAILURE, cause, "Add the new scans to that sample.", sample.name)
+        refusal = Finding(DUPLICATE, Severity.FAILURE, Message("intake.partly_in_lot", sample=sample.name), sample.name)
         return replace(sample, findings=(refusal,))
     return sample
 
@@ -162,8 +165,9 @@ def _unless_in_lot(sample: Sample, taken: frozenset[str]) -> Sample:
 def _require_unit(scan: Scan) -> Scan:
     if scan.spectrum.unit.known:
         return scan
-    cause, remedy = "The file does not state its unit.", "Import it again and confirm the unit."
-    return replace(scan, findings=(*scan.findings, Finding(UNIT, Severity.FAILURE, cause, remedy, scan.name)))
+    return replace(
+        scan, findings=(*scan.findings, Finding(UNIT, Severity.FAILURE, Message("intake.scan_without_unit"), scan.name))
+    )
 
 
 def _name_uniquely(samples: Sequence[Sample], taken: Iterable[str]) -> list[Sample]:
@@ -206,9 +210,9 @@ def leave_out(intake: Intake, item: Sample | Scan) -> Intake:
 def add_scans(sample: Sample, scans: Sequence[Scan], known: Sequence[Sample] = ()) -> Sample:
     """A seed measured again: its earlier scans stay, in their places. `known` is what the lot holds."""
     if sample.photo is not None:
-        raise SeedStationError(f"{sample.name} is a photo, so it cannot take scans.")
+        raise SeedStationError("intake.photo_takes_no_scans", sample=sample.name)
     if unconfirmed := [scan.name for scan in scans if not scan.spectrum.unit.known]:
-        raise SeedStationError(f"{unconfirmed[0]} does not state its unit.", "Confirm the unit.")
+        raise SeedStationError("intake.unit_unconfirmed", scan=unconfirmed[0])
     fresh = Originals([*known, sample]).admit(Sample(sample.name, tuple(scans))).scans
     return with_scans(sample, [*sample.scans, *fresh], len(sample.scans) + len(fresh))
 
@@ -233,7 +237,7 @@ def _replacing(intake: Intake, changes: dict[Sample, list[Sample]]) -> Intake:
 def _free_name(intake: Intake, name: str) -> str:
     name = name.strip()
     if not name:
-        raise SeedStationError("A sample needs a name.")
+        raise SeedStationError("intake.name_needed")
     if name in Names([*intake.taken, *(sample.name for sample in intake.samples)]):
-        raise SeedStationError(f"There is already a sample named {name}.", "Choose another name.")
+        raise SeedStationError("intake.name_taken", name=name)
     return name

@@ -27,7 +27,7 @@ from seedstation.instruments.formats import (
     thermo_omnic,
 )
 from seedstation.instruments.formats.gzipped import unpacked
-from seedstation.instruments.formats.limits import MAX_BYTES, require_within
+from seedstation.instruments.formats.limits import MAX_BYTES, Counted, require_within
 from seedstation.instruments.formats.other_files import not_readable
 from seedstation.instruments.formats.sheets import Record, records_in
 from seedstation.instruments.formats.soundness import sound
@@ -77,7 +77,7 @@ def read_spectra(source: SourceFile) -> list[Spectrum]:
     with _naming(source.name), np.errstate(all="ignore"):
         content = unpacked(content)
         if not content or content.isspace():
-            raise SeedStationError("It is empty.", "Copy or export it again.")
+            raise SeedStationError("reading.empty")
         for each in FORMATS:
             if each.recognises(content):
                 return sound(each.read(content, PureWindowsPath(source.name.removesuffix(".gz")).stem), each.NAME)
@@ -100,13 +100,11 @@ def _content_of(path: Path) -> bytes:
         try:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):
-                raise SeedStationError("It is a folder or a device, not a file.", "Choose the files themselves.")
-            require_within(status.st_size, MAX_BYTES, "bytes")
+                raise SeedStationError("reading.not_a_file")
+            require_within(status.st_size, MAX_BYTES, Counted.BYTES)
             return path.read_bytes()
         except OSError as error:
-            raise SeedStationError(
-                f"It cannot be opened: {error.strerror}.", "Check that it is there and that no other program holds it."
-            ) from error
+            raise SeedStationError("reading.not_opened", system_error=error.strerror) from error
 
 
 @contextmanager
@@ -114,4 +112,4 @@ def _naming(name: str) -> Iterator[None]:
     try:
         yield
     except SeedStationError as error:
-        raise SeedStationError(f"{name}: {error.cause}", error.remedy) from error
+        raise SeedStationError("file.named", file=name, problem=error.message) from error

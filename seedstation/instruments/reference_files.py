@@ -7,12 +7,12 @@ from pathlib import Path, PureWindowsPath
 
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.grouping import Numbered, name_key
 from seedstation.instruments.inputs import Entry, Inputs, files_in, is_stray, natural_order, read_files, stem_of
 from seedstation.instruments.reading import open_source, read_sheet
 
 GROUP_SHEETS = ("groups.csv", "groups.xlsx")
-LAYOUT = "Give a folder with a subfolder for each class, or a table with a class column."
 
 
 def read_references(path: Path, progress: Progress = SILENT) -> Inputs:
@@ -26,14 +26,17 @@ def read_references(path: Path, progress: Progress = SILENT) -> Inputs:
 
     labels = {file: folder.name for folder in folders for file in files_in(folder, problems)}
     if folders:
-        cause = "It is in no class's folder, so it was left out."
-        problems += [Finding("file", Severity.WARNING, cause, subject=file.name) for file in loose]
+        problems += [
+            Finding("file", Severity.WARNING, Message("references.outside_class_folders"), subject=file.name)
+            for file in loose
+        ]
     read = read_files(list(labels) if folders else loose, kind=None, progress=progress)
     entries = [_with(entry, label=labels.get(entry.path, entry.sample.label)) for entry in read.entries]
     entries = _labelled(entries, problems)
     if not entries:
-        reason = next((str(problem) for problem in read.problems if problem.failed), LAYOUT)
-        raise SeedStationError(f"{path} holds no references of known class.", reason)
+        if failure := next((problem for problem in read.problems if problem.failed), None):
+            raise SeedStationError("references.none_readable", path=path, problem=failure.statement)
+        raise SeedStationError("references.none_of_known_class", path=path)
     if sheets:
         entries = _in_groups(entries, groups, path, problems)
 
@@ -41,7 +44,7 @@ def read_references(path: Path, progress: Progress = SILENT) -> Inputs:
     origins = _spellings(entry.sample.group for entry in entries)
     entries = [_with(each, label=classes[each.sample.label], group=origins[each.sample.group]) for each in entries]
     problems += [
-        Finding("classes", Severity.NOTE, f'The class "{spelling}" was taken as "{name}".')
+        Finding("classes", Severity.NOTE, Message("references.class_respelled", spelling=spelling, name=name))
         for spelling, name in classes.items()
         if spelling != name
     ]
@@ -51,7 +54,7 @@ def read_references(path: Path, progress: Progress = SILENT) -> Inputs:
 def _group_rows(sheet: Path) -> list[tuple[str, str]]:
     rows = [cells for _, cells in read_sheet(open_source(sheet), ("file", "group"))]
     if not all({"file", "group"} <= cells.keys() for cells in rows[:1]):
-        raise SeedStationError(f"{sheet.name} lacks a column.", "It needs the headings file and group.")
+        raise SeedStationError("references.groups_column_missing", file=sheet.name)
     return [(cells.get("file", ""), cells.get("group", "")) for cells in rows]
 
 
@@ -67,8 +70,9 @@ def _labelled(entries: list[Entry], problems: list[Finding]) -> list[Entry]:
         if label := entry.sample.label or stated.get((entry.place, entry.sample.name)):
             labelled.append(_with(entry, label=label))
         else:
-            cause = "It has no class, so it was left out."
-            problems.append(Finding("classes", Severity.FAILURE, cause, "Give it its class.", entry.sample.name))
+            problems.append(
+                Finding("classes", Severity.FAILURE, Message("references.without_class"), entry.sample.name)
+            )
     return labelled
 
 
@@ -97,21 +101,20 @@ def _in_groups(
     for entry in entries:
         key = next((key for key in _ways_to_list(entry, root) if key in listed), None)
         if key is not None and len(listed[key]) > 1:
-            raise SeedStationError(
-                f"The list of groups puts {entry.path.name} in more than one group.",
-                "List each file once, with its class's folder, as in healthy/seed07_1.sp.",
-            )
+            raise SeedStationError("references.in_several_groups", file=entry.path.name)
         if key is None and entry.sample.group is None:
             unlisted.append(entry.path.name)
         grouped.append(entry if key is None else _with(entry, group=next(iter(listed[key].values()))))
     if len(unlisted) == len(entries):  # validating as if there were no groups would flatter the method
-        raise SeedStationError(
-            "The list of groups names none of the references.", "List files as in healthy/seed07_1.sp."
-        )
+        raise SeedStationError("references.none_in_groups")
     if unlisted:
-        cause = f"The list of groups leaves out {len(unlisted)} of the files, such as {unlisted[0]}."
-        remedy = "Add them if they share an origin with other samples; a sample without a group is one of its own."
-        problems.append(Finding("groups", Severity.WARNING, cause, remedy))
+        problems.append(
+            Finding(
+                "groups",
+                Severity.WARNING,
+                Message("references.some_not_in_groups", count=len(unlisted), example=unlisted[0]),
+            )
+        )
     return grouped
 
 

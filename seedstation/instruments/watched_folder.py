@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.wording import Message
 from seedstation.instruments.assembly import Assembly, Held
 from seedstation.instruments.duplicates import Originals
 from seedstation.instruments.grouping import group_entries
@@ -166,13 +167,15 @@ class FolderWatcher:
             files = self._folder.finished()
         except OSError as error:
             if self._in_reach:
-                cause = f"The folder is out of reach: {error.strerror}."
-                remedy = "Check the connection. Its files will be taken in when it is back."
-                problems.append(Finding("folder", Severity.WARNING, cause, remedy, subject))
+                problems.append(
+                    Finding(
+                        "folder", Severity.WARNING, Message("watch.folder_lost", system_error=error.strerror), subject
+                    )
+                )
             self._in_reach = False
             return []
         if not self._in_reach:
-            problems.append(Finding("folder", Severity.NOTE, "The folder is back.", subject=subject))
+            problems.append(Finding("folder", Severity.NOTE, Message("watch.folder_back"), subject=subject))
         self._in_reach = True
         return files
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from seedstation.common.errors import Finding
+from seedstation.common.errors import Finding, upgrade_findings
 from seedstation.instruments.samples import Kind
 from seedstation.methods.decision import DecisionRule
 from seedstation.methods.metrics import Metrics
@@ -78,3 +78,4 @@ def upgrade_card(card: dict[str, Any]) -> None:
     """Rewrite the JSON of a format-1 card, from a method file or a session, as today's."""
     rule = card["rule"]
     rule["temperature"] = 1 / rule.pop("sharpness")
+    upgrade_findings(card["validation"]["findings"])

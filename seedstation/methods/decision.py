@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seedstation.common.arrays import Floats, Integers
+from seedstation.common.wording import NOTHING, Message
 from seedstation.methods.results import Result, Verdict
 
 # Whatever the conformal thresholds allow, a class this probable stays a candidate ...
@@ -64,11 +65,11 @@ class DecisionRule:
         best = ranking[0]
         limit = self.class_limits[best]
         if not distance <= limit:  # true of NaN too
-            verdict, candidates, reason = Verdict.UNKNOWN, [], "It is unlike the method's references."
+            verdict, candidates, reason = Verdict.UNKNOWN, [], Message("result.unknown")
         elif len(candidates := self._candidates(probabilities, ranking)) > 1:
-            verdict, reason = Verdict.AMBIGUOUS, "More than one class fits."
+            verdict, reason = Verdict.AMBIGUOUS, Message("result.ambiguous")
         else:
-            verdict, reason = Verdict.CLASSIFIED, ""
+            verdict, reason = Verdict.CLASSIFIED, NOTHING
         return Result(
             sample,
             verdict,

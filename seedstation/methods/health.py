@@ -7,6 +7,7 @@ import numpy as np
 
 from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import Finding, Severity
+from seedstation.common.wording import Message
 from seedstation.instruments.formats.details import INSTRUMENT, SERIAL, TIME
 from seedstation.methods.decision import fit_temperature, groups_needed_for, log_softmax
 from seedstation.methods.kernel_model import squared_distances
@@ -63,8 +64,12 @@ def _small_classes(references: References, error_rate: float) -> Iterator[Findin
     needed = groups_needed_for(error_rate)
     for name, count in zip(references.classes, references.group_counts(), strict=True):
         if count < needed:
-            cause = f"The class has {count} independent references, too few to guarantee an error rate."
-            yield Finding("small class", Severity.WARNING, cause, f"Add {needed - count} more.", name)
+            yield Finding(
+                "small class",
+                Severity.WARNING,
+                Message("health.small_class", count=count, missing=needed - count),
+                name,
+            )
 
 
 def _confounded_classes(references: References) -> Iterator[Finding]:
@@ -82,9 +87,7 @@ def _confounded_classes(references: References) -> Iterator[Finding]:
                 yield Finding(
                     f"confounded with {circumstance}",
                     Severity.WARNING,
-                    f"The class hardly shares its {circumstance} of measurement with any other, so the model may "
-                    f"learn the {circumstance} in place of the class, and validation cannot tell.",
-                    f"Measure references of several classes on the same {circumstance}.",
+                    Message("health.confounded", circumstance=circumstance),
                     name,
                 )
 
@@ -92,9 +95,11 @@ def _confounded_classes(references: References) -> Iterator[Finding]:
 def _duplicates(references: References, features: Floats) -> Iterator[Finding]:
     for first, second in twins(features):
         original, copy = references.samples[first], references.samples[second]
-        conflict = "" if original.label == copy.label else f", yet one is {original.label} and the other {copy.label}"
-        cause = f"It is all but identical to {original.name}{conflict}."
-        yield Finding("duplicate", Severity.WARNING, cause, "Remove one of the two.", copy.name)
+        if original.label == copy.label:
+            message = Message("health.twin", original=original.name)
+        else:
+            message = Message("health.conflicting_twin", original=original.name, label=original.label, other=copy.label)
+        yield Finding("duplicate", Severity.WARNING, message, copy.name)
 
 
 def _outliers(references: References, features: Floats) -> Iterator[Finding]:
@@ -104,8 +109,7 @@ def _outliers(references: References, features: Floats) -> Iterator[Finding]:
         yield Finding(
             "outlier",
             Severity.WARNING,
-            f"It lies {multiples[row]:.1f} times as far from the other references as is usual.",
-            "Check that it is the right material, well measured.",
+            Message("health.outlier", multiple=multiples[row]),
             references.samples[row].name,
         )
 
@@ -117,5 +121,9 @@ def _mislabelled(references: References, features: Floats) -> Iterator[Finding]:
     best = probabilities.argmax(axis=1)
     for row in np.flatnonzero((best != references.labels) & (probabilities.max(axis=1) >= MISLABELLED_PROBABILITY)):
         sample = references.samples[row]
-        cause = f"It is labelled {sample.label}, but the other references say {references.classes[best[row]]}."
-        yield Finding("probably mislabelled", Severity.WARNING, cause, "Check its label.", sample.name)
+        yield Finding(
+            "probably mislabelled",
+            Severity.WARNING,
+            Message("health.mislabelled", label=sample.label, other=references.classes[best[row]]),
+            sample.name,
+        )

@@ -18,9 +18,9 @@ def load_method(path: Path) -> Method:
             raise damaged()
         return method_from_bytes(path.read_bytes())
     except SeedStationError as error:
-        raise SeedStationError(f"{path}: {error.cause}", error.remedy) from error
+        raise SeedStationError("file.named", file=path, problem=error.message) from error
     except OSError as error:
-        raise SeedStationError(f"The method {path} could not be read: {error.strerror}.") from error
+        raise SeedStationError("method.unreadable", path=path, system_error=error.strerror) from error
 
 
 def method_from_bytes(content: bytes) -> Method:
@@ -31,10 +31,7 @@ def method_from_bytes(content: bytes) -> Method:
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise damaged() from error
     if not reproduced:
-        raise SeedStationError(
-            "The method does not give its stored answers on this PC, so it cannot be trusted here.",
-            "Copy the method file again, or reinstall SeedStation.",
-        )
+        raise SeedStationError("method.not_reproduced")
     return method
 
 

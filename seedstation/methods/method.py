@@ -17,6 +17,7 @@ from seedstation.common.arrays import Arrays, Floats
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import check_output, write_atomically
 from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard, upgrade_card
 from seedstation.methods.results import Result
@@ -79,7 +80,7 @@ def read_card(file: io.BufferedIOBase) -> MethodCard:
 
 
 def damaged() -> SeedStationError:
-    return SeedStationError("This is not a SeedStation method, or it is damaged.", "Copy the method file again.")
+    return SeedStationError("method.damaged")
 
 
 _DAMAGE = (
@@ -101,9 +102,9 @@ def _header(archive: zipfile.ZipFile) -> _Header:
 
 def _read_card(archive: zipfile.ZipFile) -> MethodCard:
     if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-        raise SeedStationError(f"The method is larger than the limit of {MAX_BYTES // 1024**3} GB.")
+        raise SeedStationError("method.too_large", gigabytes=MAX_BYTES // 1024**3)
     version = _header(archive).format_version
-    refuse_newer("The method", version, FORMAT_VERSION)
+    refuse_newer(Message("newer.method"), version, FORMAT_VERSION)
     card = msgspec.json.decode(archive.read("card.json"))
     if version == 1:
         upgrade_card(card)
@@ -124,9 +125,7 @@ class Method(ABC):
     def classify(self, samples: Sequence[Sample], progress: Progress = SILENT) -> list[Result]:
         """One result for each sample, in order."""
         if any(sample.kind is not self.card.kind for sample in samples):
-            raise SeedStationError(
-                f"The method {self.card.name} classifies {self.card.kind} only.", "Choose a method of the right kind."
-            )
+            raise SeedStationError("method.wrong_kind", method=self.card.name, kind=self.card.kind)
         return self._classify(samples, progress)
 
     def save(self, path: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from seedstation.common.arrays import Integers
 from seedstation.common.errors import Finding, SeedStationError, Severity
-from seedstation.instruments.reference_files import LAYOUT
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Kind, Sample
 
 MAX_CLASSES = 200
@@ -26,13 +26,10 @@ class References:
     def of(cls, samples: Sequence[Sample], twins: Sequence[tuple[int, int]] = ()) -> "References":
         """Refuses references that no honest validation is possible on. Twins are put in one group."""
         if unlabelled := [sample.name for sample in samples if not sample.label]:
-            raise SeedStationError(f"The reference {unlabelled[0]} has no class.", "Give every reference its class.")
+            raise SeedStationError("references.unlabelled", sample=unlabelled[0])
         classes, labels = np.unique([sample.label for sample in samples], return_inverse=True)
         if not 2 <= len(classes) <= MAX_CLASSES:
-            raise SeedStationError(
-                f"A method needs usable references of 2 to {MAX_CLASSES} classes; these have {len(classes)}.",
-                LAYOUT,
-            )
+            raise SeedStationError("references.class_count", limit=MAX_CLASSES, count=len(classes))
         numbers: dict[object, int] = {}
         groups = np.array([numbers.setdefault(sample.group or at, len(numbers)) for at, sample in enumerate(samples)])
         for first, second in twins:
@@ -40,10 +37,7 @@ class References:
         references = cls(tuple(samples), tuple(classes.tolist()), labels, groups)
         for name, count in zip(references.classes, references.group_counts(), strict=True):
             if count < 2:
-                raise SeedStationError(
-                    f"The class {name} has only one usable sample or group, so it cannot be both learned and tested.",
-                    "Add references of that class from another origin, or leave the class out.",
-                )
+                raise SeedStationError("references.single_group", class_name=name)
         return references
 
     def group_names(self) -> list[str]:
@@ -60,14 +54,14 @@ class References:
 
 def kind_of(samples: Sequence[Sample]) -> Kind:
     if not samples:
-        raise SeedStationError("There are no references.", LAYOUT)
+        raise SeedStationError("references.none")
     return samples[0].kind
 
 
 def check_count(samples: Sequence[Sample]) -> None:
     if len(samples) > MAX_REFERENCES:
-        raise SeedStationError(f"There are {len(samples):,} references; the limit is {MAX_REFERENCES:,}.")
+        raise SeedStationError("references.too_many", count=len(samples), limit=MAX_REFERENCES)
 
 
 def left_out(failure: Finding) -> Finding:
-    return replace(failure, severity=Severity.WARNING, cause=f"Left out of the references. {failure.cause}")
+    return replace(failure, severity=Severity.WARNING, message=Message("references.left_out", problem=failure.message))

@@ -6,6 +6,8 @@ from enum import StrEnum
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding
+from seedstation.common.interning import intern_fields
+from seedstation.common.wording import NOTHING, Message, joined
 from seedstation.spectra.peaks import Peak
 
 
@@ -22,7 +24,7 @@ class Result:
 
     sample: str
     verdict: Verdict
-    reason: str = ""  # why it is not classified
+    reason: Message = NOTHING  # why it is not classified
     candidates: tuple[str, ...] = ()  # one class if classified, several if ambiguous, else none
     best_class: str | None = None
     confidence: float | None = None
@@ -35,9 +37,12 @@ class Result:
     evidence: Floats | None = None  # what spoke for the best class, -1 to 1: per wavenumber, or a photo's heat map
     map_position: tuple[float, float] | None = None  # among the references, on their first two principal components
 
+    def __post_init__(self) -> None:
+        intern_fields(self, "reason")
+
     @classmethod
     def rejected(cls, sample: str, findings: Sequence[Finding]) -> "Result":
-        reason = " ".join(dict.fromkeys(finding.cause for finding in findings if finding.failed))
+        reason = joined(dict.fromkeys(finding.message for finding in findings if finding.failed))
         return cls(sample, Verdict.REJECTED, reason, findings=tuple(findings))
 
     @property

@@ -15,7 +15,7 @@ from seedstation.methods.references import kind_of
 def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progress = SILENT) -> Method:
     kind = kind_of(samples)
     if options.model not in MODELS[kind]:
-        raise SeedStationError(f"{options.model} is not a model for {kind}.", f"Choose from {', '.join(MODELS[kind])}.")
+        raise SeedStationError("training.unknown_model", model=options.model, kind=kind, models=MODELS[kind])
     check_options(options)
     method = _trainer(kind)(samples, options, progress)
     if options.checkpoints:
@@ -36,11 +36,11 @@ def _trainer(kind: Kind) -> Callable[[Sequence[Sample], TrainingOptions, Progres
 
 def check_options(options: TrainingOptions) -> None:
     if options.preset and options.preset not in PRESETS.get(options.model, ()):
-        raise SeedStationError(f"The model {options.model} has no preset {options.preset}.")
+        raise SeedStationError("training.no_preset", model=options.model, preset=options.preset)
     if missing := options.without.difference(SWITCHES.get(options.model, ())):
-        raise SeedStationError(f"The model {options.model} has no {min(missing)} to leave out.")
+        raise SeedStationError("training.no_part", model=options.model, part=min(missing))
     if not 0.001 <= options.error_rate <= 0.25:
-        raise SeedStationError("The error rate must be from 0.001 to 0.25.")
+        raise SeedStationError("training.error_rate")
 
 
 def check_references(

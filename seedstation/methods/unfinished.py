@@ -10,6 +10,7 @@ import msgspec
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.files import station_home, write_atomically
 from seedstation.common.progress import Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Sample
@@ -34,9 +35,15 @@ class ReferenceChoice:
     def intake(self, inputs: Inputs) -> tuple[Intake, tuple[Sample, ...]]:
         """Those that stay, and those left out. Training refuses the latter, and so the method's report names them."""
         formed = form_samples(inputs.with_unit(self.unit), scans_per_sample=self.scans_per_sample)
-        cause = "The method developer chose to."
         refused = tuple(
-            replace(sample, findings=(Finding("left out", Severity.FAILURE, cause, subject=sample.name),))
+            replace(
+                sample,
+                findings=(
+                    Finding(
+                        "left out", Severity.FAILURE, Message("references.left_out_by_choice"), subject=sample.name
+                    ),
+                ),
+            )
             for sample in formed.samples
             if sample.name in self.left_out
         )
@@ -103,7 +110,7 @@ def unsaved_comparison() -> Comparison:
     try:
         return msgspec.msgpack.decode(unsaved_comparison_path().read_bytes(), type=Comparison)
     except msgspec.DecodeError as error:
-        raise SeedStationError("The last comparison cannot be read.", "Run it again.") from error
+        raise SeedStationError("comparison.last_unreadable") from error
 
 
 def _needs_torch(samples: Sequence[Sample], options: TrainingOptions) -> bool:

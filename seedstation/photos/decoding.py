@@ -78,7 +78,7 @@ def picture_format(head: bytes) -> str | None:
 def decode(name: str, content: bytes, longest: int = LONGEST_SIDE) -> Picture:
     kind = picture_format(content)
     if kind is None:
-        raise SeedStationError(f"{name} is not a photo.", "Use JPEG, PNG, TIFF, WebP, BMP or HEIC.")
+        raise SeedStationError("photo.not_a_photo", file=name)
     if kind == "HEIF":
         _register_heif()
     try:
@@ -92,11 +92,9 @@ def decode(name: str, content: bytes, longest: int = LONGEST_SIDE) -> Picture:
                 profile = stored.info.get("icc_profile") if stored.mode in ("RGB", "RGBA", "P") else None
                 stored.close()
     except MemoryError as error:
-        raise SeedStationError(f"There is not enough memory to open {name}.", "Close other programs.") from error
+        raise SeedStationError("photo.out_of_memory", file=name) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
-        raise SeedStationError(
-            f"The photo {name} is damaged or incomplete.", "Copy it from the camera again."
-        ) from error
+        raise SeedStationError("photo.damaged", file=name) from error
     fingerprint = hashlib.sha256(repr(picture.size).encode() + picture.tobytes()).hexdigest()
     if profile and (transform := _to_srgb(profile)):
         picture = transform.apply(picture)
@@ -116,12 +114,10 @@ def _tags(stored: Image.Image) -> dict[int, object]:
 def _check_size(name: str, width: int, height: int) -> None:
     if width * height > MAX_MEGAPIXELS * 1e6:
         raise SeedStationError(
-            f"{name} has {width * height / 1e6:.0f} megapixels; the limit is {MAX_MEGAPIXELS}.", "Save it smaller."
+            "photo.too_many_pixels", file=name, megapixels=width * height / 1000000.0, limit=MAX_MEGAPIXELS
         )
     if min(width, height, *_reduced_size(width, height)) < SHORTEST_SIDE:
-        raise SeedStationError(
-            f"{name} is too small or too narrow to judge, at {width} × {height} pixels.", "Use the original photo."
-        )
+        raise SeedStationError("photo.too_small", file=name, width=width, height=height)
 
 
 def _reduced_size(width: int, height: int, longest: int = LONGEST_SIDE) -> tuple[int, int]:
@@ -197,7 +193,7 @@ def open_photos(paths: Iterable[Path]) -> Iterator[Photo | SeedStationError]:
         try:
             return open_photo(path)
         except SeedStationError as error:
-            return SeedStationError(error.cause, error.remedy)  # a traceback would keep the file's bytes alive
+            return SeedStationError(error.message)  # a traceback would keep the file's bytes alive
 
     return in_threads(attempt, paths)
 
@@ -215,14 +211,10 @@ def read_picture(path: Path, longest: int) -> Picture:
 def _read(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise SeedStationError(
-                f"{path.name} is larger than the limit of {MAX_FILE_BYTES // 1024**2} MB.", "Save it as a JPEG."
-            )
+            raise SeedStationError("photo.file_too_large", file=path.name, megabytes=MAX_FILE_BYTES // 1024**2)
         return path.read_bytes()
     except OSError as error:
-        raise SeedStationError(
-            f"{path.name} could not be read: {error.strerror}.", "Check that it is still in its folder."
-        ) from error
+        raise SeedStationError("photo.unreadable", file=path.name, system_error=error.strerror) from error
 
 
 def _take_in(source: SourceFile, content: bytes) -> Photo:

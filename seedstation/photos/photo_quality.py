@@ -8,6 +8,7 @@ from PIL import Image
 
 from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import Finding, Severity
+from seedstation.common.wording import Message
 from seedstation.photos.decoding import Pixels
 
 FINE, COARSE = 2, 7  # pixels
@@ -50,35 +51,32 @@ def check_photo(name: str, quality: Quality, worst: Quality) -> tuple[Finding, .
     checks = (
         (
             "dark",
-            "The photo is too dark.",
-            "Take it again in the light that the references had.",
+            Message("photo.dark"),
             quality.brightness,
             [worst.brightness * share for share in BRIGHTNESS_SHARES],
             "of 255",
         ),
         (
             "blown out",
-            "The photo is blown out.",
-            "Take it again with less light or a shorter exposure, and without glare.",
+            Message("photo.blown_out"),
             quality.clipping,
             [worst.clipping + excess for excess in CLIPPING_EXCESSES],
             "% white",
         ),
         (
             "blurred",
-            "The photo is blurred.",
-            "Focus on the subject, hold the camera still, and take it again.",
+            Message("photo.blurred"),
             quality.sharpness,
             [worst.sharpness * share for share in SHARPNESS_SHARES],
             "",
         ),
     )
     found = []
-    for check, cause, remedy, value, (warning, failure), unit in checks:
+    for check, message, value, (warning, failure), unit in checks:
         past = [limit for limit in (warning, failure) if (value - limit) * (failure - warning) > 0]
         if past:
             severity = Severity.FAILURE if failure in past else Severity.WARNING
-            found.append(Finding(check, severity, cause, remedy, name, value, past[-1], unit))
+            found.append(Finding(check, severity, message, name, value, past[-1], unit))
     return tuple([finding for finding in found if finding.failed][:1] or found[:1])
 
 

@@ -10,6 +10,7 @@ import msgspec
 
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import replacing, write_atomically
+from seedstation.common.wording import Message
 from seedstation.sessions import laboratory, register
 from seedstation.sessions.register import Register
 from seedstation.sessions.trail import now
@@ -27,7 +28,7 @@ class _Header(msgspec.Struct):
 def back_up(home: Path, path: Path) -> None:
     """The file holds the signing key, so only its owner may read it."""
     if path.suffix.lower() != ".zip":
-        raise SeedStationError(f"{path.name} has to end in .zip.")
+        raise SeedStationError("backup.suffix", file=path.name)
     files = [file for part in PARTS for file in (home / part, *sorted((home / part).rglob("*"))) if _is_kept(file)]
     with ExitStack() as stack:
         copy = Register(Path(stack.enter_context(tempfile.TemporaryDirectory())))
@@ -74,14 +75,16 @@ def _unpack(path: Path, folder: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_BACKUP:
-                raise SeedStationError(f"{path} holds more than the limit of {LARGEST_BACKUP // 1024**3} GB.")
-            refuse_newer(path, msgspec.json.decode(archive.read(HEADER), type=_Header).format_version, FORMAT_VERSION)
+                raise SeedStationError("backup.too_large", path=path, gigabytes=LARGEST_BACKUP // 1024**3)
+            refuse_newer(
+                Message("newer.file", path=path),
+                msgspec.json.decode(archive.read(HEADER), type=_Header).format_version,
+                FORMAT_VERSION,
+            )
             names = [name for name in archive.namelist() if _is_station_file(name)]
             archive.extractall(folder, [register.FILE_NAME, *names])
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError) as error:
-        raise SeedStationError(
-            f"{path} is not a SeedStation backup, or it is damaged.", "Nothing was changed."
-        ) from error
+        raise SeedStationError("backup.damaged", path=path) from error
     return names
 
 

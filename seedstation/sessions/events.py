@@ -11,7 +11,7 @@ from typing import ClassVar
 import msgspec
 
 from seedstation.common.errors import Finding
-from seedstation.common.wording import first_few
+from seedstation.common.wording import Message, joined, verbatim
 from seedstation.methods.card import MethodCard
 from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.records import (
@@ -29,8 +29,6 @@ from seedstation.sessions.records import (
 from seedstation.sessions.storage.contents import Contents
 from seedstation.sessions.stored import StoredArray, StoredResult, StoredSample, StoredScan
 
-NAMES_SHOWN = 5
-
 
 @dataclass(frozen=True)
 class Context:
@@ -47,47 +45,48 @@ class MethodStored(msgspec.Struct, frozen=True, tag=True):
 
 
 class Noted(msgspec.Struct, frozen=True, tag=True):
-    text: str
+    message: Message
 
 
 class LotEvent(msgspec.Struct, frozen=True, tag=True):
     voids_approval: ClassVar[bool] = True
     lot: str
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
-        """The lot afterwards, and what happened in words."""
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        """The lot afterwards, and what happened."""
         raise NotImplementedError
 
 
 class LotAdded(LotEvent, frozen=True):
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
-        return lot, "Lot added."
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        return lot, Message("audit.lot_added")
 
 
 class LotRenamed(LotEvent, frozen=True):
     new_id: str
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
-        return replace(lot, id=self.new_id), _changed("Lot ID", lot.id, self.new_id)
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        return replace(lot, id=self.new_id), _changed("lot_id", lot.id, self.new_id)
 
 
 class DetailsSet(LotEvent, frozen=True):
     details: LotDetails
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         changes = [
-            _changed(field.name.replace("_", " ").capitalize(), old, new)
+            _changed(field.name, old, new)
             for field in fields(LotDetails)
             if (old := getattr(lot.details, field.name)) != (new := getattr(self.details, field.name))
         ]
-        return replace(lot, details=self.details), " ".join(changes)
+        return replace(lot, details=self.details), joined(changes)
 
 
 class SpecificationSet(LotEvent, frozen=True):
     specification: Specification | None
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
-        description = _changed("Specification", lot.specification, self.specification)
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        old, new = (each and each.statement for each in (lot.specification, self.specification))
+        description = _changed("specification", old, new)
         return replace(lot, specification=self.specification), description
 
 
@@ -100,7 +99,7 @@ class Measured(LotEvent, frozen=True):
     method: str
     measurements: tuple[Measurement, ...]
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         method = context.methods[self.method]
         checks = {check.kind: check for check in lot.checks if check.when.date() == context.when.date()}
         new = [
@@ -108,9 +107,9 @@ class Measured(LotEvent, frozen=True):
             for each in self.measurements
         ]
         names = [record.name for record in new]
-        description = f"Classified with {method.card.name}: {first_few(names, NAMES_SHOWN)}."
+        description = Message("audit.classified", method=method.card.name, samples=names)
         if again := [name for name in names if name in lot.records]:
-            description += f" Measured again: {first_few(again, NAMES_SHOWN)}."
+            description = joined([description, Message("audit.measured_again", samples=again)])
         return _with_results(lot, method, new), description
 
 
@@ -119,21 +118,23 @@ class Reclassified(LotEvent, frozen=True):
     results: tuple[StoredResult, ...]  # one for each of the lot's samples, in order
     reason: str
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         method = context.methods[self.method]
         new = [
             replace(record, stored_result=result, method=method, override=None)
             for record, result in zip(lot.records.values(), self.results, strict=True)
         ]
-        return _with_results(lot, method, new), f"Reclassified with {method.card.name}: {self.reason}"
+        return _with_results(lot, method, new), Message(
+            "audit.reclassified", method=method.card.name, reason=self.reason
+        )
 
 
 class DuplicatesRefused(LotEvent, frozen=True):
     voids_approval: ClassVar[bool] = False
     refusals: tuple[Refusal, ...]
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
-        description = f"Refused as duplicates: {first_few([refusal.name for refusal in self.refusals], NAMES_SHOWN)}."
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        description = Message("audit.refused", samples=[refusal.name for refusal in self.refusals])
         return replace(lot, refusals=lot.refusals + self.refusals), description
 
 
@@ -142,14 +143,17 @@ class Checked(LotEvent, frozen=True):
     scan: StoredScan
     findings: tuple[Finding, ...]
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         check = InstrumentCheck(self.kind, self.scan, self.findings, context.by, context.when, context.contents)
         linked = {
             name: replace(record, checks={**record.checks, self.kind: check})
             for name, record in lot.records.items()
             if self.kind not in record.checks and record.when.date() == context.when.date()
         }
-        description = f"{self.kind.capitalize()} {check.name} {'failed' if check.failed else 'recorded'}."
+        if check.failed:
+            description = Message("audit.check_failed", kind=self.kind, scan=check.name)
+        else:
+            description = Message("audit.check_recorded", kind=self.kind, scan=check.name)
         return replace(lot, checks=(*lot.checks, check), records={**lot.records, **linked}), description
 
 
@@ -158,29 +162,30 @@ class Overridden(LotEvent, frozen=True):
     class_name: str
     reason: str
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         override = Override(self.class_name, context.by, self.reason, context.when)
         record = replace(lot.record(self.sample), override=override, exclusion=None)
-        return _with_record(lot, record), f"{self.sample} overridden to {self.class_name}: {self.reason}"
+        description = Message("audit.overridden", sample=self.sample, class_name=self.class_name, reason=self.reason)
+        return _with_record(lot, record), description
 
 
 class Excluded(LotEvent, frozen=True):
     sample: str
     reason: str
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         exclusion = Exclusion(context.by, self.reason, context.when)
         record = replace(lot.record(self.sample), override=None, exclusion=exclusion)
-        return _with_record(lot, record), f"{self.sample} excluded: {self.reason}"
+        return _with_record(lot, record), Message("audit.excluded", sample=self.sample, reason=self.reason)
 
 
 class DecisionWithdrawn(LotEvent, frozen=True):
     sample: str
     reason: str
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         record = replace(lot.record(self.sample), override=None, exclusion=None)
-        return _with_record(lot, record), f"{self.sample} returned to the model's answer: {self.reason}"
+        return _with_record(lot, record), Message("audit.decision_withdrawn", sample=self.sample, reason=self.reason)
 
 
 class SampleRenamed(LotEvent, frozen=True):
@@ -188,18 +193,18 @@ class SampleRenamed(LotEvent, frozen=True):
     new_name: str
     reason: str
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         renamed = lot.record(self.sample).renamed(self.new_name)
         records = (renamed if name == self.sample else record for name, record in lot.records.items())
-        description = f"{_changed('Sample name', self.sample, self.new_name)} {self.reason}".strip()
+        description = joined([_changed("sample_name", self.sample, self.new_name), verbatim(self.reason)])
         return replace(lot, records={record.name: record for record in records}), description
 
 
 class Approved(LotEvent, frozen=True):
     voids_approval: ClassVar[bool] = False
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
-        return replace(lot, approval=Approval(context.by, context.when)), "Approved."
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        return replace(lot, approval=Approval(context.by, context.when)), Message("audit.approved")
 
 
 class Issued(LotEvent, frozen=True):
@@ -211,7 +216,7 @@ class Issued(LotEvent, frozen=True):
     amends: str | None
     reason: str
 
-    def apply(self, lot: Lot, context: Context) -> tuple[Lot, str]:
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         certificate = IssuedCertificate(
             self.number,
             self.pdf,
@@ -223,8 +228,11 @@ class Issued(LotEvent, frozen=True):
             self.reason,
             context.contents,
         )
-        ending = f", replacing {self.amends}: {self.reason}" if self.amends else "."
-        return replace(lot, certificates=(*lot.certificates, certificate)), f"Certificate {self.number} issued{ending}"
+        if self.amends:
+            description = Message("audit.amended", number=self.number, amends=self.amends, reason=self.reason)
+        else:
+            description = Message("audit.issued", number=self.number)
+        return replace(lot, certificates=(*lot.certificates, certificate)), description
 
 
 Event = (
@@ -262,6 +270,6 @@ def _with_results(lot: Lot, method: MethodRecord, new: list[SampleRecord]) -> Lo
     return replace(lot, method=method, records=records, simulated=simulated)
 
 
-def _changed(what: str, old: object, new: object) -> str:
-    before, after = (f'"{value}"' if value else "not stated" for value in (old, new))
-    return f"{what} changed from {before} to {after}."
+def _changed(field: str, old: object, new: object) -> Message:
+    before, after = (Message("list.quoted", text=each) if each else Message("audit.not_stated") for each in (old, new))
+    return Message("audit.changed", field=field, before=before, after=after)

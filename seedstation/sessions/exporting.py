@@ -13,6 +13,7 @@ import numpy as np
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import write_atomically
+from seedstation.common.wording import ENGLISH
 from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.methods.results import Verdict
 from seedstation.sessions.records import CheckKind, Lot, SampleRecord
@@ -120,7 +121,7 @@ def export_results(lots: Sequence[Lot], path: Path) -> None:
     _keep_scans(path)
     rows = [_result_row(lot, record) for lot in lots for record in lot.records.values()]
     if not rows:
-        raise SeedStationError("There are no results to export.")
+        raise SeedStationError("export.no_results")
     table: list[list[Cell]] = [list(rows[0]), *(list(row.values()) for row in rows)]
     write_atomically(path, xlsx_bytes(table, "Results") if suffix == ".xlsx" else csv_bytes(table))
 
@@ -138,7 +139,7 @@ def export_spectra(lots: Sequence[Lot], path: Path) -> list[str]:
             else:
                 spectra.append(NamedSpectrum(lot.id, record.name, lot.simulated, axis, absorbance))
     if not spectra:
-        raise SeedStationError("There are no spectra to export.")
+        raise SeedStationError("export.no_spectra")
     write_atomically(path, _spectra_table(spectra) if suffix == ".csv" else jcamp_bytes(spectra))
     return without
 
@@ -165,7 +166,7 @@ def _result_row(lot: Lot, record: SampleRecord) -> dict[str, Cell]:
         "class": result.class_name or "",
         "confidence": round(result.confidence, 6) if result.class_name and result.confidence is not None else "",
         "candidates": "; ".join(result.candidates) if result.verdict is Verdict.AMBIGUOUS else "",
-        "reason": result.reason,
+        "reason": ENGLISH.text(result.reason),
         "overridden to": record.override.class_name if record.override else "",
         "excluded": "yes" if record.exclusion else "",
         "decided by": decision.by if decision else "",
@@ -186,7 +187,7 @@ def _result_row(lot: Lot, record: SampleRecord) -> dict[str, Cell]:
 def _spectra_table(spectra: Sequence[NamedSpectrum]) -> bytes:
     axis = spectra[0].wavenumbers
     if not all(np.array_equal(each.wavenumbers, axis) for each in spectra):
-        raise SeedStationError("The lots have different wavenumber axes.", "Export one lot at a time, or as JCAMP-DX.")
+        raise SeedStationError("export.axes_differ")
     header: list[Cell] = ["sample", "lot", "group", "unit", *_rounded(axis)]
     rows = ([_marked(each), each.lot, each.lot, "absorbance", *_rounded(each.absorbance)] for each in spectra)
     return csv_bytes(chain([header], rows))
@@ -209,10 +210,10 @@ def _keep_scans(path: Path) -> None:
     except SeedStationError:
         return
     if not _OWN_SPECTRA.search(source.read()[:1000]):
-        raise SeedStationError(f"{path} holds measured spectra, so it was not replaced.", "Choose another name.")
+        raise SeedStationError("export.would_replace_scans", path=path)
 
 
 def _suffix(path: Path, allowed: tuple[str, ...]) -> str:
     if path.suffix.lower() not in allowed:
-        raise SeedStationError(f"{path.name} has to end in {' or '.join(allowed)}.")
+        raise SeedStationError("export.suffix", file=path.name, suffixes=allowed)
     return path.suffix.lower()

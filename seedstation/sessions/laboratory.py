@@ -9,6 +9,7 @@ import msgspec
 
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import write_atomically
+from seedstation.common.wording import Message
 
 FORMAT_VERSION = 1
 FILE_NAME = "laboratory.json"
@@ -40,12 +41,12 @@ def load_laboratory(home: Path) -> Laboratory:
     path = home / FILE_NAME
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=_Stored)
-        refuse_newer(path, stored.format_version, FORMAT_VERSION)
+        refuse_newer(Message("newer.file", path=path), stored.format_version, FORMAT_VERSION)
         return msgspec.json.decode(stored.laboratory, type=Laboratory)
     except FileNotFoundError:
         return Laboratory()
     except ValueError as error:
-        raise SeedStationError(f"{path} is damaged.", "Delete it and enter the laboratory's details again.") from error
+        raise SeedStationError("laboratory.damaged", path=path) from error
 
 
 def save_laboratory(home: Path, laboratory: Laboratory) -> None:
@@ -60,11 +61,11 @@ def read_logo(path: Path) -> bytes:
     try:
         with Image.open(path) as opened:
             if opened.width * opened.height > LOGO_MEGAPIXELS * 10**6:
-                raise SeedStationError(f"{path} has over {LOGO_MEGAPIXELS} megapixels.", "Save it smaller.")
+                raise SeedStationError("laboratory.logo_too_large", path=path, limit=LOGO_MEGAPIXELS)
             opened.thumbnail((LOGO_PIXELS, LOGO_PIXELS))
             picture = ImageOps.exif_transpose(opened).convert("RGBA")
     except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise SeedStationError(f"{path} could not be read as a picture.", "Choose a PNG or JPEG file.") from error
+        raise SeedStationError("laboratory.logo_unreadable", path=path) from error
     page = Image.new("RGB", picture.size, "white")
     page.paste(picture, mask=picture)
     buffer = io.BytesIO()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.methods.card import MethodCard
 
 
@@ -24,8 +25,7 @@ class LotDetails:
     def __post_init__(self) -> None:
         if self.sampled_on and self.received_on and self.received_on < self.sampled_on:
             raise SeedStationError(
-                f"The lot was received on {self.received_on}, before it was sampled on {self.sampled_on}.",
-                "Correct one of the dates.",
+                "lot.received_before_sampled", received_on=self.received_on, sampled_on=self.sampled_on
             )
 
 
@@ -38,20 +38,22 @@ class Specification:
 
     def __post_init__(self) -> None:
         if not self.classes:
-            raise SeedStationError("A specification needs at least one class.")
+            raise SeedStationError("specification.no_class")
         if not 0 < self.limit < 1:
-            raise SeedStationError(
-                "The limit must be above 0 % and below 100 %.", "No sample can show that a lot has none at all."
-            )
+            raise SeedStationError("specification.limit")
+
+    @property
+    def statement(self) -> Message:
+        return Message("specification.statement", percent=100 * self.limit, classes=self.classes)
 
     def __str__(self) -> str:
-        return f"at most {100 * self.limit:g} % {' or '.join(self.classes)}"
+        return str(self.statement)
 
     def within(self, card: MethodCard) -> "Specification":
         """With its classes spelled as the method spells them. Raises if the method cannot judge it."""
         named = {known_class(name, card) for name in self.classes}
         if len(named) == len(card.classes):
-            raise SeedStationError("The specification counts every class, so no lot could meet it.")
+            raise SeedStationError("specification.every_class")
         return Specification(tuple(name for name in card.classes if name in named), self.limit)
 
 
@@ -59,4 +61,4 @@ def known_class(typed: str, card: MethodCard) -> str:
     for name in card.classes:
         if name.casefold().split() == typed.casefold().split():
             return name
-    raise SeedStationError(f"The method {card.name} has no class {typed}.", f"It has {', '.join(card.classes)}.")
+    raise SeedStationError("method.no_such_class", method=card.name, class_name=typed, classes=card.classes)

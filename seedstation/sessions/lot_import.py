@@ -42,7 +42,7 @@ def read_check_scan(path: Path, unit: Unit | None = None) -> Scan:
     source = open_source(path)
     spectrum, *others = read_spectra(source)
     if others:
-        raise SeedStationError(f"{source.name} holds {len(others) + 1} spectra.", "Choose a file with one.")
+        raise SeedStationError("intake.several_spectra", file=source.name, count=len(others) + 1)
     if unit and not spectrum.unit.known:
         spectrum = replace(spectrum, unit=unit)
     return Scan(spectrum.name, source, 0, spectrum)
@@ -71,9 +71,9 @@ def measure_again(session: Session, lot_id: str, method: Method, name: str, new:
         again = renamed(Originals(known).admit(new[0]), name)
         fresh = [again]
     else:
-        raise SeedStationError(f"{name} is one photo.", "Choose one file.")
+        raise SeedStationError("intake.one_photo", sample=name)
     if all(map(is_duplicate, fresh)):
-        raise SeedStationError("The lot already holds what you chose.", f"Choose the new measurement of {name}.")
+        raise SeedStationError("intake.nothing_new", sample=name)
     session.add_results(lot.id, method, [again], method.classify([again]), again=True)
 
 

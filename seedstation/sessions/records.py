@@ -10,6 +10,7 @@ from enum import StrEnum
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.card import MethodCard
 from seedstation.methods.library import method_from_bytes
@@ -26,7 +27,7 @@ class AuditEntry:
     when: datetime
     by: str
     lot_id: str
-    description: str
+    description: Message
     sha256: str  # covers every entry before it
 
 
@@ -72,7 +73,7 @@ class Refusal:
     """A duplicate: on record, but not a seed, so in no count."""
 
     name: str
-    reason: str
+    reason: Message
 
 
 class CheckKind(StrEnum):
@@ -194,7 +195,7 @@ class Lot:
 
     def record(self, name: str) -> SampleRecord:
         if name not in self.records:
-            raise SeedStationError(f"Lot {self.id} has no sample named {name}.")
+            raise SeedStationError("lot.no_such_sample", lot=self.id, sample=name)
         return self.records[name]
 
     def samples(self) -> list[Sample]:
@@ -214,6 +215,7 @@ class SessionState:
 
     def lot(self, lot_id: str) -> Lot:
         if (lot := self.find_lot(lot_id)) is None:
-            held = f"It holds {', '.join(self.lots)}." if self.lots else "It holds no lots."
-            raise SeedStationError(f"The session has no lot {lot_id}.", held)
+            if not self.lots:
+                raise SeedStationError("session.no_lots", lot=lot_id)
+            raise SeedStationError("session.no_such_lot", lot=lot_id, lots=list(self.lots))
         return lot

@@ -14,6 +14,7 @@ import numpy as np
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import SourceFile
 from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import Message
 from seedstation.sessions.events import Issued, MethodStored, Noted
 from seedstation.sessions.session import login_name
 from seedstation.sessions.storage import hdf5_tables
@@ -31,25 +32,25 @@ class Recovery:
     lost: int
 
     @property
-    def outcome(self) -> str:
+    def outcome(self) -> Message:
         if not self.lost:
-            return "Nothing was lost."
-        return f"The first {self.kept} of {self.kept + self.lost} changes were kept. Repeat the work that came later."
+            return Message("recovery.whole")
+        return Message("recovery.partial", kept=self.kept, total=self.kept + self.lost)
 
     def __str__(self) -> str:
-        return f"Recovered into {self.path}. {self.outcome}"
+        return str(Message("recovery.done", path=self.path, outcome=self.outcome))
 
 
 def recover(path: Path, out: Path | None = None, progress: Progress = SILENT) -> Recovery:
     """Damaged pages are rebuilt from parity. Past what parity can do, the copy ends at the last good change."""
     out = out or _free_name(path)
     if out.exists():
-        raise SeedStationError(f"{out} already exists.", "Choose another name for the recovered session.")
+        raise SeedStationError("recovery.exists", path=out)
     with saved_pages(path) as pages:
         pages.repair()
         links, attachments, total = _salvage(pages, progress.part(0, 0.5))
         recovery = Recovery(out, len(links), total - len(links))
-        note = Noted(f"Recovered from {path.name}. {recovery.outcome}")
+        note = Noted(Message("audit.recovered", file=path.name, outcome=recovery.outcome))
         links += chained(links[-1].sha256 if links else "", [entry_text(note, login_name())])
         SessionFile.create(out)
         try:
@@ -74,7 +75,7 @@ def _salvage(pages: SavedPages, progress: Progress) -> tuple[list[Link], Attachm
                 _attach(item, attachments, hdf5, pages, places)
             links.append(link)
     if total is None or (total and not links):
-        raise SeedStationError(f"Too little of {pages.path} is left to recover.", "Use a copy of it, if there is one.")
+        raise SeedStationError("recovery.too_little", path=pages.path)
     return links, attachments, total
 
 
@@ -101,7 +102,7 @@ def _source(name: str, hdf5: h5py.File, pages: SavedPages, places: Places) -> So
     if name not in places or not is_named_by(pages.unchecked(*places[name]), name):
         places[name] = hdf5_tables.place_of(hdf5[name].id)
         if not is_named_by(pages.unchecked(*places[name]), name):
-            raise DamagedSession(pages.path, f"{name} is beyond repair")
+            raise DamagedSession(pages.path, Message("session_damage.beyond_repair", name=name))
     return SourceFile(name, name.partition("/")[2], partial(pages.unchecked, *places[name]))
 
 

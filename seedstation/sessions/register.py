@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from seedstation.common.errors import SeedStationError, refuse_newer
+from seedstation.common.wording import Message
 from seedstation.sessions.records import CheckKind, Lot
 
 FORMAT_VERSION = 1
@@ -34,7 +35,7 @@ _SUPERSEDE = "UPDATE certificates SET superseded_by = ? WHERE number = ? AND sup
 
 class DamagedRegister(SeedStationError):
     def __init__(self, path: Path) -> None:
-        super().__init__(f"The register {path} is damaged.", "Restore the station from a backup.")
+        super().__init__("register.damaged", path=path)
 
 
 @dataclass(frozen=True)
@@ -124,11 +125,11 @@ class Register:
     def pdf(self, number: str) -> bytes:
         """The bytes that were issued."""
         if (entry := self.find(number)) is None:
-            raise SeedStationError(f"The register has no certificate {number}.")
+            raise SeedStationError("register.no_such_certificate", number=number)
         with self._transaction() as database:
             (pdf,) = database.execute("SELECT pdf FROM certificates WHERE number = ?", (entry.number,)).fetchone()
         if not isinstance(pdf, bytes) or hashlib.sha256(pdf).hexdigest() != entry.sha256:
-            raise SeedStationError(f"The register's copy of {number} is damaged.", f"Reprint it from {entry.session}.")
+            raise SeedStationError("register.copy_damaged", number=number, session=entry.session)
         return pdf
 
     def absorb(self, other: "Register") -> None:
@@ -162,15 +163,12 @@ class Register:
                 database.create_function("has", 2, lambda text, part: part.strip().casefold() in text.casefold())
                 database.execute("BEGIN IMMEDIATE")
                 (version,) = database.execute("PRAGMA user_version").fetchone()
-                refuse_newer("The register", version, FORMAT_VERSION)
+                refuse_newer(Message("newer.register"), version, FORMAT_VERSION)
                 if version == 0:
                     database.execute(_SCHEMA)
                     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 yield database
         except (sqlite3.OperationalError, OSError) as error:
-            raise SeedStationError(
-                f"The register {self.path} could not be used: {error}.",
-                "Check that the station's folder can be written to and has room.",
-            ) from error
+            raise SeedStationError("register.unusable", path=self.path, detail=error) from error
         except (sqlite3.DatabaseError, msgspec.ValidationError, UnicodeDecodeError) as error:
             raise DamagedRegister(self.path) from error

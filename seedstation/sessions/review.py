@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from seedstation.common.errors import Severity
 from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.reading import read_spectra
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.results import Result, Verdict
@@ -14,27 +15,32 @@ from seedstation.spectra.spectrum import Spectrum
 TOLERANCE = 1e-3  # of a probability: another processor rounds differently
 
 
-def concerns(record: SampleRecord) -> list[str]:
+def concerns(record: SampleRecord) -> list[Message]:
     """Why the sample is an exception; empty if it is none."""
-    result = record.summary
-    found = [] if result.verdict is Verdict.CLASSIFIED else [f"{result.verdict.capitalize()}: {result.reason}"]
-    if record.override:
-        found.append(f"Overridden to {record.override.class_name} by {record.override.by}: {record.override.reason}")
+    result, found = record.summary, []
+    if result.verdict is not Verdict.CLASSIFIED:
+        found.append(Message("concern.undecided", verdict=result.verdict, reason=result.reason))
+    if override := record.override:
+        found.append(
+            Message("concern.overridden", class_name=override.class_name, by=override.by, reason=override.reason)
+        )
     if record.exclusion:
-        found.append(f"Excluded by {record.exclusion.by}: {record.exclusion.reason}")
+        found.append(Message("concern.excluded", by=record.exclusion.by, reason=record.exclusion.reason))
     found += [
-        f"Its {check.kind}, {check.name}: {finding.cause}"
+        Message("concern.check", kind=check.kind, scan=check.name, problem=finding.message)
         for check in record.checks.values()
         for finding in check.findings
         if finding.severity is not Severity.NOTE
     ]
     found += [
-        f"Was {old.class_name or old.summary.verdict} before it was measured again."
+        Message(
+            "concern.measured_again", answer=old.class_name or Message("result.verdict", verdict=old.summary.verdict)
+        )
         for old in record.earlier
         if old.stored_sample is not record.stored_sample and old.class_name != record.class_name
     ]
     if result.verdict is not Verdict.REJECTED:
-        found += [finding.cause for finding in result.findings if finding.severity is not Severity.NOTE]
+        found += [finding.message for finding in result.findings if finding.severity is not Severity.NOTE]
     return list(dict.fromkeys(found))
 
 
@@ -48,7 +54,7 @@ def review_order(lot: Lot) -> list[SampleRecord]:
     return sorted(lot.records.values(), key=rank)
 
 
-def rerun(lot: Lot, progress: Progress = SILENT) -> list[str]:
+def rerun(lot: Lot, progress: Progress = SILENT) -> list[Message]:
     """How each result that is not reproduced differs. Changes nothing."""
     if lot.method is None:
         return []
@@ -59,7 +65,7 @@ def rerun(lot: Lot, progress: Progress = SILENT) -> list[str]:
         samples.append(_read_again(record.sample, files))
     results = lot.method.load().classify(samples, progress.part(0.5, 1))
     return [
-        f"{record.name}: stored as {_told(record.summary)}, now {_told(result)}."
+        Message("result.not_reproduced", sample=record.name, stored=_told(record.summary), now=_told(result))
         for record, result in zip(lot.records.values(), results, strict=True)
         if not _agree(record.summary, result)
     ]
@@ -88,7 +94,9 @@ def _agree(stored: Result, new: Result) -> bool:
     )
 
 
-def _told(result: Result) -> str:
+def _told(result: Result) -> list[Message]:
     if not result.candidates:
-        return result.verdict
-    return " or ".join(f"{name} ({result.probabilities[name]:.3f})" for name in result.candidates)
+        return [Message("result.verdict", verdict=result.verdict)]
+    return [
+        Message("result.candidate", name=name, probability=result.probabilities[name]) for name in result.candidates
+    ]

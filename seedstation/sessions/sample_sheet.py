@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.reading import open_source, read_sheet
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import SessionState
@@ -47,10 +48,10 @@ def parse_date(text: str, orders: Collection[str] = ORDERS) -> date | None:
     readings = _readings(text)
     days = sorted({day for order, day in readings.items() if order in orders} or set(readings.values()))
     if not days:
-        raise SeedStationError(f'"{text}" is not a date.', "Write it as year-month-day, such as 2026-03-31.")
+        raise SeedStationError("date.invalid", text=text)
     if len(days) > 1:
-        choices = " or ".join(f"{day.day} {_MONTHS[day.month - 1].title()} {day.year}" for day in days)
-        raise SeedStationError(f'"{text}" could be {choices}.', f"Write it as year-month-day, such as {days[0]}.")
+        choices = [Message("date.in_words", day=day.day, month=day.month, year=day.year) for day in days]
+        raise SeedStationError("date.ambiguous", text=text, choices=choices, example=days[0])
     return days[0]
 
 
@@ -105,17 +106,13 @@ def read_sample_sheet(path: Path, state: SessionState) -> dict[str, LotDetails]:
                 held = state.find_lot(lot_id)
                 lots[lot_id] = replace(held.details if held else LotDetails(), **values)
             elif first != values:
-                raise SeedStationError(
-                    f"Lot {lot_id} is listed again with other details.", "Keep one row for each lot."
-                )
+                raise SeedStationError("sheet.lot_repeated", lot=lot_id)
         except SeedStationError as error:
-            raise SeedStationError(f"{path.name}, row {line}: {error.cause}", error.remedy) from error
+            raise SeedStationError("sheet.in_row", file=path.name, row=line, problem=error.message) from error
     if len(lots) > MOST_LOTS:
-        raise SeedStationError(
-            f"{path.name} lists more than {MOST_LOTS:,} lots.", "Keep only this session's lots in it."
-        )
+        raise SeedStationError("sheet.too_many_lots", file=path.name, limit=MOST_LOTS)
     if not lots:
-        raise SeedStationError(f"{path.name} lists no lots.")
+        raise SeedStationError("sheet.no_lots", file=path.name)
     return lots
 
 
@@ -133,7 +130,7 @@ def _by_field(row: dict[str, str]) -> dict[str, str]:
         elif cell and field:
             values[field] = cell
     if "lot" not in values:
-        raise SeedStationError("It has no lot ID.", 'Fill in the column headed "Lot".')
+        raise SeedStationError("sheet.no_lot_id")
     if others:
         values["notes"] = "\n".join(filter(None, [values.get("notes"), *others]))
     return values

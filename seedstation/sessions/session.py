@@ -13,6 +13,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.grouping import Names
 from seedstation.instruments.samples import Sample, Scan
@@ -105,7 +106,7 @@ class Session:
     @_one_at_a_time
     def add_lot(self, lot_id: str, details: LotDetails) -> None:
         if self.state.find_lot(lot_id):
-            raise SeedStationError(f"The session already has a lot {lot_id}.", "Give this one another ID.")
+            raise SeedStationError("lot.id_taken", lot=lot_id)
         self.describe_lots({lot_id: details})
 
     @_one_at_a_time
@@ -120,9 +121,9 @@ class Session:
 
     @_one_at_a_time
     def rename_lot(self, lot_id: str, new_id: str) -> None:
-        lot, new_id = self.state.lot(lot_id), _required(new_id, "lot ID")
+        lot, new_id = self.state.lot(lot_id), _required(new_id, Message("needed.lot_id"))
         if self.state.find_lot(new_id) not in (None, lot):
-            raise SeedStationError(f"The session already has a lot {new_id}.")
+            raise SeedStationError("lot.rename_taken", lot=new_id)
         if new_id != lot.id:
             self._save([events.LotRenamed(lot.id, new_id)])
 
@@ -139,8 +140,7 @@ class Session:
         lot = self.state.find_lot(lot_id)
         if lot and lot.method and lot.method.sha256 != method.sha256:
             raise SeedStationError(
-                f"Lot {lot.id} was classified with another method, {lot.method.card.name} ({lot.method.sha256[:12]}).",
-                "Use that method, start another lot, or reclassify this one first.",
+                "lot.other_method", lot=lot.id, method=lot.method.card.name, sha256=lot.method.sha256[:12]
             )
         if lot and lot.specification:
             lot.specification.within(method.card)
@@ -170,7 +170,7 @@ class Session:
             if is_duplicate(sample):
                 refusals.append(Refusal(sample.name, result.reason))
             elif sample.name in measurements or (held and not again and held.summary.verdict is not Verdict.REJECTED):
-                raise SeedStationError(f"Lot {lot.id} already has a sample named {sample.name}.", "Rename the new one.")
+                raise SeedStationError("lot.sample_exists", lot=lot.id, sample=sample.name)
             else:
                 measurements[sample.name] = events.Measurement(packer.sample(sample), packer.result(result))
         if measurements:
@@ -184,9 +184,9 @@ class Session:
     def reclassify(self, lot_id: str, method: Method, *, by: str, reason: str, progress: Progress = SILENT) -> None:
         """Give every sample another method's answer. The earlier answers stay on record; overrides lapse."""
         lot, packer = self.state.lot(lot_id), Packer()
-        by, reason = _required(by, "name"), _required(reason, "reason")
+        by, reason = _required(by, Message("needed.name")), _required(reason, Message("needed.reason"))
         if not lot.records:
-            raise SeedStationError(f"Lot {lot.id} has no samples to reclassify.")
+            raise SeedStationError("lot.nothing_to_reclassify", lot=lot.id)
         if lot.specification:
             lot.specification.within(method.card)
         results = tuple(map(packer.result, method.classify(lot.samples(), progress)))
@@ -205,37 +205,46 @@ class Session:
     def override(self, lot_id: str, sample: str, class_name: str, *, by: str, reason: str) -> None:
         lot = self.state.lot(lot_id)
         class_name = known_class(class_name, lot.record(sample).method.card)
-        self._save([events.Overridden(lot.id, sample, class_name, _required(reason, "reason"))], _required(by, "name"))
+        self._save(
+            [events.Overridden(lot.id, sample, class_name, _required(reason, Message("needed.reason")))],
+            _required(by, Message("needed.name")),
+        )
 
     @_one_at_a_time
     def exclude(self, lot_id: str, sample: str, *, by: str, reason: str) -> None:
         lot = self.state.lot(lot_id)
-        self._save([events.Excluded(lot.id, sample, _required(reason, "reason"))], _required(by, "name"))
+        self._save(
+            [events.Excluded(lot.id, sample, _required(reason, Message("needed.reason")))],
+            _required(by, Message("needed.name")),
+        )
 
     @_one_at_a_time
     def withdraw_decision(self, lot_id: str, sample: str, *, by: str, reason: str) -> None:
         """Take back an override or an exclusion."""
         lot = self.state.lot(lot_id)
         if not (lot.record(sample).override or lot.record(sample).exclusion):
-            raise SeedStationError(f"{sample} is neither overridden nor excluded.")
-        self._save([events.DecisionWithdrawn(lot.id, sample, _required(reason, "reason"))], _required(by, "name"))
+            raise SeedStationError("lot.no_decision", sample=sample)
+        self._save(
+            [events.DecisionWithdrawn(lot.id, sample, _required(reason, Message("needed.reason")))],
+            _required(by, Message("needed.name")),
+        )
 
     @_one_at_a_time
     def rename_sample(self, lot_id: str, sample: str, new_name: str, *, by: str = "", reason: str = "") -> None:
-        lot, new_name = self.state.lot(lot_id), _required(new_name, "sample name")
+        lot, new_name = self.state.lot(lot_id), _required(new_name, Message("needed.sample_name"))
         if new_name in Names([name for name in lot.records if name != sample]):
-            raise SeedStationError(f"Lot {lot.id} already has a sample named {new_name}.", "Choose another name.")
+            raise SeedStationError("lot.sample_name_taken", lot=lot.id, sample=new_name)
         if new_name != lot.record(sample).name:
             self._save([events.SampleRenamed(lot.id, sample, new_name, reason.strip())], by.strip())
 
     @_one_at_a_time
     def approve(self, lot_id: str, *, by: str, revision: str | None = None) -> None:
         """`revision` is that of the lot as the reviewer saw it, where samples may have arrived since."""
-        lot, by = self.state.lot(lot_id), _required(by, "name")
+        lot, by = self.state.lot(lot_id), _required(by, Message("needed.name"))
         if revision not in (None, lot.revision):
-            raise SeedStationError(f"Lot {lot.id} has changed since it was shown.", "Review it again.")
+            raise SeedStationError("lot.changed_since_shown", lot=lot.id)
         if all(record.exclusion for record in lot.records.values()):
-            raise SeedStationError(f"Lot {lot.id} has no results to approve.")
+            raise SeedStationError("lot.nothing_to_approve", lot=lot.id)
         if not (lot.approval and lot.approval.by == by):
             self._save([events.Approved(lot.id)], by)
 
@@ -256,11 +265,11 @@ class Session:
         """
         lot, packer = self.state.lot(lot_id), Packer()
         if lot.approval is None:
-            raise SeedStationError(f"Lot {lot.id} is not approved.", "Review and approve it first.")
+            raise SeedStationError("lot.not_approved", lot=lot.id)
         amends = lot.certificates[-1].number if lot.certificates else None
         reason = reason.strip() if amends else ""
         if amends and not reason:
-            raise SeedStationError(f"Lot {lot.id} already has certificate {amends}.", "Give a reason for replacing it.")
+            raise SeedStationError("lot.already_certified", lot=lot.id, number=amends)
         issued = now()
         number = register.reserve(lot, self.path, issued)
         pdf = packer.content(number, render(Issue(number, issued, lot, amends, reason)))
@@ -277,7 +286,7 @@ class Session:
     def _lot_or_new(self, lot_id: str, changes: list[events.Event]) -> Lot:
         if lot := self.state.find_lot(lot_id):
             return lot
-        lot = Lot(_required(lot_id, "lot ID"))
+        lot = Lot(_required(lot_id, Message("needed.lot_id")))
         changes.append(events.LotAdded(lot.id))
         return lot
 
@@ -305,15 +314,12 @@ def _keep_certified_lots_real(before: SessionState, after: SessionState) -> None
     """A lot stays the example for good, and its real certificate could then never be amended."""
     for lot in before.lots.values():
         if lot.certificates and not lot.simulated and after.lots.get(lot.id, lot).simulated:
-            raise SeedStationError(
-                f"Lot {lot.id} has a real certificate, so it cannot take the simulated example's scans or method.",
-                "Nothing was added. Start another lot for the example.",
-            )
+            raise SeedStationError("lot.stays_real", lot=lot.id)
 
 
-def _required(text: str, what: str) -> str:
+def _required(text: str, refusal: Message) -> str:
     if not text.strip():
-        raise SeedStationError(f"A {what} is needed.")
+        raise SeedStationError(refusal)
     return text.strip()
 
 

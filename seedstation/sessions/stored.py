@@ -11,6 +11,7 @@ from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, with_subject_renamed
 from seedstation.common.files import SourceFile
 from seedstation.common.interning import intern_fields, interned
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.results import Result
 from seedstation.photos.decoding import Photo
@@ -50,7 +51,7 @@ class StoredScan:
     values: StoredArray
     unit: Unit
     details: dict[str, str]
-    warnings: tuple[str, ...]
+    warnings: tuple[Message, ...]
     findings: tuple[Finding, ...]
 
     def __post_init__(self) -> None:

@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from seedstation import SOFTWARE
-from seedstation.common.errors import SeedStationError
+from seedstation.common.errors import SeedStationError, upgrade_findings
+from seedstation.common.wording import Message, joined, stored_verbatim
 from seedstation.methods.card import upgrade_card
 from seedstation.sessions.events import Context, Event, MethodStored, Noted
 from seedstation.sessions.records import AuditEntry, Lot, MethodRecord, SessionState
@@ -44,7 +45,7 @@ def entry_text(event: Event, by: str) -> bytes:
     try:
         return _ENCODER.encode(Entry(ENTRY_FORMAT, now(), by, SOFTWARE, event))
     except UnicodeEncodeError as error:
-        raise SeedStationError(f"The text {error.object!a} is not valid Unicode.", "Rename or retype it.") from error
+        raise SeedStationError("session.invalid_unicode", text=error.object) from error
 
 
 def entry_in(link: Link) -> Entry:
@@ -53,17 +54,48 @@ def entry_in(link: Link) -> Entry:
             return msgspec.convert(_upgraded(msgspec.json.decode(link.text)), Entry)
         return _DECODER.decode(link.text)
     except msgspec.DecodeError as error:
-        raise SeedStationError(
-            f"This SeedStation cannot read an entry of the session ({error}).", "Update SeedStation on this PC."
-        ) from error
+        raise SeedStationError("session.entry_unreadable", detail=error) from error
 
 
 def _upgraded(entry: dict[str, Any]) -> dict[str, Any]:
     """A format-1 entry as today's. Its stored text stays as it is, since the hash chain covers it."""
     event = entry["event"]
-    if event["type"] == "MethodStored":
-        upgrade_card(event["card"])
+    match event["type"]:
+        case "MethodStored":
+            upgrade_card(event["card"])
+        case "Noted":
+            event["message"] = stored_verbatim(event.pop("text"))
+        case "Measured":
+            for measurement in event["measurements"]:
+                _upgrade_sample(measurement["sample"])
+                _upgrade_result(measurement["result"])
+        case "Reclassified":
+            for result in event["results"]:
+                _upgrade_result(result)
+        case "DuplicatesRefused":
+            for refusal in event["refusals"]:
+                refusal["reason"] = stored_verbatim(refusal["reason"])
+        case "Checked":
+            _upgrade_scan(event["scan"])
+            upgrade_findings(event["findings"])
     return entry | {"format": 1}
+
+
+def _upgrade_sample(sample: dict[str, Any]) -> None:
+    upgrade_findings(sample["findings"])
+    for scan in sample["scans"]:
+        _upgrade_scan(scan)
+
+
+def _upgrade_scan(scan: dict[str, Any]) -> None:
+    scan["warnings"] = [stored_verbatim(warning) for warning in scan["warnings"]]
+    upgrade_findings(scan["findings"])
+
+
+def _upgrade_result(result: dict[str, Any]) -> None:
+    summary = result["summary"]
+    summary["reason"] = stored_verbatim(summary["reason"])
+    upgrade_findings(summary["findings"])
 
 
 def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> SessionState:
@@ -74,15 +106,16 @@ def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> Se
         event, lot_id = entry.event, ""
         if isinstance(event, MethodStored):
             methods[event.sha256] = MethodRecord(event.sha256, event.card, event.axis, contents)
-            description = f"Method {event.card.name} ({event.sha256[:12]}) stored."
+            description = Message("audit.method_stored", method=event.card.name, sha256=event.sha256[:12])
         elif isinstance(event, Noted):
-            description = event.text
+            description = event.message
         else:
             lot_id = event.lot
             context = Context(entry.by, entry.when, methods, contents)
             lot, description = event.apply(lots.get(lot_id) or Lot(lot_id), context)
             if event.voids_approval:
-                description += f" The approval by {lot.approval.by} is void." if lot.approval else ""
+                if lot.approval:
+                    description = joined([description, Message("audit.approval_void", by=lot.approval.by)])
                 lot = replace(lot, approval=None, revision=link.sha256)
             lots[lot_id] = lot
             if lot.id != lot_id:

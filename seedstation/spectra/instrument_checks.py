@@ -7,6 +7,7 @@ import numpy as np
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.wording import Message
 from seedstation.spectra.peaks import refine_position
 from seedstation.spectra.quality import CLEAR_LOW, band_height, band_mean
 from seedstation.spectra.spectrum import Spectrum, percent_transmittance
@@ -32,15 +33,13 @@ def check_blank(spectrum: Spectrum) -> list[Finding]:
     heights = {at: float(band_height(axis, absorbance[None], *bands)[0]) for at, bands in WATER_BANDS.items()}
     findings = [_water(spectrum.name, at, height) for at, height in heights.items() if not np.isnan(height)]
     if not findings:
-        raise SeedStationError(
-            "The blank covers neither band of water, near 3450 and 1640 cm⁻¹.", "Measure it from 4000 to 400 cm⁻¹."
-        )
+        raise SeedStationError("blank.no_water_band")
     clarity = float(percent_transmittance(band_mean(axis, absorbance[None], CLEAR_LOW))[0])
     if not np.isnan(clarity):
-        severity, cause, remedy = Severity.NOTE, "The blank is clear near 2000 cm⁻¹.", ""
+        severity, message = Severity.NOTE, Message("blank.clear")
         if clarity < CLEAR_PELLET:
-            severity, cause, remedy = Severity.WARNING, "The blank is cloudy.", "Dry the KBr and press again."
-        findings.append(Finding("scatter", severity, cause, remedy, spectrum.name, clarity, CLEAR_PELLET, "%T"))
+            severity, message = Severity.WARNING, Message("blank.cloudy")
+        findings.append(Finding("scatter", severity, message, spectrum.name, clarity, CLEAR_PELLET, "%T"))
     return findings
 
 
@@ -53,39 +52,44 @@ def check_polystyrene(spectrum: Spectrum) -> list[Finding]:
         if axis[0] <= band - SEARCH and band + SEARCH <= axis[-1]
     }
     if not found.keys() & POLYSTYRENE_BANDS:
-        raise SeedStationError("The scan covers none of the film's bands.", "Measure it from 4000 to 400 cm⁻¹.")
+        raise SeedStationError("polystyrene.no_band_covered")
     if missing := [band for band, position in found.items() if np.isnan(position)]:
-        cause = f"There is no band near {missing[0]:.0f} cm⁻¹, so this is not polystyrene or the scale is far out."
-        return [Finding("wavenumber scale", Severity.FAILURE, cause, "Scan the polystyrene film.", spectrum.name)]
+        return [
+            Finding(
+                "wavenumber scale",
+                Severity.FAILURE,
+                Message("polystyrene.band_missing", band=missing[0]),
+                spectrum.name,
+            )
+        ]
     return [_scale(spectrum.name, band, found[band]) for band in POLYSTYRENE_BANDS if band in found]
 
 
 def _water(name: str, band: int, height: float) -> Finding:
-    remedy = "Dry the KBr, then press a new blank and new pellets: damp KBr can pass for soaked seed."
     if height > WET:
-        return Finding("wet KBr", Severity.FAILURE, f"The KBr is wet ({band} cm⁻¹).", remedy, name, height, WET, "A")
+        return Finding("wet KBr", Severity.FAILURE, Message("blank.wet", band=band), name, height, WET, "A")
     if height > DAMP:
-        return Finding("wet KBr", Severity.WARNING, f"The KBr is damp ({band} cm⁻¹).", remedy, name, height, DAMP, "A")
+        return Finding("wet KBr", Severity.WARNING, Message("blank.damp", band=band), name, height, DAMP, "A")
     if height < -DAMP:
-        cause, remedy = f"The background held water ({band} cm⁻¹).", "Take the background with the beam empty."
-        return Finding("wet KBr", Severity.WARNING, cause, remedy, name, height, -DAMP, "A")
-    return Finding("wet KBr", Severity.NOTE, f"The KBr is dry ({band} cm⁻¹).", "", name, height, DAMP, "A")
+        return Finding(
+            "wet KBr", Severity.WARNING, Message("blank.wet_background", band=band), name, height, -DAMP, "A"
+        )
+    return Finding("wet KBr", Severity.NOTE, Message("blank.dry", band=band), name, height, DAMP, "A")
 
 
 def _scale(name: str, band: float, position: float) -> Finding:
     error = abs(position - band)
-    severity, remedy = Severity.NOTE, ""
+    severity, message = Severity.NOTE, Message("polystyrene.band_found", band=band, position=position, error=error)
     if error > SCALE_TOLERANCE:
-        severity, remedy = Severity.FAILURE, "Scan at 2 cm⁻¹ resolution; if it is still out, have the scale calibrated."
-    cause = f"The band of {band} cm⁻¹ lies at {position:.1f}, {error:.1f} away."
-    return Finding("wavenumber scale", severity, cause, remedy, name, error, SCALE_TOLERANCE, "cm⁻¹")
+        severity, message = Severity.FAILURE, Message("polystyrene.scale_out", found=message)
+    return Finding("wavenumber scale", severity, message, name, error, SCALE_TOLERANCE, "cm⁻¹")
 
 
 def _position(axis: Floats, absorbance: Floats, band: float) -> float:
     """NaN if no band stands out there."""
     first, last = axis.searchsorted((band - SEARCH, band + SEARCH))
     if last - first < 3:
-        raise SeedStationError("The scan's points are too far apart.", "Measure the film at 2 cm⁻¹ resolution.")
+        raise SeedStationError("polystyrene.too_coarse")
     near = absorbance[first:last]
     # Height over the lowest point on each side, since a band may sit on the flank of a stronger one.
     heights = near - np.maximum(np.minimum.accumulate(near), np.minimum.accumulate(near[::-1])[::-1])

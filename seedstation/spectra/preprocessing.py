@@ -56,7 +56,7 @@ class _Range(_Step, frozen=True):
     def _kept(self, axis: Floats) -> np.ndarray:
         kept = ((axis >= min(self.low, self.high)) & (axis <= max(self.low, self.high))) == self.keeps_inside
         if kept.sum() < FEWEST_POINTS:
-            raise SeedStationError(f"“{self.describe()}” leaves only {kept.sum()} points.", "Change the range.")
+            raise SeedStationError("preprocessing.too_few_points", step=self.describe(), count=kept.sum())
         return kept
 
 
@@ -212,10 +212,7 @@ def _savitzky_golay(axis: Floats, spectra: Floats, window: int, order: int, deri
     from scipy.signal import savgol_filter
 
     if window % 2 == 0 or not derivative <= order < window:
-        raise SeedStationError(
-            f"A Savitzky-Golay filter of {window} points and order {order} is not possible here.",
-            "The window must be odd and above the order, and the order at least the derivative's.",
-        )
+        raise SeedStationError("preprocessing.impossible_filter", window=window, order=order)
 
     def apply(part: Floats) -> Floats:
         fitting = min(window, part.shape[1] - 1 + part.shape[1] % 2)  # the longest odd window that fits
@@ -233,9 +230,7 @@ def parse_step(text: str) -> Step:
     try:
         return msgspec.convert(fields | {"step": name}, Step, strict=False)
     except msgspec.ValidationError as error:
-        raise SeedStationError(
-            f"“{text}” is not a preprocessing step: {error}.", f"The steps are {', '.join(STEP_NAMES)}."
-        ) from error
+        raise SeedStationError("preprocessing.unknown_step", text=text, detail=error, steps=STEP_NAMES) from error
 
 
 def example_positions(names: Sequence[str], selected: Collection[str]) -> list[int]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, Severity
+from seedstation.common.wording import Message
 
 FINGERPRINT = (900.0, 1800.0)
 VAPOUR = ((1400.0, 1900.0), (3600.0, 3900.0))
@@ -137,8 +138,7 @@ class Check:
     name: str
     measure: str
     unit: str
-    cause: str
-    remedy: str
+    message: Message
     margins: tuple[float, float]  # to warn and to fail: times the edge of the references
     floors: tuple[float, float] = (0.0, 0.0)  # good practice, which no references tighten
     lower: bool = False
@@ -150,21 +150,17 @@ CHECKS = {
         "amount",
         "amount",
         "A",
-        "The bands are too weak.",
-        "Press a pellet with more sample, or improve the contact with the crystal.",
+        Message("quality.too_little"),
         (1 / 2.5, 1 / 5),
         (FLAT, FLAT),
         lower=True,
     ),
-    "too much": Check(
-        "amount", "amount", "A", "The bands are too strong.", "Use less sample, and check the file's unit.", (2.5, 4)
-    ),
+    "too much": Check("amount", "amount", "A", Message("quality.too_much"), (2.5, 4)),
     "saturation": Check(
         "saturation",
         "highest",
         "A",
-        "Too little light passes at the strongest band.",
-        "Press a pellet with less sample.",
+        Message("quality.saturation"),
         (1.25, 1.6),
         (1.5, 2.0),
     ),
@@ -172,8 +168,7 @@ CHECKS = {
         "saturation",
         "flat_top",
         "points",
-        "The strongest band is cut off flat.",
-        "Use less sample, and export the scan without clipping it.",
+        Message("quality.flat_top"),
         (3, 5),
         (8, 12),
     ),
@@ -181,8 +176,7 @@ CHECKS = {
         "noise",
         "noise",
         "% of band height",
-        "The scan is noisy.",
-        "Average more scans, and check the beam's energy.",
+        Message("quality.noise"),
         (2.5, 5),
         (0.2, 0.5),
     ),
@@ -190,8 +184,7 @@ CHECKS = {
         "water vapour",
         "vapour",
         "% of band height",
-        "Lines of water vapour lie over the bands.",
-        "Purge, take a new background and scan again.",
+        Message("quality.vapour"),
         (2.2, 4),
         (0.15, 0.4),
     ),
@@ -199,8 +192,7 @@ CHECKS = {
         "carbon dioxide",
         "co2",
         "A",
-        "The band of carbon dioxide near 2350 cm⁻¹ is strong.",
-        "Close the lid, purge and take a new background.",
+        Message("quality.co2"),
         (2.5, 8),
         (0.02, 0.2),
     ),
@@ -208,8 +200,7 @@ CHECKS = {
         "scatter",
         "baseline",
         "A",
-        "The pellet is cloudy: little light passes near 2000 cm⁻¹.",
-        "Dry the powder and press again.",
+        Message("quality.cloudy"),
         (3, 6),
         (0.2, 0.6),
         offset=True,
@@ -218,8 +209,7 @@ CHECKS = {
         "scatter",
         "slope",
         "A",
-        "The baseline climbs from 2000 to 3900 cm⁻¹: coarse particles scatter the light.",
-        "Grind finer and press again.",
+        Message("quality.slope"),
         (3, 6),
         (0.2, 0.5),
         offset=True,
@@ -280,7 +270,7 @@ def _judge(measured: dict[str, float], name: str, limits: QualityLimits) -> list
         if sign * value > sign * limit.warn:
             failed = sign * value > sign * limit.fail
             severity, passed = (Severity.FAILURE, limit.fail) if failed else (Severity.WARNING, limit.warn)
-            findings.append(Finding(check.name, severity, check.cause, check.remedy, name, value, passed, check.unit))
+            findings.append(Finding(check.name, severity, check.message, name, value, passed, check.unit))
             if failed and check.name == "amount":
                 break  # the other figures are relative to the amount, or follow from it
     return findings
@@ -296,12 +286,11 @@ def _odd_replicates(axis: Floats, scans: Floats, names: Sequence[str], limit: fl
     typical = int(np.lexsort((alike.sum(axis=1), (alike >= limit).sum(axis=1)))[-1])
     agreeing = alike[typical] >= limit
     if 2 * agreeing.sum() > len(scans):
-        cause, values = "The scan differs from the sample's other scans.", alike[typical]
+        message, values = Message("quality.odd_scan"), alike[typical]
     else:
-        cause, values = "The sample's scans differ from each other.", alike.min(axis=1)
-    remedy = "Look for a mix-up of seeds or files, and scan again."
+        message, values = Message("quality.scans_disagree"), alike.min(axis=1)
     return {
-        row: Finding("replicates", Severity.FAILURE, cause, remedy, names[row], value, limit, "correlation")
+        row: Finding("replicates", Severity.FAILURE, message, names[row], value, limit, "correlation")
         for row, value in enumerate(values.tolist())
         if value < limit
     }

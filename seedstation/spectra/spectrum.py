@@ -9,6 +9,7 @@ import numpy as np
 
 from seedstation.common.arrays import Floats, thinned
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 
 # Transmittance at or below zero has no logarithm; it reads as this absorbance, far past any usable band.
 OPAQUE_ABSORBANCE = 6.0
@@ -46,7 +47,7 @@ class Spectrum:
     values: Floats
     unit: Unit
     details: Mapping[str, str] = field(default_factory=dict)  # instrument, serial, analyst, time ...
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
 
     @property
     def simulated(self) -> bool:
@@ -55,9 +56,7 @@ class Spectrum:
     def absorbance(self) -> Floats:
         """Absorbance at each stored point; log(1/R) for reflectance."""
         if not self.unit.known:
-            raise SeedStationError(
-                "The file does not say whether its values are absorbance or transmittance.", "Confirm the unit."
-            )
+            raise SeedStationError("scan.unit_unstated")
         if self.unit is Unit.ABSORBANCE:
             return self.values
         # Reflectance is saved as a fraction or in percent under one label; a fraction stays far below 2.
@@ -100,14 +99,11 @@ def common_axis(spectra: Sequence[Spectrum]) -> Floats:
     densities = [len(each.wavenumbers) for each in spectra] / (highs - lows)
     densities[(lows > low) | (highs < high)] = np.nan
     if np.isnan(densities).all() or high <= low:
-        raise SeedStationError("The spectra share no range of wavenumbers.", "Use scans measured over one range.")
+        raise SeedStationError("references.no_shared_range")
     usual = spectra[int(np.nanargmin(np.abs(densities - np.nanmedian(densities))))]
     axis = np.sort(usual.wavenumbers[(usual.wavenumbers >= low) & (usual.wavenumbers <= high)]).astype(np.float64)
     if len(axis) < MIN_POINTS:
-        raise SeedStationError(
-            f"The spectra share only {len(axis)} points; a method needs {MIN_POINTS}.",
-            "Use scans measured over one range.",
-        )
+        raise SeedStationError("references.few_shared_points", count=len(axis), fewest=MIN_POINTS)
     return thinned(axis, MAX_POINTS)
 
 
@@ -136,16 +132,11 @@ def _require_cover(axis: Floats, wavenumbers: Floats) -> None:
     steps = np.diff(axis)
     if wavenumbers[0] > axis[0] + END_SLACK * steps[0] or wavenumbers[-1] < axis[-1] - END_SLACK * steps[-1]:
         raise SeedStationError(
-            f"The scan covers {wavenumbers[-1]:.0f}-{wavenumbers[0]:.0f} cm⁻¹, "
-            f"but the method needs {axis[-1]:.0f}-{axis[0]:.0f} cm⁻¹.",
-            "Measure again over the method's range.",
+            "scan.range_short", high=wavenumbers[-1], low=wavenumbers[0], needed_high=axis[-1], needed_low=axis[0]
         )
     after = np.searchsorted(wavenumbers, axis).clip(1, len(wavenumbers) - 1)
     gaps = wavenumbers[after] - wavenumbers[after - 1]
     too_wide = gaps > np.maximum(COARSENESS * np.gradient(axis), COARSEST_STEP)
     if too_wide.any():
         first = int(too_wide.argmax())
-        raise SeedStationError(
-            f"The scan has no points for {gaps[first]:.0f} cm⁻¹ near {axis[first]:.0f} cm⁻¹.",
-            "Measure or export again with the method's range and point spacing.",
-        )
+        raise SeedStationError("scan.gap", width=gaps[first], wavenumber=axis[first])

@@ -15,6 +15,7 @@ from seedstation.certificates.issuing import issue
 from seedstation.certificates.method_report import method_report
 from seedstation.certificates.typesetting.pdf_pages import embedded_data
 from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.wording import verbatim
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result
 from seedstation.sessions.conformity import DECISION_RULE, lot_result, stated_limits
@@ -194,7 +195,7 @@ def test_what_an_instrument_wrote_never_stops_a_certificate(tmp_path):
 
 def test_deviations_name_warnings_and_repeated_measurements(session):
     record = session.state.lot(LOT).record("seed001")
-    warning = Finding("water vapour", Severity.WARNING, "The air was damp.")
+    warning = Finding("water vapour", Severity.WARNING, verbatim("The air was damp."))
     result = replace(record.result, findings=(warning,), accepted_scans=(0,))
     session.add_results(LOT, dictated_method(), [record.sample], [result], again=True)
     assert deviations(session.state.lot(LOT), dictated_method().card) == [
@@ -230,8 +231,10 @@ def test_verapdf_passes_every_kind_of_document(tmp_path, station_home):
 
 
 def test_a_reason_that_names_an_unprintable_file_does_not_stop_the_certificate(session):
-    rejected = Result.rejected("third", [Finding("duplicate", Severity.FAILURE, "It has the values of بذرة.sp.")])
+    rejected = Result.rejected(
+        "third", [Finding("duplicate", Severity.FAILURE, verbatim("It has the values of بذرة.sp."))]
+    )
     session.add_results(LOT, dictated_method(), [Sample("third")], [rejected])
     pdf = draft_pdf(session.state.lot(LOT))
     assert "valuesof[U+0628][U+0630][U+0631][U+0629].sp." in squeezed(all_text(pdf))
-    assert json.loads(embedded_data(pdf))["samples"][2]["reason"] == rejected.reason
+    assert json.loads(embedded_data(pdf))["samples"][2]["reason"] == str(rejected.reason)

@@ -8,6 +8,7 @@ from seedstation.certificates.issuing import ReasonNeeded, issue
 from seedstation.certificates.verification import Status, verify
 from seedstation.common.errors import Cancelled, SeedStationError
 from seedstation.common.progress import Progress
+from seedstation.common.wording import verbatim
 from seedstation.sessions.laboratory import Laboratory, save_laboratory
 from seedstation.sessions.register import Register
 from seedstation.sessions.session import read_session
@@ -16,7 +17,7 @@ from tests.support.pdfs import page_texts
 
 
 def fail(*_, **__):
-    raise SeedStationError("The disk is full.")
+    raise SeedStationError(verbatim("The disk is full."))
 
 
 def test_a_reprint_is_the_same_bytes_whatever_the_station_now_says(session, tmp_path, station_home):

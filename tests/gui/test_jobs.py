@@ -5,6 +5,7 @@ import numpy as np
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import CurvePoint
+from seedstation.common.wording import verbatim
 from seedstation.gui.notices import ProgressStrip
 
 
@@ -51,7 +52,7 @@ def test_a_long_job_holds_up_nothing(jobs, qtbot):
 
 def test_an_error_reaches_the_user_and_later_jobs_still_run(jobs, settle, messages):
     def refuse(_progress):
-        raise SeedStationError("The disk is full.", "Make room.")
+        raise SeedStationError(verbatim("The disk is full.", "Make room."))
 
     heard = []
     jobs.in_order(refuse, heard.append)

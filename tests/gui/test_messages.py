@@ -3,6 +3,7 @@ import sys
 from PySide6.QtGui import QTextDocumentFragment
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import verbatim
 from seedstation.gui.messages import explain, inform, log_path, report_error, start_logging
 from seedstation.gui.notices import MessageBar
 from seedstation.gui.widgets import plain_tooltip
@@ -32,7 +33,7 @@ def test_problems_wait_until_dismissed_and_news_does_not_replace_them(qtbot):
     bar = MessageBar()
     qtbot.addWidget(bar)
     for _ in range(2):
-        report_error(SeedStationError("<b>a.sp is cut short.", "Export it again."))
+        report_error(SeedStationError(verbatim("<b>a.sp is cut short.", "Export it again.")))
     inform("Saved.")
     inform("Saved again.")
     assert bar.label.text() == "Saved again."

@@ -7,6 +7,7 @@ import pytest
 from seedstation.cli import classify_commands as command
 from seedstation.cli.main import main
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import verbatim
 from seedstation.instruments.watched_folder import WatchSettings
 from seedstation.sessions.lot_import import LotWatch
 from seedstation.sessions.session import Session, read_session
@@ -66,7 +67,7 @@ def test_a_bad_scan_is_told_at_once_and_can_be_measured_again(session, folder):
 
 def test_a_failed_save_loses_nothing(session, folder, monkeypatch):
     def full_disk(*_, **__):
-        raise SeedStationError("The disk is full.")
+        raise SeedStationError(verbatim("The disk is full."))
 
     watch = start(session, write_samples(folder, lot_samples(CLASSES[:1])))
     with monkeypatch.context() as patch, pytest.raises(SeedStationError):

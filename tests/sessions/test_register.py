@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import verbatim
 from seedstation.sessions import backup
 from seedstation.sessions.laboratory import Laboratory, Paper, load_laboratory, read_logo, save_laboratory
 from seedstation.sessions.lot_details import LotDetails
@@ -30,7 +31,7 @@ def issue(session, register, lot_id="L1", reason="", render=lambda issue: issue.
 
 
 def fail(*_):
-    raise SeedStationError("Stopped.")
+    raise SeedStationError(verbatim("Stopped."))
 
 
 def test_an_issued_certificate_is_in_the_session_and_the_register(session, register):

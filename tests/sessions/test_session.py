@@ -104,7 +104,7 @@ def test_a_rejected_seed_measured_again_counts_once_and_keeps_its_first_result(s
 def test_retesting_until_a_pass_is_put_before_the_reviewer(session):
     add_answers(session, [MOULDY])
     lot = add_one(session, noise_sample("s1", 9), HEALTHY, again=True)
-    assert concerns(lot.record("s1")) == ["Was dry mouldy before it was measured again."]
+    assert list(map(str, concerns(lot.record("s1")))) == ["Was dry mouldy before it was measured again."]
 
 
 def test_a_duplicate_even_of_a_replaced_scan_is_on_record_but_not_a_seed(session):
@@ -187,7 +187,7 @@ def test_any_change_voids_the_approval(session, change):
     change(session)
     state = read_session(session.path)
     assert state.lot("L1").approval is None
-    assert state.trail[-1].description.endswith("The approval by Reviewer is void.")
+    assert str(state.trail[-1].description).endswith("The approval by Reviewer is void.")
 
 
 def test_other_lots_and_unchanged_details_leave_the_approval(session):
@@ -208,7 +208,7 @@ def test_only_what_the_reviewer_saw_is_approved(session):
 def test_the_trail_keeps_old_and_new_values(session):
     session.describe_lots({"L1": LotDetails("First")})
     session.describe_lots({"L1": LotDetails("Second")})
-    assert session.state.trail[-1].description == 'Customer changed from "First" to "Second".'
+    assert str(session.state.trail[-1].description) == 'Customer changed from "First" to "Second".'
 
 
 def test_a_blank_covers_its_day_until_the_next_one(session, monkeypatch):
@@ -255,7 +255,7 @@ def test_a_renamed_sample_keeps_its_place_its_history_and_its_decision(session):
     assert (record.result.sample, record.class_name, record.earlier[0].class_name) == ("second", MOULDY, MOULDY)
     assert record.earlier[0].stored_sample is record.stored_sample
     assert concerns(record) == before
-    assert 'from "s2" to "second"' in state.trail[-1].description
+    assert 'from "s2" to "second"' in str(state.trail[-1].description)
 
 
 @pytest.mark.parametrize(("sample", "name"), [("s1", "S2"), ("s1", " "), ("s9", "ninth")])

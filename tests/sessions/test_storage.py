@@ -277,7 +277,7 @@ def test_damage_beyond_parity_gives_the_last_good_state(session):
     overwrite(session.path, start, bytes(2 * STRIPES * PAGE))
     recovery = recover(session.path)
     assert (everything_in(read_session(recovery.path)), recovery.lost) == (held, 1)
-    assert "3 of 4 changes" in read_session(recovery.path).trail[-1].description
+    assert "3 of 4 changes" in str(read_session(recovery.path).trail[-1].description)
 
 
 def test_a_copy_cut_short_gives_the_last_good_state(saved):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from seedstation.common.errors import Finding, Severity
+from seedstation.common.wording import verbatim
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import Disturbance, HeldOutAnswer, MethodCard, Trial, Validation
 from seedstation.methods.decision import fit_rule
@@ -31,7 +32,7 @@ def made_up_card(classes=CLASSES, per_class=90, kind=Kind.SPECTRA, simulated=Fal
         ),
         trials=(Trial("PLS-DA on first derivatives", 0.031, 0.7), Trial("SVM on SNV", 0.124, 0.0)),
         disturbances=(Disturbance("Shift of 1 cm⁻¹", 0.003, 0.042),),
-        findings=(Finding("outlier", Severity.WARNING, "It is far from its class.", subject="reference 7"),),
+        findings=(Finding("outlier", Severity.WARNING, verbatim("It is far from its class."), subject="reference 7"),),
     )
     return MethodCard(
         name="Tea seed condition",

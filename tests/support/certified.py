@@ -15,6 +15,7 @@ from PIL import Image
 
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.files import SourceFile
+from seedstation.common.wording import NOTHING, Message, verbatim
 from seedstation.instruments.samples import Kind, Sample, Scan
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Photo
@@ -67,11 +68,11 @@ def session_with(path, answers, **how):
 
 def _result(name, answer, classes, measured):
     if answer == Verdict.REJECTED:
-        return Result.rejected(name, [Finding("saturation", Severity.FAILURE, "The pellet is too thick.")])
+        return Result.rejected(name, [Finding("saturation", Severity.FAILURE, verbatim("The pellet is too thick."))])
     if answer in classes:
-        return Result(name, Verdict.CLASSIFIED, "", (answer,), answer, 0.987, **measured)
+        return Result(name, Verdict.CLASSIFIED, NOTHING, (answer,), answer, 0.987, **measured)
     candidates = classes[:2] if answer == Verdict.AMBIGUOUS else ()
-    reason = "More than one class fits." if candidates else "It is unlike the method's references."
+    reason = Message("result.ambiguous" if candidates else "result.unknown")
     probabilities = {classes[0]: WITHHELD_CONFIDENCE}
     return Result(name, Verdict(answer), reason, candidates, classes[0], WITHHELD_CONFIDENCE, probabilities, **measured)
 

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from seedstation.common.files import SourceFile
+from seedstation.common.wording import NOTHING, verbatim
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.method import Method, pack, unpack
 from seedstation.methods.results import Result, Verdict
@@ -47,7 +48,7 @@ def noise_sample(name, seed, scans=3, axis=AXIS):
 def given_result(name, answer):
     """`answer` is a class, or a verdict other than classified."""
     if answer == "rejected":
-        return Result(name, Verdict.REJECTED, "Saturated.")
+        return Result(name, Verdict.REJECTED, verbatim("Saturated."))
     verdict = Verdict(answer) if answer in ("ambiguous", "unknown") else Verdict.CLASSIFIED
     candidates = {"ambiguous": (HEALTHY, MOULDY), "unknown": ()}.get(answer, (answer,))
     best = candidates[0] if candidates else HEALTHY
@@ -56,7 +57,7 @@ def given_result(name, answer):
     return Result(
         name,
         verdict,
-        "",
+        NOTHING,
         candidates,
         best,
         confidence,

@@ -194,7 +194,7 @@ def archival(content: bytes, data: str) -> bytes:
     from pikepdf import pdfa
 
     if len(data.encode()) > LARGEST_DATA:
-        raise SeedStationError(f"The results take more than {LARGEST_DATA // 10**6} MB as data.", "Divide the lot.")
+        raise SeedStationError("certificate.data_too_large", megabytes=LARGEST_DATA // 10**6)
     written = io.BytesIO()
     with pikepdf.open(io.BytesIO(content)) as pdf:
         for page in pdf.pages:

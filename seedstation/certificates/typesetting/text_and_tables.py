@@ -66,10 +66,7 @@ class Unprintable(SeedStationError):
         character = text[position]
         name = f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
         around = "".join(filter(str.isprintable, text[max(position - 30, 0) : position + 30].replace("\n", " ")))
-        super().__init__(
-            f'The character {name} in "{around}" cannot be printed correctly.',
-            "Write it in Latin, Greek, Cyrillic, Chinese, Japanese or Korean characters.",
-        )
+        super().__init__("certificate.unprintable", character=name, around=around)
 
 
 @cache
@@ -83,9 +80,7 @@ def load_font(font: str) -> TTFont:
 def font_runs(text: str, font: str) -> list[tuple[str, str]]:
     """The text as (font, characters) pairs. Raises Unprintable rather than print anything but what was typed."""
     if len(text) > LONGEST_TEXT:
-        raise SeedStationError(
-            f"The text that begins {text[:30]!r} is over {LONGEST_TEXT:,} characters.", "Shorten it."
-        )
+        raise SeedStationError("certificate.text_too_long", start=text[:30], limit=LONGEST_TEXT)
     if _PLAIN.fullmatch(text):
         return [(font, text)]
     text = _LINE_BREAK.sub("\n", unicodedata.normalize("NFC", text)).replace("\t", " ")

@@ -111,16 +111,17 @@ class VerdictCard(Card):
 
     def _notes(self, record: SampleRecord) -> list[str]:
         result = record.summary
+        notes = [str(concern) for concern in concerns(record)]
         if result.verdict is Verdict.CLASSIFIED:
-            return concerns(record)
-        others = concerns(record)[1:]  # the first is the verdict itself
+            return notes
+        others = notes[1:]  # the first is the verdict itself
         if record.override or record.exclusion:
             return others
         if result.verdict is Verdict.AMBIGUOUS:
             return [self.tr("It could be {candidates}.").format(candidates=candidates(result)), *others]
         if result.verdict is Verdict.UNKNOWN:
-            return [result.reason, self.tr("Check that it is the right material."), *others]
-        return [result.reason, *dict.fromkeys(finding.remedy for finding in result.findings if finding.failed)]
+            return [str(result.reason), self.tr("Check that it is the right material."), *others]
+        return [str(result.reason), *dict.fromkeys(finding.remedy for finding in result.findings if finding.failed)]
 
 
 @dataclass(frozen=True, eq=False)

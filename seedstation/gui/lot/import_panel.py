@@ -7,6 +7,7 @@ from PySide6.QtCore import QCoreApplication
 from PySide6.QtGui import QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QStackedWidget, QTabWidget, QWidget
 
+from seedstation.common.errors import Severity
 from seedstation.gui.lot.grouping_review import GroupingReview
 from seedstation.gui.lot.importer import Batch, Importer
 from seedstation.gui.lot.lot_dialogs import RenameDialog
@@ -96,7 +97,12 @@ class SampleDetails(Card):
         if record is None:
             self.findings.show_findings([])
             return
-        of_batch = [finding for check in record.checks.values() for finding in check.findings if finding.remedy]
+        of_batch = [
+            finding
+            for check in record.checks.values()
+            for finding in check.findings
+            if finding.severity is not Severity.NOTE
+        ]
         self.findings.show_findings([*record.summary.findings, *of_batch], self.tr("Every check was passed."))
 
     def _facts(self, record: SampleRecord) -> list[tuple[str, str]]:

@@ -1,14 +1,14 @@
 """Taking files into the current lot: as new samples, as a sample measured again, or as a check of the bench."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from seedstation.common.errors import SeedStationError
+from seedstation.common.errors import SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.gui import dialogs
 from seedstation.gui.dialogs import Dialog
@@ -133,7 +133,7 @@ class Importer(QObject):
         def tell(_: None) -> None:
             assert self._work.state
             findings = self._work.state.lot(lot.id).checks[-1].findings
-            if bad := [finding for finding in findings if finding.remedy]:
+            if bad := [finding for finding in findings if finding.severity is not Severity.NOTE]:
                 warn(" ".join(map(str, bad)))
             else:
                 inform(" ".join(finding.cause for finding in findings))
@@ -149,7 +149,7 @@ class Importer(QObject):
         def read(progress: Progress) -> Inputs:
             inputs = read_inputs(files, kind=kind, progress=progress)
             for problem in inputs.problems:
-                raise SeedStationError(str(replace(problem, remedy="")), problem.remedy)
+                raise SeedStationError(problem.statement)
             return inputs
 
         def confirm(inputs: Inputs) -> None:

@@ -138,7 +138,7 @@ class DecisionDialog(SignedDialog):
                 session.withdraw_decision(lot_id, sample, by=by, reason=reason)
 
         if decision is Decision.OVERRIDE and not chosen:
-            self.refuse(SeedStationError(self.tr("Choose the class.")))
+            self.refuse(SeedStationError("needed.class"))
         else:
             self.sign(decide)
 
@@ -264,7 +264,7 @@ class AuditDialog(Dialog):
             Column(self.tr("When"), lambda entry: f"{entry.when:%Y-%m-%d %H:%M:%S}", 150),
             Column(self.tr("Who"), lambda entry: entry.by, 110),
             Column(self.tr("Lot"), lambda entry: entry.lot_id, 110),
-            Column(self.tr("What"), lambda entry: entry.description),
+            Column(self.tr("What"), lambda entry: str(entry.description)),
         ]
         self.entries = Table(self.tr("Audit trail"), columns)
         self.entries.setMinimumHeight(320)
@@ -276,4 +276,4 @@ class AuditDialog(Dialog):
 
     def _show_in_full(self) -> None:
         for entry in self.entries.selected[:1]:
-            self.in_full.setText(f"{entry.description[:600]}\nSHA-256 {entry.sha256}")
+            self.in_full.setText(f"{str(entry.description)[:600]}\nSHA-256 {entry.sha256}")

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.progress import Progress
+from seedstation.common.wording import Message
 from seedstation.gui import dialogs
 from seedstation.gui.dialogs import Statement, TextQuestion
 from seedstation.gui.lot.folder_watch import Watch
@@ -130,7 +131,7 @@ class LotCommands(QObject):
             self._work.run(title, lambda _: write([lot], path), tell)
 
     def rerun(self) -> None:
-        def tell(differences: list[str]) -> None:
+        def tell(differences: list[Message]) -> None:
             if not differences:
                 news = self.tr("Every result of lot {lot} was reproduced from its original files.")
                 inform(news.format(lot=lot.id))

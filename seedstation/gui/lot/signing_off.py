@@ -181,6 +181,6 @@ class IssueDialog(Dialog):
             self.accept()
 
         if self._lot.certificates and not reason.strip():
-            self.refuse(SeedStationError(self.tr("A reason is needed.")))
+            self.refuse(SeedStationError("needed.reason"))
         else:
             self.wait_for(lambda failed: self._work.change(issue, issued, failed, self.tr("Issuing")))

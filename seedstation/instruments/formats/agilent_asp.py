@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from seedstation.instruments.formats import details, refusals
-from seedstation.instruments.formats.limits import MAX_POINTS, require_within
+from seedstation.instruments.formats.limits import MAX_POINTS, Counted, require_within
 from seedstation.instruments.formats.numbers import numbers
 from seedstation.instruments.formats.text_rows import head_of, lines_of, require_whole_last_number
 from seedstation.instruments.formats.units import unit_named
@@ -32,7 +32,7 @@ def read(content: bytes, name: str) -> list[Spectrum]:
     require_whole_last_number(content)
     figures = numbers(list(filter(str.strip, lines_of(content))))
     (count, first, last, _, code, resolution), values = figures[:HEADER_LINES], figures[HEADER_LINES:]
-    require_within(count, MAX_POINTS, "points in a spectrum")
+    require_within(count, MAX_POINTS, Counted.POINTS)
     refusals.require_count(len(values), count)
     label = LABELS.get(code, "")
     refusals.refuse_foreign(label)

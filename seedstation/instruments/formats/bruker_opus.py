@@ -1,5 +1,6 @@
 """Bruker OPUS, whatever number it has for an extension."""
 
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import refusals
 from seedstation.instruments.formats.openreadout_adapter import Trace, read_traces
 from seedstation.spectra.spectrum import Spectrum
@@ -20,5 +21,5 @@ def _result(traces: list[Trace]) -> list[Trace]:
     """A file is one measurement. Of two results of one kind, the first listed is the one that OPUS exports."""
     results = [trace for trace in traces if trace["extra"].get("spectrum_role") == "result"]
     if not results:
-        raise refusals.refusal(refusals.BACKGROUND)
+        raise SeedStationError(refusals.BACKGROUND)
     return ([trace for trace in results if trace["extra"].get("y_quantity") in PREFERRED] or results)[:1]

@@ -4,8 +4,8 @@ import gzip
 import io
 import zlib
 
-from seedstation.instruments.formats.limits import MAX_BYTES, require_within
-from seedstation.instruments.formats.refusals import damaged
+from seedstation.common.errors import SeedStationError
+from seedstation.instruments.formats.limits import MAX_BYTES, Counted, require_within
 
 SIGNATURE = b"\x1f\x8b"
 PIECE = 2**20
@@ -22,7 +22,7 @@ def unpacked(content: bytes) -> bytes:
         with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
             while piece := file.read(PIECE):
                 result.write(piece if wanted else b"")
-                require_within(file.tell(), MAX_BYTES, "bytes when unpacked")
+                require_within(file.tell(), MAX_BYTES, Counted.UNPACKED_BYTES)
     except (OSError, EOFError, zlib.error):
-        raise damaged("it cannot be unpacked") from None
+        raise SeedStationError("damaged.gzip") from None
     return result.getvalue()

@@ -5,8 +5,8 @@ import unicodedata
 from dataclasses import replace
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.formats import details
-from seedstation.instruments.formats.other_files import AS_TABLE
 from seedstation.instruments.formats.text_rows import Row
 from seedstation.spectra.spectrum import Spectrum
 
@@ -21,19 +21,14 @@ def heading(cell: str) -> str:
 def legible(cell: str, row: Row) -> str:
     """A name, unless decoding lost letters of it: two names that lost theirs could become one."""
     if "\ufffd" in cell:
-        raise SeedStationError(
-            f'Row {row.line} has letters that cannot be read ("{cell.strip()[:40]}").',
-            AS_TABLE,
-        )
+        raise SeedStationError("table.illegible", row=row.line, cell=cell.strip()[:40])
     return unicodedata.normalize("NFC", cell.strip())
 
 
 def no_number(line: int, column: int) -> SeedStationError:
-    return SeedStationError(
-        f"Row {line} has no usable number in column {column + 1}.", "Correct the cell, or export the file again."
-    )
+    return SeedStationError("table.no_number", row=line, column=column + 1)
 
 
-def with_warnings(spectra: list[Spectrum], warnings: list[str]) -> list[Spectrum]:
+def with_warnings(spectra: list[Spectrum], warnings: list[Message]) -> list[Spectrum]:
     """A remark on the file as a whole goes with its first spectrum, so that it is shown once."""
     return [replace(spectra[0], warnings=(*spectra[0].warnings, *warnings)), *spectra[1:]]

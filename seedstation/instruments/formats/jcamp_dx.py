@@ -2,8 +2,8 @@
 
 import re
 
-from seedstation.instruments.formats import refusals
-from seedstation.instruments.formats.limits import MAX_JCAMP_BYTES, MAX_POINTS, MAX_VALUES, require_within
+from seedstation.common.errors import SeedStationError
+from seedstation.instruments.formats.limits import MAX_JCAMP_BYTES, MAX_POINTS, MAX_VALUES, Counted, require_within
 from seedstation.instruments.formats.numbers import is_number, number
 from seedstation.instruments.formats.openreadout_adapter import Trace, read_traces
 from seedstation.spectra.spectrum import Spectrum
@@ -21,7 +21,7 @@ def recognises(content: bytes) -> bool:
 
 
 def read(content: bytes, name: str) -> list[Spectrum]:
-    require_within(len(content), MAX_JCAMP_BYTES, "bytes")
+    require_within(len(content), MAX_JCAMP_BYTES, Counted.BYTES)
     text = _standard(content.decode("utf-8-sig", "replace"))
     _require_modest_repeats(text)
     return read_traces(text.encode(), name, "jdx", _without_peak_tables)
@@ -48,7 +48,7 @@ def _plain_figure(record: re.Match[str]) -> str:
     if is_number(figure):
         return f"##{label}={number(figure)!r} "
     if "FACTOR" in label.upper() and figure.strip():
-        raise refusals.damaged(f"its {label} is not a number")
+        raise SeedStationError("damaged.factor", label=label)
     return record[0]
 
 
@@ -58,9 +58,9 @@ def _require_modest_repeats(text: str) -> None:
     for _, table in _TABLE.findall(text):
         repeats = _REPEAT.findall(re.sub(r"\$\$.*", "", table))
         count = sum(int(f"{'STUVWXYZs'.index(first) + 1}{rest}") for first, rest in repeats)
-        require_within(count, MAX_POINTS, "points in a spectrum")
+        require_within(count, MAX_POINTS, Counted.POINTS)
         total += count
-    require_within(total, MAX_VALUES, "values")
+    require_within(total, MAX_VALUES, Counted.VALUES)
 
 
 def _without_peak_tables(traces: list[Trace]) -> list[Trace]:

@@ -1,6 +1,9 @@
 """How much a file may hold. Each limit lies well above real use."""
 
+from enum import Enum
+
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 
 MAX_BYTES = 512 * 2**20  # of a file, and of what a compressed file unpacks to
 MAX_JCAMP_BYTES = 64 * 2**20
@@ -12,9 +15,20 @@ MAX_LINE = 8 * 2**20  # characters
 MAX_SHEET_CELLS = 1_000_000  # in a sample sheet or a list of groups
 
 
-def require_within(count: int, limit: int, things: str) -> None:
+class Counted(Enum):
+    POINTS = Message("counted.points")
+    VALUES = Message("counted.values")
+    UNPACKED_BYTES = Message("counted.unpacked_bytes")
+    BYTES = Message("counted.bytes")
+    SPECTRA = Message("counted.spectra")
+    STEPS = Message("counted.steps")
+    CELLS = Message("counted.cells")
+    COLUMNS = Message("counted.columns")
+    CHARACTERS = Message("counted.characters")
+    LINES = Message("counted.lines")
+    ROWS = Message("counted.rows")
+
+
+def require_within(count: int, limit: int, things: Counted) -> None:
     if count > limit:
-        raise SeedStationError(
-            f"It holds, or claims to hold, more than the limit of {limit:,} {things}.",
-            "If the file is sound, split it into smaller ones.",
-        )
+        raise SeedStationError("reading.past_limit", limit=limit, things=things.value)

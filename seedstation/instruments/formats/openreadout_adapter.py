@@ -9,7 +9,7 @@ import numpy as np
 
 from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals
-from seedstation.instruments.formats.limits import MAX_POINTS, MAX_SPECTRA, MAX_VALUES, require_within
+from seedstation.instruments.formats.limits import MAX_POINTS, MAX_SPECTRA, MAX_VALUES, Counted, require_within
 from seedstation.instruments.formats.other_files import not_readable
 from seedstation.instruments.formats.units import require_wavenumbers, unit_named
 from seedstation.spectra.spectrum import Spectrum, Unit
@@ -26,7 +26,7 @@ def read_traces(
     try:
         with openreadout.File(content, name=f"file.{suffix}") as file:
             if any(table.get("name") == "positions" for table in file.tables):
-                raise refusals.refusal(refusals.IMAGE_MAP)
+                raise SeedStationError(refusals.IMAGE_MAP)
             traces = choose(_infrared(file.traces))
             _require_size(file.traces)
             _require_intact(file.check()["findings"])
@@ -37,13 +37,11 @@ def read_traces(
                 for sweep in range(trace["sweep_count"])
             ]
     except openreadout.UnsupportedFeatureError as error:
-        raise SeedStationError(
-            f"It uses a part of its format that cannot be read ({_reason(str(error))}).", "Export it as CSV."
-        ) from error
+        raise SeedStationError("reading.unsupported", detail=_reason(str(error))) from error
     except openreadout.UnknownFormatError as error:
         raise not_readable(content) from error
     except openreadout.OpenReadoutError as error:
-        raise refusals.damaged(_reason(str(error))) from error
+        raise SeedStationError("damaged.decoder", detail=_reason(str(error))) from error
 
 
 def _infrared(traces: list[Trace]) -> list[Trace]:
@@ -60,14 +58,14 @@ def _infrared(traces: list[Trace]) -> list[Trace]:
         except SeedStationError as error:
             refused.append(error)
     if not infrared:
-        raise refused[0] if refused else refusals.damaged("it holds no spectrum")
+        raise refused[0] if refused else SeedStationError("damaged.no_spectrum")
     return infrared
 
 
 def _require_size(traces: list[Trace]) -> None:
-    require_within(max(trace["sample_count"] for trace in traces), MAX_POINTS, "points in a spectrum")
-    require_within(sum(trace["sweep_count"] for trace in traces), MAX_SPECTRA, "spectra")
-    require_within(sum(trace["sweep_count"] * trace["sample_count"] for trace in traces), MAX_VALUES, "values")
+    require_within(max(trace["sample_count"] for trace in traces), MAX_POINTS, Counted.POINTS)
+    require_within(sum(trace["sweep_count"] for trace in traces), MAX_SPECTRA, Counted.SPECTRA)
+    require_within(sum(trace["sweep_count"] * trace["sample_count"] for trace in traces), MAX_VALUES, Counted.VALUES)
 
 
 def _require_intact(findings: list[Any]) -> None:
@@ -75,13 +73,13 @@ def _require_intact(findings: list[Any]) -> None:
         # Some JCAMP-DX writers close a table with a zero where its check value belongs.
         closing_zero = finding["code"] == "y_check" and "check value 0 " in finding["message"]
         if finding["severity"] == "error" and not closing_zero:
-            raise refusals.damaged(_reason(finding["message"]))
+            raise SeedStationError("damaged.decoder", detail=_reason(finding["message"]))
 
 
 def _spectrum(file: Any, trace: Trace, sweep: int, name: str) -> Spectrum:
     unreadable = None in (trace["extra"]["axis"].get(key, 0) for key in ("first", "step"))  # NaN in the file
     if unreadable or (axis := file.trace_axis(trace["index"])) is None:
-        raise refusals.damaged("it does not give its wavenumbers")
+        raise SeedStationError("damaged.no_wavenumbers")
     values = file.read_trace(trace["index"], sweep, channel=_value_channel(trace))
     label, extra = _label(trace), trace["extra"]
     unit = unit_named(label, values)

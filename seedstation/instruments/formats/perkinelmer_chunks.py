@@ -3,7 +3,7 @@
 import struct
 from enum import IntEnum
 
-from seedstation.instruments.formats.refusals import damaged
+from seedstation.common.errors import SeedStationError
 
 SIGNATURE = b"PEPE"
 FIRST_CHUNK = 44
@@ -94,9 +94,9 @@ def members(body: memoryview | None) -> Members:
         member, length = HEAD.unpack_from(body, at)
         start, at = at + 6, at + 6 + length
         if length < 0 or at > size:
-            raise damaged("a block runs past the end of the file")
+            raise SeedStationError("damaged.block_past_end")
         found.setdefault(member, body[start:at])
-    raise damaged("its blocks make no sense")
+    raise SeedStationError("damaged.blocks")
 
 
 def tagged(body: memoryview, at: int = 0) -> tuple[str | float | None, int]:

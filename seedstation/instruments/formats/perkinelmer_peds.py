@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals
-from seedstation.instruments.formats.limits import MAX_POINTS, require_within
+from seedstation.instruments.formats.limits import MAX_POINTS, Counted, require_within
 from seedstation.instruments.formats.numbers import numbers
 from seedstation.instruments.formats.perkinelmer_chunks import CODE_PAGE
 from seedstation.instruments.formats.tables import only_spectrum_in
@@ -32,18 +33,18 @@ def recognises(content: bytes) -> bool:
 def read(content: bytes, name: str) -> list[Spectrum]:
     first_line = next(_FIRST_LINE.finditer(content))
     if first_line[1] in TECHNIQUES:
-        raise refusals.refusal(TECHNIQUES[first_line[1]])
+        raise SeedStationError(TECHNIQUES[first_line[1]])
     refusals.refuse_foreign(first_line[0].decode(CODE_PAGE, "replace"))
     marker = _DATA.search(content[:MAX_HEADER])
     header = content[first_line.start() : marker.start() if marker else 0]
     lines = [line.decode(CODE_PAGE, "replace").strip() for line in header.splitlines()]
     graph = lines[lines.index("#GR") + 1 :] if "#GR" in lines else []
     if marker is None or len(graph) < 7 or not np.isfinite(figures := numbers(graph[2:7])).all():
-        raise refusals.damaged("its header is cut short or unreadable")
+        raise SeedStationError("damaged.header")
     x_label, y_label = graph[:2]
     refusals.refuse_foreign(y_label)
     require_wavenumbers(x_label)
-    require_within(figures[-1], MAX_POINTS, "points in a spectrum")
+    require_within(figures[-1], MAX_POINTS, Counted.POINTS)
     if b"BINARY" in first_line[0]:
         wavenumbers, values = _binary_points(content[marker.end() :], *figures)
     else:
@@ -53,7 +54,7 @@ def read(content: bytes, name: str) -> list[Spectrum]:
     unit = unit_named(y_label, values)
     described = dict(enumerate(lines[: lines.index("#HDR" if "#HDR" in lines else "#GR")], 1))
     if not unit.known and "SINGLE" in described.get(BEAM_TYPE, "").upper():
-        raise refusals.refusal(refusals.BACKGROUND)
+        raise SeedStationError(refusals.BACKGROUND)
     found = _details(described) | {details.UNIT_LABEL: y_label if unit is Unit.OTHER else ""}
     return [Spectrum(name, wavenumbers, values, unit, details.stated(found))]
 

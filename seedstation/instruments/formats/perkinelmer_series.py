@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from seedstation.common.wording import Message
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.headings import with_warnings
 from seedstation.instruments.formats.tables import spectra_in_text
@@ -28,7 +29,7 @@ def read(content: bytes, name: str) -> list[Spectrum]:
     ]
     if len(spectra) == declared_spectra:
         return spectra
-    return with_warnings(spectra, [f"The file declares {declared_spectra} spectra but holds {len(spectra)}."])
+    return with_warnings(spectra, [Message("reading.spectrum_count", declared=declared_spectra, found=len(spectra))])
 
 
 def _moment(column: Spectrum) -> str:

@@ -8,9 +8,11 @@ from functools import lru_cache
 import numpy as np
 
 from seedstation.common.arrays import Floats
+from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats import perkinelmer_chunks as chunks
-from seedstation.instruments.formats.limits import MAX_POINTS, require_within
+from seedstation.instruments.formats.limits import MAX_POINTS, Counted, require_within
 from seedstation.instruments.formats.perkinelmer_chunks import Block, Data, Members, Setting, Step, Tag
 from seedstation.instruments.formats.units import require_wavenumbers, unit_named
 from seedstation.spectra.spectrum import Spectrum
@@ -31,7 +33,7 @@ def read(content: bytes, name: str) -> list[Spectrum]:
     steps, origin = _history(data)
     instrument = origin | chunks.members(origin.get(Step.SETTINGS))  # the settings lie under the link or beside it
     if Block.FLUORESCENCE in instrument:
-        raise refusals.refusal(refusals.FLUORESCENCE)
+        raise SeedStationError(refusals.FLUORESCENCE)
     settings = chunks.members(instrument.get(Block.INFRARED))
     wavenumbers, values = _points(data)
     label = chunks.text(data, Data.Y_LABEL)
@@ -40,7 +42,7 @@ def read(content: bytes, name: str) -> list[Spectrum]:
     unit = unit_named(label, values)
     # Samples are saved as EGY too; only the beam type tells them from backgrounds.
     if not unit.known and re.search("single|background", chunks.text(settings, Setting.BEAM_TYPE), re.I):
-        raise refusals.refusal(refusals.BACKGROUND)
+        raise SeedStationError(refusals.BACKGROUND)
 
     creation = chunks.members(origin.get(Block.STEP))
     identity = chunks.members(settings.get(Block.IDENTITY))
@@ -65,12 +67,12 @@ def read(content: bytes, name: str) -> list[Spectrum]:
 
 def _data_set(content: bytes) -> Members:
     if len(content) < chunks.FIRST_CHUNK + chunks.HEAD.size:
-        raise refusals.damaged("it ends inside its header")
+        raise SeedStationError("damaged.ends_in_header")
     description = content[4 : chunks.FIRST_CHUNK].partition(b"\0")[0]
     if re.search(rb"[34]D", description):
-        raise refusals.refusal(refusals.IMAGE_MAP)
+        raise SeedStationError(refusals.IMAGE_MAP)
     if b"2D constant interval" not in description:
-        raise refusals.refusal(("a PerkinElmer file that is not a single spectrum", refusals.EXPORT_SPECTRUM))
+        raise SeedStationError("foreign.other_perkinelmer")
     return chunks.members(chunks.members(memoryview(content)[chunks.FIRST_CHUNK :]).get(Block.DATA_SET))
 
 
@@ -79,16 +81,16 @@ def _points(data: Members) -> tuple[Floats, Floats]:
         range_tag, first, last = struct.unpack_from("<Hdd", data[Data.X_RANGE])
         values_tag, size = struct.unpack_from("<HI", data[Data.VALUES])
     except (KeyError, struct.error):
-        raise refusals.damaged("its values or their axis are missing") from None
+        raise SeedStationError("damaged.values_missing") from None
     stored = data[Data.VALUES][6:]
     if (range_tag, values_tag) != (Tag.PAIR, Tag.ARRAY) or size > len(stored) or size % 8:
-        raise refusals.damaged("its block of values makes no sense")
+        raise SeedStationError("damaged.values")
     count = size // 8
-    require_within(count, MAX_POINTS, "points in a spectrum")
+    require_within(count, MAX_POINTS, Counted.POINTS)
     refusals.require_count(count, chunks.number(data, Data.COUNT) or 0)
     step = chunks.number(data, Data.X_STEP) or 0
     if not abs(first + step * (count - 1) - last) < abs(step) / 2:
-        raise refusals.damaged("its range, step and number of points disagree")
+        raise SeedStationError("damaged.axis")
     return _axis(first, last, count), np.frombuffer(stored, "<f8", count).copy()
 
 
@@ -106,7 +108,7 @@ def _history(data: Members) -> tuple[list[Members], Members]:
     link = chunks.members(data.get(Data.HISTORY))
     while Block.STEP in link:
         steps.append(chunks.members(link[Block.STEP]))
-        require_within(len(steps), MAX_STEPS, "processing steps")
+        require_within(len(steps), MAX_STEPS, Counted.STEPS)
         link = chunks.members(steps[-1].get(Step.EARLIER))
     return steps[::-1], chunks.members(link.get(Block.ORIGIN))
 
@@ -135,10 +137,10 @@ def _verdicts(table: bytes) -> list[tuple[str, str]]:
     return list(zip(texts[::2], texts[1::2], strict=False))
 
 
-def _warnings(operations: list[str], verdicts: list[tuple[str, str]]) -> tuple[str, ...]:
+def _warnings(operations: list[str], verdicts: list[tuple[str, str]]) -> tuple[Message, ...]:
     warnings = []
-    if reshaping := details.listed(dict.fromkeys(filter(_RESHAPING.search, operations))):
-        warnings.append(f"The spectrum was processed before it was saved ({reshaping}). Prefer the unprocessed scan.")
-    if failed := details.listed(check for check, verdict in verdicts if verdict == "Warning"):
-        warnings.append(f"Spectrum's own quality checks gave a warning ({failed}).")
+    if reshaping := tuple(dict.fromkeys(filter(_RESHAPING.search, operations))):
+        warnings.append(Message("reading.processed", steps=reshaping))
+    if failed := [check for check, verdict in verdicts if check and verdict == "Warning"]:
+        warnings.append(Message("reading.instrument_warning", checks=failed))
     return tuple(warnings)

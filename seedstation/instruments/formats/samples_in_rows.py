@@ -8,9 +8,10 @@ from operator import itemgetter
 import numpy as np
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.formats import details
 from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, legible, no_number, with_warnings
-from seedstation.instruments.formats.limits import MAX_SPECTRA, MAX_VALUES, MIN_POINTS, require_within
+from seedstation.instruments.formats.limits import MAX_SPECTRA, MAX_VALUES, MIN_POINTS, Counted, require_within
 from seedstation.instruments.formats.numbers import is_number, number, numbers
 from seedstation.instruments.formats.refusals import refuse_foreign
 from seedstation.instruments.formats.text_rows import Row
@@ -44,7 +45,7 @@ def read(header: Row, rows: Iterable[Row], name: str) -> list[Spectrum]:
     spectra: list[Spectrum] = []
     empty = []
     for count, row in enumerate(rows, 1):
-        require_within(count * width, MAX_VALUES, "values")
+        require_within(count * width, MAX_VALUES, Counted.VALUES)
         if row.cells == header.cells:  # tables pasted one under another
             continue
         cells = row.cells + [""] * (width - len(row.cells))
@@ -60,12 +61,12 @@ def read(header: Row, rows: Iterable[Row], name: str) -> list[Spectrum]:
             raise no_number(row.line, int(columns[np.isfinite(values).argmin()]))
         sample = known.get(details.SAMPLE, f"{name} row {row.line}")
         spectra.append(Spectrum(sample, axis, values, Unit.UNSTATED, known))
-        require_within(len(spectra), MAX_SPECTRA, "spectra")
+        require_within(len(spectra), MAX_SPECTRA, Counted.SPECTRA)
     if not spectra:
-        raise SeedStationError("The table has a heading but no spectra under it.", "Add a row for each spectrum.")
+        raise SeedStationError("table.only_heading")
     unheaded = [at for at in range(columns.min(), columns.max()) if np.isnan(places[at]) and at not in named.values()]
-    warnings = [f"Column {at + 1} lies among the wavenumbers but has none, and is left out." for at in unheaded[:20]]
-    warnings += [f"Row {row.line} ({_first_words(row)}) holds no measured spectrum." for row in empty[:20]]
+    warnings = [Message("table.column_unheaded", column=at + 1) for at in unheaded[:20]]
+    warnings += [Message("table.empty_row", row=row.line, start=_first_words(row)) for row in empty[:20]]
     return with_warnings(spectra, warnings)
 
 
@@ -81,26 +82,21 @@ def _named_columns(header: Row, first_wavenumber: int) -> dict[str, int]:
     headings = [heading(cell) for cell in header.cells]
     for key in SAMPLE_KEYS:
         if headings.count(key) > 1:
-            raise SeedStationError(f'The table has more than one "{key}" column.', "Rename or delete all but one.")
+            raise SeedStationError("table.column_twice", heading=key)
     named = {key: headings.index(key) for key in SAMPLE_KEYS if key in headings}
     if details.SAMPLE not in named:
         free = [column for column in range(first_wavenumber) if column not in named.values()]
         if len(free) > 1:
-            raise SeedStationError(
-                "The table does not say which column names the samples.", 'Give that column the heading "sample".'
-            )
+            raise SeedStationError("table.no_sample_column")
         named.update(dict.fromkeys([details.SAMPLE], free[0]) if free else {})
     return named
 
 
 def _require_named_and_aligned(row: Row, width: int, named: bool) -> None:
     if any(map(is_number, row.cells[width:])):
-        raise SeedStationError(
-            f"Row {row.line} has more cells than the heading, so its values cannot be placed.",
-            "Look for a separator inside a name, or for decimal commas in a comma-separated file.",
-        )
+        raise SeedStationError("table.row_misaligned", row=row.line)
     if not named:
-        raise SeedStationError(f"Row {row.line} has no sample name.", "Name the sample in every row.")
+        raise SeedStationError("table.row_unnamed", row=row.line)
 
 
 def _first_words(row: Row) -> str:

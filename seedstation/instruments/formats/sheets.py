@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.formats.headings import heading, legible
-from seedstation.instruments.formats.limits import MAX_SHEET_CELLS, require_within
-from seedstation.instruments.formats.other_files import AS_TABLE
+from seedstation.instruments.formats.limits import MAX_SHEET_CELLS, Counted, require_within
 from seedstation.instruments.formats.text_rows import Row, is_text, text_rows
 from seedstation.instruments.formats.workbook_rows import is_workbook, sheets_of
 
@@ -18,7 +18,7 @@ def records_in(content: bytes, keys: Collection[str]) -> list[Record]:
     elif is_text(content):
         sheets = [text_rows(content)]
     else:
-        raise SeedStationError("It is not a table that can be read.", AS_TABLE)
+        raise SeedStationError("sheet.not_a_table")
     wanted = {heading(key) for key in keys}
     for sheet in sheets:
         rows = list(_within_limit(sheet))
@@ -29,8 +29,7 @@ def records_in(content: bytes, keys: Collection[str]) -> list[Record]:
                 candidates, key=lambda at: (len(wanted.intersection(map(heading, rows[at].cells))), _filled(rows[at]))
             )
             return _records(rows[at], rows[at + 1 :])
-    names = " or ".join(f'"{key}"' for key in keys)
-    raise SeedStationError(f"It has no column headed {names}.", "Add a heading row above the entries.")
+    raise SeedStationError("sheet.no_heading", headings=[Message("list.quoted", text=key) for key in keys])
 
 
 def _filled(row: Row) -> int:
@@ -41,7 +40,7 @@ def _within_limit(rows: Iterator[Row]) -> Iterator[Row]:
     size = 0
     for row in rows:
         size += len(row.cells)
-        require_within(size, MAX_SHEET_CELLS, "cells")
+        require_within(size, MAX_SHEET_CELLS, Counted.CELLS)
         yield row
 
 
@@ -49,17 +48,14 @@ def _records(header: Row, rows: list[Row]) -> list[Record]:
     columns: dict[str, int] = {}
     for column, title in enumerate(map(heading, header.cells)):
         if title and columns.setdefault(title, column) != column:
-            raise SeedStationError(f'It has more than one "{title}" column.', "Rename or delete all but one.")
-    require_within(len(rows) * len(columns), MAX_SHEET_CELLS, "cells")
+            raise SeedStationError("sheet.column_twice", heading=title)
+    require_within(len(rows) * len(columns), MAX_SHEET_CELLS, Counted.CELLS)
     records = []
     for row in rows:
         if row.cells == header.cells:  # sheets pasted one under another
             continue
         cells = row.cells + [""] * (len(header.cells) - len(row.cells))
         if "".join(cells[len(header.cells) :]).strip():
-            raise SeedStationError(
-                f"Row {row.line} has more cells than the heading.",
-                "Give each column a heading, and put quotation marks around text that holds the separator.",
-            )
+            raise SeedStationError("sheet.row_too_long", row=row.line)
         records.append((row.line, {title: legible(cells[column], row) for title, column in columns.items()}))
     return records

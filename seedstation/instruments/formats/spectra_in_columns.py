@@ -7,10 +7,19 @@ from itertools import islice
 import numpy as np
 
 from seedstation.common.arrays import Floats, Integers
+from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.column_titles import ColumnTitles
 from seedstation.instruments.formats.headings import no_number, with_warnings
-from seedstation.instruments.formats.limits import MAX_POINTS, MAX_SPECTRA, MAX_VALUES, MIN_POINTS, require_within
+from seedstation.instruments.formats.limits import (
+    MAX_POINTS,
+    MAX_SPECTRA,
+    MAX_VALUES,
+    MIN_POINTS,
+    Counted,
+    require_within,
+)
 from seedstation.instruments.formats.numbers import numbers
 from seedstation.instruments.formats.split_decimals import not_joinable
 from seedstation.instruments.formats.text_rows import Row
@@ -30,7 +39,7 @@ CELLS_AT_ONCE = 100_000
 
 def read(above: list[Row], rows: Iterable[Row], width: int, name: str) -> list[Spectrum]:
     """`above` are the rows before the first numbers; cells right of `width` are stray notes."""
-    require_within(width, MAX_SPECTRA, "spectra")
+    require_within(width, MAX_SPECTRA, Counted.SPECTRA)
     lines, table = _numbers_in(iter(rows), width)
     filled = np.isfinite(table).sum(axis=0)
     columns = _axis_first(table, [int(column) for column in np.flatnonzero(filled >= MIN_POINTS)])
@@ -46,7 +55,7 @@ def read(above: list[Row], rows: Iterable[Row], width: int, name: str) -> list[S
         own_name = name if len(pairs) == 1 else titles.name_of(x, y) or f"{name} column {y + 1}"
         spectra.append(Spectrum(known.get(details.SAMPLE, own_name), axis, values, unit_named(label, values), known))
     lost = [title for column in range(width) if not filled[column] and (title := titles.of(column))][:20]
-    warnings = [f'The column "{title[:40]}" holds no spectrum.' for title in lost] if len(pairs) > 1 else []
+    warnings = [Message("table.empty_column", heading=title[:40]) for title in lost] if len(pairs) > 1 else []
     if not titles.names_axis(pairs[0][0]):
         warnings += doubts_about(spectra[0].wavenumbers)
         if len(spectra) == 1:
@@ -57,7 +66,7 @@ def read(above: list[Row], rows: Iterable[Row], width: int, name: str) -> list[S
 def _axis_first(table: Floats, columns: list[int]) -> list[int]:
     """The columns of data, without a column of row numbers."""
     if len(columns) < 2:
-        raise refusals.refusal(refusals.PEAK_LIST)
+        raise SeedStationError(refusals.PEAK_LIST)
     if len(columns) > 2 and counts_points(table[np.isfinite(table[:, columns[0]]), columns[0]]):
         columns = columns[1:]
     if np.nanmax(table[:, columns[0]]) < LOWEST_USUAL:
@@ -73,8 +82,8 @@ def _numbers_in(rows: Iterator[Row], width: int) -> tuple[list[int], Floats]:
     padding = ["nan"] * width
     while batch := list(islice(rows, CELLS_AT_ONCE // width + 1)):
         lines += [row.line for row in batch]
-        require_within(len(lines), MAX_POINTS, "points in a spectrum")
-        require_within(len(lines) * width, MAX_VALUES, "values")
+        require_within(len(lines), MAX_POINTS, Counted.POINTS)
+        require_within(len(lines) * width, MAX_VALUES, Counted.VALUES)
         blocks.append(numbers([cell for row in batch for cell in (row.cells + padding)[:width]]).reshape(-1, width))
     return lines, np.concatenate(blocks)
 

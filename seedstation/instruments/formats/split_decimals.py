@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.numbers import is_number, number
-from seedstation.instruments.formats.refusals import damaged
 from seedstation.instruments.formats.text_rows import Row
 
 _WHOLE_NUMBERS = re.compile(r"\d+( \d+)?(e[-+]?\d+)? -?\d+ \d+(e[-+]?\d+)?", re.I)
@@ -26,10 +25,7 @@ def has_split_decimals(above: list[Row], first_rows: list[Row]) -> bool:
 
 
 def not_joinable() -> SeedStationError:
-    return SeedStationError(
-        "Its numbers are split at their decimal commas, and cannot be joined again with certainty.",
-        "Import the file as the instrument saved it, or export it with semicolons between the columns.",
-    )
+    return SeedStationError("table.split_decimals")
 
 
 def rejoined(rows: Iterable[Row]) -> Iterator[Row]:
@@ -41,7 +37,7 @@ def rejoined(rows: Iterable[Row]) -> Iterator[Row]:
             continue
         width = width or len(cells)
         if len(cells) != width or width < 3:
-            raise damaged(f"row {row.line} has {len(cells)} parts where the first has {width}")
+            raise SeedStationError("damaged.row_parts", row=row.line, count=len(cells), width=width)
         yield Row(row.line, [".".join(cells[:-2]), ".".join(cells[-2:])])
 
 

@@ -8,9 +8,9 @@ from itertools import chain
 import numpy as np
 
 from seedstation.common.errors import SeedStationError
-from seedstation.instruments.formats import details, refusals, samples_in_rows, spectra_in_columns
+from seedstation.instruments.formats import details, samples_in_rows, spectra_in_columns
 from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, no_number
-from seedstation.instruments.formats.limits import MAX_POINTS, MIN_POINTS, require_within
+from seedstation.instruments.formats.limits import MAX_POINTS, MIN_POINTS, Counted, require_within
 from seedstation.instruments.formats.numbers import is_number, number, numbers
 from seedstation.instruments.formats.split_decimals import has_split_decimals, rejoined
 from seedstation.instruments.formats.text_rows import Row, require_whole_last_number, text_rows
@@ -38,7 +38,7 @@ def only_spectrum_in(content: bytes, name: str, first_line: int) -> Spectrum:
     rows = text_rows(content, first_line)
     head = _head(rows)
     if len(head) < MIN_POINTS:
-        raise refusals.damaged(f"it has fewer than {MIN_POINTS} points")
+        raise SeedStationError("damaged.few_points", fewest=MIN_POINTS)
     data = rejoined(chain(head, rows)) if has_split_decimals([], head) else chain(head, rows)
     return spectra_in_columns.read([Row(0, ["cm-1", "value"])], data, 2, name)[0]
 
@@ -57,11 +57,8 @@ def spectra_in(rows: Iterator[Row], name: str) -> list[Spectrum]:
             width = statistics.median_high(len(each.cells) for each in head[at : at + RUN]) + SPARE_COLUMNS
             return spectra_in_columns.read(above, data, width, name)
     if sum(len(_numeric_columns(row)) > 1 for row in head) > 1:
-        raise NoSpectra(
-            f"It is a peak list or another short table: a spectrum has at least {MIN_POINTS} wavenumbers.",
-            refusals.PEAK_LIST[1],
-        )
-    raise NoSpectra("It holds no table of wavenumbers and values.", refusals.EXPORT_SPECTRUM)
+        raise NoSpectra("table.too_short", fewest=MIN_POINTS)
+    raise NoSpectra("table.none")
 
 
 def _head(rows: Iterator[Row]) -> list[Row]:
@@ -69,7 +66,7 @@ def _head(rows: Iterator[Row]) -> list[Row]:
     for row in rows:
         head.append(row)
         size += len(row.cells)
-        require_within(len(row.cells), MAX_POINTS, "columns")
+        require_within(len(row.cells), MAX_POINTS, Counted.COLUMNS)
         if len(head) == HEAD_ROWS or (size > HEAD_CELLS and len(head) > 3 * RUN):
             break
     return head
@@ -117,8 +114,5 @@ def _heads_columns(row: Row, below: list[Row]) -> bool:
     if not (column.min() > 50 and ((steps > 0).all() or (steps < 0).all())):
         return False
     if not corner.strip():
-        raise SeedStationError(
-            "The wavenumbers could be those in the first row or those in the first column.",
-            'Write "sample" or "cm-1" in the corner cell, to say what the first column holds.',
-        )
+        raise SeedStationError("table.axis_ambiguous")
     return is_number(corner) or names_wavenumbers(corner) or heading(corner) in (*SAMPLE_KEYS, "time secs")

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from seedstation.instruments.formats.limits import MAX_LINE, require_within
+from seedstation.common.errors import SeedStationError
+from seedstation.instruments.formats.limits import MAX_LINE, Counted, require_within
 from seedstation.instruments.formats.numbers import is_number
-from seedstation.instruments.formats.refusals import damaged
 
 SEPARATORS = "\t;|, "  # of two that fit equally well the earlier wins, since a comma can be a decimal mark
 MAX_LINES = 1_100_000  # a spreadsheet's rows
@@ -47,15 +47,15 @@ def require_whole_last_number(content: bytes) -> None:
     # Zeros kept at the end show that the length is fixed, and not equal by chance.
     fixed = len(set(map(len, earlier))) == 1 and any(re.search(rb"0([eE]|$)", each) for each in earlier)
     if fixed and len(earlier) == TAIL - 1 and len(last) < len(earlier[0]):
-        raise damaged("it ends in the middle of a number")
+        raise SeedStationError("damaged.ends_in_number")
 
 
 def lines_of(content: bytes) -> Iterator[str]:
     """Line by line, so that a large table is never held twice."""
     stream = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace")
     for count, line in enumerate(iter(lambda: stream.readline(MAX_LINE + 1), ""), 1):
-        require_within(len(line), MAX_LINE, "characters in a line")
-        require_within(count, MAX_LINES, "lines")
+        require_within(len(line), MAX_LINE, Counted.CHARACTERS)
+        require_within(count, MAX_LINES, Counted.LINES)
         yield line
 
 
@@ -83,9 +83,7 @@ def _split(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterato
         for cells in reader:
             yield Row(reader.line_num + first_line - 1, cells)
     except csv.Error:
-        raise damaged(
-            f"line {reader.line_num + first_line - 1} has an open quotation mark or an overlong cell"
-        ) from None
+        raise SeedStationError("damaged.line", line=reader.line_num + first_line - 1) from None
 
 
 def _fit(lines: list[str], separator: str) -> float:

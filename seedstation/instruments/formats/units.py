@@ -6,7 +6,7 @@ import numpy as np
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError
-from seedstation.instruments.formats.refusals import EXPORT_SPECTRUM, refuse_foreign
+from seedstation.instruments.formats.refusals import refuse_foreign
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 # Transmittance as a fraction reaches 1.5 in real files; in percent even a dark pellet passes this somewhere.
@@ -28,9 +28,10 @@ def names_wavenumbers(label: str) -> bool:
 
 def require_wavenumbers(label: str) -> None:
     refuse_foreign(label)
+    if not label.strip():
+        raise SeedStationError("axis.no_unit")
     if not names_wavenumbers(label):
-        unit = f'in "{label[:40]}"' if label.strip() else "without a unit"
-        raise SeedStationError(f"Its axis is {unit}, not in cm⁻¹.", EXPORT_SPECTRUM)
+        raise SeedStationError("axis.other_unit", label=label[:40])
 
 
 def is_unit(label: str) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 
 from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.formats import refusals
 from seedstation.instruments.formats.limits import MIN_POINTS
 
@@ -18,18 +19,15 @@ def counts_points(axis: Floats) -> bool:
 
 def require_plausible(axis: Floats) -> None:
     if counts_points(axis):
-        raise refusals.refusal(refusals.INTERFEROGRAM)
+        raise SeedStationError(refusals.INTERFEROGRAM)
     if UV_VIS_STARTS[0] <= axis.min() <= UV_VIS_STARTS[1] and axis.max() <= UV_VIS_END:
-        raise SeedStationError(
-            f"Its axis runs from {axis.min():g} to {axis.max():g}, like a UV-Vis spectrum's in nm.",
-            f'{refusals.EXPORT_SPECTRUM} If these are wavenumbers, write "cm-1" in their heading.',
-        )
+        raise SeedStationError("axis.like_uv_vis", low=axis.min(), high=axis.max())
 
 
-def doubts_about(axis: Floats) -> list[str]:
+def doubts_about(axis: Floats) -> list[Message]:
     if axis.min() >= LOWEST_USUAL:
         return []
-    return [f"The axis has no unit and starts at {axis.min():g}, as a Raman shift would. It is read as cm⁻¹."]
+    return [Message("axis.like_raman", low=axis.min())]
 
 
 def runs_evenly(column: Floats) -> bool:

@@ -9,8 +9,7 @@ from datetime import datetime, time
 from typing import Any
 
 from seedstation.common.errors import SeedStationError
-from seedstation.instruments.formats.limits import MAX_BYTES, MAX_VALUES, require_within
-from seedstation.instruments.formats.refusals import damaged
+from seedstation.instruments.formats.limits import MAX_BYTES, MAX_VALUES, Counted, require_within
 from seedstation.instruments.formats.text_rows import MAX_LINES, Row
 
 
@@ -24,11 +23,9 @@ def sheets_of(content: bytes) -> list[tuple[str, Iterator[Row]]]:
 
     with _as_damage(), warnings.catch_warnings(action="ignore"):  # about styles, which play no part
         archive = zipfile.ZipFile(io.BytesIO(content))
-        require_within(sum(part.file_size for part in archive.infolist()), MAX_BYTES, "bytes when unpacked")
+        require_within(sum(part.file_size for part in archive.infolist()), MAX_BYTES, Counted.UNPACKED_BYTES)
         if not any(part.startswith("xl/") and part.endswith(".xml") for part in archive.namelist()):
-            raise SeedStationError(
-                "It is a zip archive or a document, not an Excel workbook.", "Unpack it, or save it as .xlsx or CSV."
-            )
+            raise SeedStationError("reading.not_a_workbook")
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
         return [(sheet.title, _rows(sheet)) for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
@@ -39,8 +36,8 @@ def _rows(sheet: Any) -> Iterator[Row]:
         size = 0
         for line, values in enumerate(sheet.values, 1):
             size += len(values)
-            require_within(size, MAX_VALUES, "cells")
-            require_within(line, MAX_LINES, "rows")
+            require_within(size, MAX_VALUES, Counted.CELLS)
+            require_within(line, MAX_LINES, Counted.ROWS)
             cells = [_text(value) for value in values]
             if any(map(str.strip, cells)):
                 yield Row(line, cells)
@@ -59,4 +56,4 @@ def _as_damage() -> Iterator[None]:
     except SeedStationError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML layers raise
-        raise damaged("the workbook cannot be read") from error
+        raise SeedStationError("damaged.workbook") from error

@@ -70,9 +70,9 @@ def compare(samples: Sequence[Sample], options: ComparisonOptions, progress: Pro
         try:
             entries.append(_entry(contender, benchmark, repeats, progress.part(0.05, 1).part(marks[at], marks[at + 1])))
         except SeedStationError as error:
-            failures.append(Finding("comparison", Severity.FAILURE, error.cause, error.remedy, contender.title))
+            failures.append(Finding("comparison", Severity.FAILURE, error.message, contender.title))
     if not entries:
-        raise SeedStationError(str(failures[0]))
+        raise SeedStationError(failures[0].statement)
     return Comparison(
         kind=kind,
         classes=references.classes,

@@ -94,9 +94,9 @@ class ComparisonOptions:
     def contenders(self, kind: Kind) -> list[Contender]:
         known = {contender.model: contender for contender in CONTENDERS[kind]}
         if strange := [model for model in self.models if model not in known]:
-            raise SeedStationError(f"{strange[0]} is not a model for {kind}.", f"Choose from {', '.join(known)}.")
+            raise SeedStationError("training.unknown_model", model=strange[0], kind=kind, models=known)
         if not 1 <= self.repeats <= MOST_REPEATS:
-            raise SeedStationError(f"The number of repeats must be from 1 to {MOST_REPEATS}.")
+            raise SeedStationError("comparison.repeats", limit=MOST_REPEATS)
         network = next(contender for contender in known.values() if contender.model in SWITCHES)
         wanted = {*self.models} or {model for model, each in known.items() if each.family is not Family.STOCK}
         if self.stock_networks:

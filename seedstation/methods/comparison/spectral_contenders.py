@@ -154,7 +154,7 @@ def _classifier(data: TrainingSet, spectra: Spectra, options: TrainingOptions, p
     viewer = Viewer(plain_view(data.axis, derivative=1), data.axis)
     present, labels = np.unique(data.labels, return_inverse=True)
     if len(present) < 2:
-        raise SeedStationError("A split leaves only one class to learn from.", "Add references from more groups.")
+        raise SeedStationError("comparison.one_class")
     classifier = CLASSIFIERS[options.model](viewer(data.spectra), labels, options.seed, progress)
 
     def scores(rows: Integers) -> Floats:

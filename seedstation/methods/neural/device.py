@@ -29,11 +29,7 @@ def gpu_memory_explained() -> Iterator[None]:
         yield
     except torch.OutOfMemoryError as error:
         torch.cuda.empty_cache()
-        raise SeedStationError(
-            "The graphics card ran out of memory.",
-            "Close other programs that use it or choose a smaller network. "
-            "To train on the CPU instead, set CUDA_VISIBLE_DEVICES to -1.",
-        ) from error
+        raise SeedStationError("training.graphics_memory") from error
 
 
 def count_parameters(network: nn.Module) -> int:

@@ -111,7 +111,7 @@ class _Training:
             totals += len(rows) * self._step(*dataset.batch(rows, rng), self.recipe.rate_at(done))
         loss, accuracy = (totals / dataset.count).tolist()
         if not math.isfinite(loss):
-            raise SeedStationError("The network's training diverged.", "Try another seed, or another model.")
+            raise SeedStationError("training.diverged")
         figures = {"loss": loss, "accuracy": accuracy}
         if dataset.validate:
             with torch.no_grad():

@@ -176,10 +176,7 @@ def stock_network(model: str, class_count: int, folder: Path | None, progress: P
         network = models.get_model(model, **settings)
         network.load_state_dict({_renamed(name): each for name, each in weights.items() if not name.startswith("aux")})
     except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
-        raise SeedStationError(
-            f"The pretrained weights {file_name} could not be downloaded or read.",
-            f"Save {published.url} in a folder, and name it as the pretrained weights (--weights on the command line).",
-        ) from error
+        raise SeedStationError("weights.not_downloaded", file=file_name, url=published.url) from error
     last = LAST_LAYERS[model]
     network.set_submodule(last, nn.Linear(network.get_submodule(last).in_features, class_count))
     return nn.Sequential(Standardise(), network)
@@ -196,8 +193,5 @@ def _torchvision_models() -> Any:
     try:
         from torchvision import models
     except (ImportError, RuntimeError) as error:  # a RuntimeError when it was built for another torch
-        raise SeedStationError(
-            "This network comes from torchvision, which is not installed or does not match torch.",
-            'In a clone of SeedStation, install it with: pip install ".[stock]"',
-        ) from error
+        raise SeedStationError("training.torchvision_missing") from error
     return models

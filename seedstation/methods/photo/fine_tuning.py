@@ -114,10 +114,7 @@ class Plan:
             "se" not in without, "eca" not in without, "leaky-relu" not in without, options.preset != "paper"
         )
         if not (design.pooled or on_gpu):
-            raise SeedStationError(
-                "The published network has no pooling: on a CPU it would train for weeks, and no CUDA card was found.",
-                "Choose the preset paper-pooled, which has the same parameters and recipe.",
-            )
+            raise SeedStationError("training.needs_cuda")
         whole = on_gpu or options.thorough or options.preset is not None
         recipes = {
             None: (FULL_RECIPE if whole else LAST_BLOCK_RECIPE,),

@@ -94,7 +94,7 @@ class PhotoMethod(Method):
         try:
             frames, quality = measure(sample)
         except SeedStationError as error:
-            failure = Finding("photo", Severity.FAILURE, error.cause, error.remedy, sample.name)
+            failure = Finding("photo", Severity.FAILURE, error.message, sample.name)
             return Result.rejected(sample.name, (*sample.findings, failure))
         pools = self._describer.pools(frames)
         findings = (*sample.findings, *check_photo(sample.name, quality, self._worst))

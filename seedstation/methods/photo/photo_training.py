@@ -84,10 +84,7 @@ def _design(references: References, options: TrainingOptions) -> tuple[str, list
         parts = grouped_split(labels, groups, PAPER_SHARES, seed)
         training, tested, watched = (np.flatnonzero(parts == part) for part in range(len(PAPER_SHARES)))
         if any(len(np.unique(labels[rows])) < len(references.classes) for rows in (training, tested, watched)):
-            raise SeedStationError(
-                "There are too few independent references to put each class in all three parts of a 7:2:1 split.",
-                "Add references, or train without a preset.",
-            )
+            raise SeedStationError("training.too_few_for_preset")
         design = "One stratified 7:2:1 split of whole groups into training, test and validation; figures from the test."
         return design, [Split(training, watched, tested, seed)]
     folds = grouped_folds(labels, groups, seed, FOLDS if options.model == "auto" else NETWORK_FOLDS)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from seedstation.common.errors import Cancelled, SeedStationError
 from seedstation.common.progress import Progress
+from seedstation.common.wording import Message
 
 INSTALLED = Path(sys.prefix) / "weights"
 HUB_FILE = "model.safetensors"
@@ -29,11 +30,8 @@ class Published:
         return self.repository.split("/")[1]
 
     @property
-    def by_hand(self) -> str:
-        return (
-            f"Save {HUB_FILE} from huggingface.co/{self.repository} as {self.name}.safetensors, "
-            "and name its folder as the pretrained weights (--weights on the command line)."
-        )
+    def by_hand(self) -> Message:
+        return Message("weights.by_hand", file=HUB_FILE, repository=self.repository, name=self.name)
 
 
 # Both are under the Apache License 2.0.
@@ -85,7 +83,7 @@ def load_weights(published: Published, folder: Path | None, progress: Progress) 
 
 def weights_on_disk(published: Published, folder: Path | None = None) -> Path | None:
     if folder is not None and not folder.is_dir():
-        raise SeedStationError(f"The folder of pretrained weights, {folder}, does not exist.", "Check its name.")
+        raise SeedStationError("weights.no_folder", folder=folder)
     for place in filter(None, (folder, INSTALLED)):
         for path in (place / f"{published.name}.safetensors", place / published.name / HUB_FILE):
             if path.is_file():
@@ -118,13 +116,9 @@ def _download(published: Published, progress: Progress) -> Path:
     except Cancelled:
         raise
     except Exception as error:  # the hub's and the network's errors share no narrower class
-        raise SeedStationError(
-            f"The pretrained {published.title} is not on this PC and could not be downloaded.", published.by_hand
-        ) from error
+        raise SeedStationError("weights.missing", title=published.title, by_hand=published.by_hand) from error
     return Path(str(path))
 
 
 def _unfit(published: Published, path: Path) -> SeedStationError:
-    return SeedStationError(
-        f"{path} is damaged, or does not hold {published.title}.", f"Delete it. {published.by_hand}"
-    )
+    return SeedStationError("weights.damaged", path=path, title=published.title, by_hand=published.by_hand)

@@ -9,6 +9,7 @@ import numpy as np
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.progress import Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
 from seedstation.methods.health import health_findings, twins
 from seedstation.methods.kernel_ridge import quick_held_out_scores
@@ -47,10 +48,7 @@ def backdrop_findings(references: References, colours: Floats) -> Iterator[Findi
         yield Finding(
             "confounded with backdrop",
             Severity.WARNING,
-            f"The backdrop's colour alone tells the class of {100 * right:.0f} % of the references, where guessing "
-            f"tells {100 * guessed:.0f} %. The model may learn the light in place of the class, and validation "
-            "cannot tell.",
-            "Photograph the classes in turn, on one backdrop and with a fixed exposure.",
+            Message("health.backdrop", right_percent=100 * right, guessed_percent=100 * guessed),
         )
 
 

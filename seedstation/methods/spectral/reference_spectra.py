@@ -8,6 +8,7 @@ import numpy as np
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
 from seedstation.methods.health import health_findings, twins
 from seedstation.methods.references import References, check_count, left_out
@@ -40,24 +41,26 @@ class ReferenceSpectra:
         rows = np.flatnonzero(np.median(self.data.spectra, axis=1) > IMPLAUSIBLE_ABSORBANCE)
         if not len(rows):
             return []
-        cause = f"Its values are too high for absorbance, as are those of {len(rows) - 1} more references."
-        remedy = "Check the unit: they may be percent transmittance."
-        return [Finding("unit", Severity.WARNING, cause, remedy, self.references.samples[rows[0]].name)]
+        return [
+            Finding(
+                "unit",
+                Severity.WARNING,
+                Message("health.doubtful_unit", count=len(rows) - 1),
+                self.references.samples[rows[0]].name,
+            )
+        ]
 
 
 def measure_references(samples: Sequence[Sample], progress: Progress) -> ReferenceSpectra:
     check_count(samples)
     spectra = [scan.spectrum for sample in samples for scan in sample.scans]
     if not any(spectrum.unit.known for spectrum in spectra):
-        raise SeedStationError(
-            "The references do not say whether they are absorbance or transmittance.",
-            "Confirm the unit (--unit on the command line).",
-        )
+        raise SeedStationError("references.unit_unstated")
     axis = common_axis(spectra)
     resampled = [resample(sample, axis) for sample in samples]
     progress.report(0.3, "Checking the references")
     if not any(each.accepted for each in resampled):
-        raise SeedStationError(f"No reference can be used. {resampled[0].findings[0]}")
+        raise SeedStationError("references.none_usable", problem=resampled[0].findings[0].statement)
     limits = learn_limits(axis, [each.scans for each in resampled if each.accepted])
     kept: list[Sample] = []
     rows, findings = [], []
@@ -69,12 +72,13 @@ def measure_references(samples: Sequence[Sample], progress: Progress) -> Referen
             rows.append(measurement.spectrum)
         findings += [left_out(finding) for finding in measurement.findings if finding.failed]
     if not kept:
-        raise SeedStationError(f"No reference can be used. {findings[0]}")
+        raise SeedStationError("references.none_usable", problem=findings[0].statement)
     absorbance = np.reshape(rows, (len(rows), len(axis)))
     novelty_features = NoveltyView(axis)(absorbance)
     try:
         references = References.of(kept, twins(novelty_features))
     except SeedStationError as error:  # those left out may be why too few remain
-        raise SeedStationError(" ".join([error.cause, *map(str, findings[:3])]), error.remedy) from error
+        examples = [finding.statement for finding in findings[:3]]
+        raise SeedStationError("references.too_few_left", problem=error.message, left_out=examples) from error
     data = TrainingSet(axis, absorbance, references.labels, references.groups, len(references.classes))
     return ReferenceSpectra(references, data, limits, novelty_features, tuple(findings))

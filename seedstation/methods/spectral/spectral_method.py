@@ -8,6 +8,7 @@ import numpy as np
 from seedstation.common.arrays import Floats, nest, unnest
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
 from seedstation.methods.method import Method, MethodFile, pack
@@ -46,9 +47,9 @@ def resample(sample: Sample, axis: Floats) -> Measurement:
         try:
             rows[position] = absorbance_on(axis, scan.spectrum)
         except SeedStationError as error:
-            findings.append(Finding("range and unit", Severity.FAILURE, error.cause, error.remedy, scan.name))
+            findings.append(Finding("range and unit", Severity.FAILURE, error.message, scan.name))
     if not sample.scans and not refused:
-        findings.append(Finding("scans", Severity.FAILURE, "The sample has no scan.", "Measure it.", sample.name))
+        findings.append(Finding("scans", Severity.FAILURE, Message("scan.none"), sample.name))
     return Measurement(np.reshape(list(rows.values()), (len(rows), len(axis))), tuple(rows), tuple(findings))
 
 

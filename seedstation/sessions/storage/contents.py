@@ -10,6 +10,7 @@ from typing import NamedTuple
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import SourceFile, patiently
+from seedstation.common.wording import Message
 
 RECENT_ARRAYS = 64
 
@@ -17,24 +18,17 @@ Places = dict[str, tuple[int, int]]  # offset and size in the file, by the datas
 
 
 class DamagedSession(SeedStationError):
-    def __init__(self, path: Path, detail: str) -> None:
-        super().__init__(
-            f"The session {path} is damaged: {detail}.",
-            "Recover it into a new file, in the window or with `seedstation recover`.",
-        )
+    def __init__(self, path: Path, damage: Message) -> None:
+        super().__init__("session.damaged", path=path, damage=damage)
         self.path = path
 
 
 def unreadable(path: Path, error: OSError) -> SeedStationError:
-    return SeedStationError(f"The session {path} could not be read: {error.strerror or error}.")
+    return SeedStationError("session.unreadable", path=path, system_error=error.strerror or error)
 
 
 def unwritable(path: Path, error: OSError) -> SeedStationError:
-    return SeedStationError(
-        f"The session {path} could not be written: {error.strerror or error}.",
-        "All that was saved before is safe. Close any program that has it open, check that its folder can be "
-        "written to and has room, and try again.",
-    )
+    return SeedStationError("session.unwritable", path=path, system_error=error.strerror or error)
 
 
 class Link(NamedTuple):
@@ -73,7 +67,7 @@ class Contents:
 
     def read(self, name: str) -> bytes:
         if name not in self.places:
-            raise DamagedSession(self.path, f"{name} is missing")
+            raise DamagedSession(self.path, Message("session_damage.missing", name=name))
         offset, size = self.places[name]
         try:
             with patiently(lambda: self.path.open("rb")) as file:
@@ -82,7 +76,7 @@ class Contents:
         except OSError as error:
             raise unreadable(self.path, error) from error
         if not is_named_by(content, name):
-            raise DamagedSession(self.path, "a stored scan, photo, method or certificate does not match its checksum")
+            raise DamagedSession(self.path, Message("session_damage.content"))
         return content
 
 

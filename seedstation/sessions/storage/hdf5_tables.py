@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seedstation.common.errors import SeedStationError, refuse_newer
+from seedstation.common.wording import Message
 from seedstation.sessions.storage.contents import Link, Places
 
 FORMAT = "SeedStation session"
@@ -60,13 +61,13 @@ def empty_session() -> bytes:
 
 
 def not_a_session(path: Path) -> SeedStationError:
-    return SeedStationError(f"{path} is not a SeedStation session.")
+    return SeedStationError("session.not_a_session", path=path)
 
 
 def check_format(hdf5: h5py.File, path: Path) -> None:
     if hdf5.attrs.get("format") != FORMAT.encode():
         raise not_a_session(path)
-    refuse_newer(f"The session {path}", hdf5.attrs["format_version"], FORMAT_VERSION)
+    refuse_newer(Message("newer.session", path=path), hdf5.attrs["format_version"], FORMAT_VERSION)
 
 
 def raise_format(hdf5: h5py.File) -> None:

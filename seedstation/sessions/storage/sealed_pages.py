@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seedstation.common.files import patiently
+from seedstation.common.wording import Message
 from seedstation.sessions.storage.contents import DamagedSession
 
 if TYPE_CHECKING:
@@ -212,7 +213,7 @@ class SavedPages(io.RawIOBase):
     def page(self, number: int) -> bytes:
         page = self._unchecked_page(number)
         if self.seal and number < len(self.seal.checksums) and not self.seal.matches(number, page):
-            raise DamagedSession(self.path, f"the bytes from {number * PAGE:,} on do not match their checksum")
+            raise DamagedSession(self.path, Message("session_damage.page", offset=number * PAGE))
         return page
 
     def repair(self) -> int:

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import RETRY_PAUSES, SourceFile, patiently, write_atomically
 from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import Message
 from seedstation.sessions.storage import hdf5_tables
 from seedstation.sessions.storage.contents import (
     Attachments,
@@ -38,21 +39,19 @@ class SessionInUse(SeedStationError):
 class WriterLock:
     def __init__(self, session: Path, *, create: bool) -> None:
         if session.is_dir() or not (create or session.exists()):
-            raise SeedStationError(f"There is no session file at {session}.")
+            raise SeedStationError("session.missing", path=session)
         self._session = session
         self._lock = FileLock(session.with_name(f"{session.name}.lock"), thread_local=False)
         try:
             self._lock.acquire(timeout=0)
         except Timeout as error:
-            raise SessionInUse(
-                f"The session {session} is in use by another SeedStation window or command.", "Close it there first."
-            ) from error
+            raise SessionInUse("session.in_use", path=session) from error
         except OSError as error:
             raise unwritable(session, error) from error
 
     def require_held(self) -> None:
         if not self._lock.is_locked:
-            raise SeedStationError(f"The session {self._session} has been closed.", "Open it again.")
+            raise SeedStationError("session.closed", path=self._session)
 
     def release(self) -> None:
         self._lock.release(force=True)
@@ -102,10 +101,10 @@ class SessionFile:
                 for name in contents.places:
                     contents.read(name)
                 if _stamp(path) != before:
-                    raise DamagedSession(path, "it kept changing while it was read")
+                    raise DamagedSession(path, Message("session_damage.changing"))
         for number, (link, expected) in enumerate(zip(links, chained("", (text for text, _ in links)), strict=True)):
             if link != expected:
-                raise DamagedSession(path, f"its audit trail has been altered at entry {number + 1}")
+                raise DamagedSession(path, Message("session_damage.trail", entry=number + 1))
         return cls(contents, links[-1].sha256 if links else ""), links
 
     def chain(self, texts: Sequence[bytes]) -> list[Link]:
@@ -133,9 +132,7 @@ class SessionFile:
     ) -> Places:
         with hdf5_tables.open_hdf5(transaction, "r+") as hdf5:
             if hdf5_tables.last_hash(hdf5) != self._last_hash:
-                raise SeedStationError(
-                    f"The session {self.path} was replaced or changed while it was open.", "Close it and open it again."
-                )
+                raise SeedStationError("session.replaced", path=self.path)
             hdf5_tables.raise_format(hdf5)
             places = {}
             if transaction.seal is None:
@@ -173,14 +170,14 @@ def readable_hdf5(pages: SavedPages) -> Iterator[h5py.File]:
             hdf5_tables.check_format(hdf5, pages.path)
             yield hdf5
     except HDF5_ERRORS as error:
-        raise DamagedSession(pages.path, "it is cut short, or its structure is broken") from error
+        raise DamagedSession(pages.path, Message("session_damage.structure")) from error
 
 
 def _original(source: SourceFile) -> bytes:
     try:
         return source.read()
     except OSError as error:
-        raise SeedStationError(f"{source.path} could not be read: {error.strerror}.", "Import it again.") from error
+        raise SeedStationError("session.source_unreadable", path=source.path, system_error=error.strerror) from error
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

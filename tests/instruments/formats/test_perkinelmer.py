@@ -30,8 +30,8 @@ def test_details_survive_writing_and_reading():
 
 def test_reshaping_and_the_instruments_own_warnings_are_passed_on():
     (spectrum,) = read(sp(processing="Absorbance; AutoSmooth", quality="Noise: Passed; Blocked Beam: Warning"))
-    assert "(AutoSmooth)" in spectrum.warnings[0]
-    assert "(Blocked Beam)" in spectrum.warnings[1]
+    assert "(AutoSmooth)" in str(spectrum.warnings[0])
+    assert "(Blocked Beam)" in str(spectrum.warnings[1])
 
 
 def test_junk_after_the_description_and_bad_text_do_not_stop_an_import():
@@ -115,6 +115,6 @@ def test_a_translated_first_line():
 
 def test_spectra_missing_from_a_series_give_a_warning():
     first, second = read(series(declared=5), "run.csv")
-    assert first.warnings == ("The file declares 5 spectra but holds 2.",)
+    assert tuple(map(str, first.warnings)) == ("The file declares 5 spectra but holds 2.",)
     assert (second.name, second.details["description"]) == ("run 2", "At 300 s")
     np.testing.assert_allclose(second.values, 2 * Y)

@@ -63,4 +63,4 @@ def test_near_infrared_measured_in_even_steps_of_wavelength_is_welcome():
     ids=lambda value: value[:28],
 )
 def test_doubtful_values_are_read_with_a_warning(content, warning):
-    assert warning in read(content)[0].warnings[0]
+    assert warning in str(read(content)[0].warnings[0])

@@ -109,9 +109,9 @@ def test_a_last_number_that_is_short_by_chance_is_no_cut():
 
 
 def test_missing_spectra_give_a_warning():
-    assert "Row 3 (s9)" in read(as_text([HEADER, BODY[0], ["s9", "B"]]))[0].warnings[0]
+    assert "Row 3 (s9)" in str(read(as_text([HEADER, BODY[0], ["s9", "B"]]))[0].warnings[0])
     columns = as_text([["cm-1", "s1", "s2", "s3"], *([x, y, "", y] for x, y in zip(X, Y, strict=True))])
-    assert read(columns)[0].warnings == ('The column "s2" holds no spectrum.',)
+    assert tuple(map(str, read(columns)[0].warnings)) == ('The column "s2" holds no spectrum.',)
 
 
 @pytest.mark.parametrize(

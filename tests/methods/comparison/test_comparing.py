@@ -6,6 +6,7 @@ import pytest
 
 from seedstation.common.errors import Cancelled, SeedStationError
 from seedstation.common.progress import CurvePoint, Progress
+from seedstation.common.wording import verbatim
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.comparison import comparing
 from seedstation.methods.comparison.comparing import bootstrap, compare
@@ -26,7 +27,7 @@ def given(monkeypatch):
     def train(contender, split, progress):
         splits.setdefault(contender.title, []).append(split)
         if contender.model == "xgboost":
-            raise SeedStationError("It broke.")
+            raise SeedStationError(verbatim("It broke."))
         answers = REFERENCES.labels * (contender.model == "pls-da")
         curve = [CurvePoint("run", 1, {"loss": float(len(splits[contender.title]))})]
         return Trained(lambda rows: np.eye(2)[answers[rows]], "", 10 ** len(splits), curve=curve)

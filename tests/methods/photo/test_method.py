@@ -9,6 +9,7 @@ from PIL import ImageFilter
 
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.files import SourceFile
+from seedstation.common.wording import verbatim
 from seedstation.methods.library import load_method, method_from_bytes
 from seedstation.methods.method import pack
 from seedstation.methods.photo.descriptors import Pool, heat_map
@@ -47,16 +48,20 @@ def test_a_photo_of_something_else_is_unknown(method):
 
 def test_a_blurred_photo_is_rejected_with_a_remedy(method):
     (result,) = method.classify([photo_sample("seed", seed_picture("amber", 100).filter(ImageFilter.GaussianBlur(4)))])
-    assert (result.verdict, result.reason, result.candidates) == ("rejected", "The photo is blurred.", ())
+    assert (result.verdict, str(result.reason), result.candidates) == ("rejected", "The photo is blurred.", ())
     assert "Focus" in result.findings[0].remedy
 
 
 def test_a_refused_or_changed_photo_costs_only_its_own_answer(method):
     first, second = photo_samples(1, start=100)
-    refused = replace(first, findings=(Finding("duplicate", Severity.FAILURE, "It is a copy."),))
+    refused = replace(first, findings=(Finding("duplicate", Severity.FAILURE, verbatim("It is a copy.")),))
     changed = replace(first, photo=Photo(SourceFile("seed.jpg", "0" * 64, lambda: b"other"), "", b""))
     results = method.classify([refused, changed, second])
-    assert [result.reason for result in results] == ["It is a copy.", "seed.jpg has changed since it was imported.", ""]
+    assert [str(result.reason) for result in results] == [
+        "It is a copy.",
+        "seed.jpg has changed since it was imported.",
+        "",
+    ]
     assert [result.best_class for result in results] == [None, None, second.label]
 
 

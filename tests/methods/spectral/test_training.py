@@ -42,7 +42,7 @@ def test_an_unusable_sample_is_rejected_with_its_reason_and_moves_no_other():
     mixed = replace(good, name="mixed", scans=(*short.scans, *good.scans[1:]))
     results = trained("auto").classify([short, seed_sample("thick", CLASSES[0], thickness=12), mixed, good])
     assert [result.verdict for result in results] == ["rejected", "rejected", "classified", "classified"]
-    assert "the method needs 4000-400" in results[0].reason
+    assert "the method needs 4000-400" in str(results[0].reason)
     assert results[2].accepted_scans == (1, 2)
     np.testing.assert_allclose(results[3].spectrum, np.mean([scan.spectrum.rising()[1] for scan in good.scans], axis=0))
 
