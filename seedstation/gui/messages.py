@@ -17,7 +17,7 @@ _log = logging.getLogger("seedstation")
 
 
 @dataclass(frozen=True)
-class Message:
+class Announcement:
     severity: Severity | None  # None for good news
     cause: str
     remedy: str = ""
@@ -30,7 +30,7 @@ class _Route(QObject):
 
 @cache
 def route() -> _Route:
-    """Its `posted` signal carries every Message, from any thread; the window's MessageBar listens."""
+    """Its `posted` signal carries every Announcement, from any thread; the window's MessageBar listens."""
     return _Route()
 
 
@@ -42,37 +42,37 @@ def report_error(error: BaseException) -> None:
 
 def warn(cause: str, remedy: str = "") -> None:
     _log.warning("%s %s", cause, remedy)
-    route().posted.emit(Message(Severity.WARNING, cause, remedy))
+    route().posted.emit(Announcement(Severity.WARNING, cause, remedy))
 
 
 def inform(news: str) -> None:
     _log.info("%s", news)
-    route().posted.emit(Message(None, news))
+    route().posted.emit(Announcement(None, news))
 
 
 def say_saved(path: Path) -> None:
     inform(QCoreApplication.translate("Messages", "Saved {path}.").format(path=path))
 
 
-def explain(error: BaseException) -> Message:
+def explain(error: BaseException) -> Announcement:
     if isinstance(error, SeedStationError):
-        return Message(Severity.FAILURE, error.cause, error.remedy)
+        return Announcement(Severity.FAILURE, error.cause, error.remedy)
     # torch's error is known by name, because importing torch takes seconds.
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
-        return Message(
+        return Announcement(
             Severity.FAILURE,
             QCoreApplication.translate("Messages", "The PC or its graphics card ran out of memory."),
             QCoreApplication.translate("Messages", "Saved work is safe. Close other programs and try again."),
         )
     if isinstance(error, OSError):
-        return Message(
+        return Announcement(
             Severity.FAILURE,
             f"{error.filename}: {error.strerror}." if error.filename else f"{error}.",
             QCoreApplication.translate("Messages", "Check that the drive is connected and has room, and try again."),
         )
     cause = QCoreApplication.translate("Messages", "SeedStation met a fault of its own ({fault}).")
     remedy = QCoreApplication.translate("Messages", "Saved work is safe. If it happens again, report it with {log}.")
-    return Message(Severity.FAILURE, cause.format(fault=repr(error)[:200]), remedy.format(log=log_path()), error)
+    return Announcement(Severity.FAILURE, cause.format(fault=repr(error)[:200]), remedy.format(log=log_path()), error)
 
 
 def log_path() -> Path:

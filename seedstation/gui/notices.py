@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QLabel, QListView, QListWidget,
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.progress import Update
 from seedstation.gui.jobs import Job
-from seedstation.gui.messages import Message, route
+from seedstation.gui.messages import Announcement, route
 from seedstation.gui.theme import on_theme_change, set_role, severity_mark
 from seedstation.gui.widgets import ElidedLabel, Label, button, row
 from seedstation.spectra.spectrum import Unit
@@ -62,7 +62,7 @@ class MessageBar(Notice):
     def __init__(self) -> None:
         self.dismiss_button = button("", self.dismiss)
         super().__init__(self.dismiss_button)
-        self.messages: list[Message] = []
+        self.messages: list[Announcement] = []
         self._fade = QTimer(self, singleShot=True, interval=NEWS_MS)
         self._fade.timeout.connect(self.dismiss)
         route().posted.connect(self._receive)
@@ -71,7 +71,7 @@ class MessageBar(Notice):
         del self.messages[-1:]
         self._show_newest()
 
-    def _receive(self, message: Message) -> None:
+    def _receive(self, message: Announcement) -> None:
         problems = [each for each in self.messages if each.severity and each.cause != message.cause]
         self.messages = [*problems[-MOST_WAITING:], message]
         self._show_newest()
