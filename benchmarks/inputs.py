@@ -8,7 +8,7 @@ from PIL import Image
 from benchmarks.bench import SCANS_A_SAMPLE
 from seedstation.common.progress import in_threads
 from seedstation.example import demo
-from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
+from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.instruments.intake import gather_references
 from seedstation.methods.references import References
 from seedstation.methods.splits import grouped_split

@@ -8,7 +8,7 @@ from typing import Any
 from seedstation.cli.classify_commands import show_result
 from seedstation.cli.console import add_unit_option, console_progress, print_json, say, wrong_call
 from seedstation.common.wording import percent
-from seedstation.instruments.formats.numbers import number
+from seedstation.instruments.formats.cells import number
 from seedstation.methods.library import load_method
 from seedstation.sessions.conformity import Outcome, lot_result, seeds_advice
 from seedstation.sessions.lot_details import LotDetails, Specification

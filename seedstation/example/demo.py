@@ -16,7 +16,7 @@ from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import SILENT, Progress
 from seedstation.instruments.formats import details
-from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
+from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.instruments.intake import gather_references, gather_samples
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train

@@ -27,7 +27,7 @@ from seedstation.common.files import station_home
 from seedstation.common.wording import Message, joined, verbatim
 from seedstation.example import demo
 from seedstation.instruments.formats import details
-from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
+from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.instruments.intake import gather_references, gather_samples
 from seedstation.instruments.samples import Sample
 from seedstation.methods.library import load_method

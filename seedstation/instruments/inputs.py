@@ -11,7 +11,7 @@ from pathlib import Path
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
-from seedstation.instruments.formats.headings import SAMPLE_KEYS
+from seedstation.instruments.formats.cells import SAMPLE_KEYS
 from seedstation.instruments.formats.units import suggest_unit
 from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.instruments.samples import Kind, Sample, Scan

@@ -1,65 +1,125 @@
-"""From a file to its spectra. The format is chosen by content, never by name."""
+"""From a file to its spectra, and what each must satisfy. The format is chosen by content, never by name."""
 
+import gzip
 import hashlib
+import io
 import stat
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import Protocol
 
 import numpy as np
 
+from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import SourceFile
-from seedstation.instruments.formats import (
-    agilent_asp,
-    bruker_opus,
-    excel,
-    galactic_spc,
-    jasco_text,
-    jcamp_dx,
-    perkinelmer_csv,
-    perkinelmer_peds,
-    perkinelmer_series,
-    perkinelmer_sp,
-    shimadzu_text,
-    text_table,
-    thermo_omnic,
+from seedstation.common.wording import Message
+from seedstation.instruments.formats import details, openreadout_formats, perkinelmer_sp, refusals, tables, vendor_text
+from seedstation.instruments.formats.refusals import (
+    MAX_BYTES,
+    MAX_POINTS,
+    MAX_SPECTRA,
+    MIN_POINTS,
+    Counted,
+    not_readable,
+    require_within,
 )
-from seedstation.instruments.formats.gzipped import unpacked
-from seedstation.instruments.formats.limits import MAX_BYTES, Counted, require_within
-from seedstation.instruments.formats.other_files import not_readable
 from seedstation.instruments.formats.sheets import Record, records_in
-from seedstation.instruments.formats.soundness import sound
-from seedstation.spectra.spectrum import Spectrum
+from seedstation.instruments.formats.units import HIGHEST_FRACTION
+from seedstation.spectra.spectrum import Spectrum, Unit
+
+GZIP_SIGNATURE = b"\x1f\x8b"
+PIECE = 2**20
+
+INFRARED = (100.0, 30_000.0)  # cm⁻¹; where the top of an infrared or near-infrared axis can lie
+LARGEST_VALUE = 1e30  # squares of anything larger overflow further on
+HIGHEST_ABSORBANCE = 12.0  # instruments clip at 6 to 10
 
 HELD_BYTES = 128 * 2**10  # a scan stays in memory; a photo or a table is read again when needed
 
 
-class Format(Protocol):
-    NAME: str
-
-    def recognises(self, content: bytes) -> bool: ...
-
-    def read(self, content: bytes, name: str) -> list[Spectrum]: ...
-
-
 # The first that recognises a file reads it, so plain text comes last.
-FORMATS: tuple[Format, ...] = (
-    perkinelmer_sp,
-    perkinelmer_peds,
-    bruker_opus,
-    thermo_omnic,
-    excel,
-    galactic_spc,
-    jcamp_dx,
-    shimadzu_text,
-    jasco_text,
-    perkinelmer_series,
-    perkinelmer_csv,
-    agilent_asp,
-    text_table,
+FORMATS = (
+    perkinelmer_sp.SP,
+    vendor_text.PEDS,
+    openreadout_formats.OPUS,
+    openreadout_formats.OMNIC,
+    tables.WORKBOOK,
+    openreadout_formats.SPC,
+    openreadout_formats.JCAMP,
+    vendor_text.SHIMADZU,
+    vendor_text.JASCO,
+    vendor_text.SERIES,
+    vendor_text.SPECTRUM_CSV,
+    vendor_text.ASP,
+    tables.TEXT_TABLE,
 )
+
+
+def unpacked(content: bytes) -> bytes:
+    """What a gzip file holds; any other file as it is."""
+    if not content.startswith(GZIP_SIGNATURE):
+        return content
+    # A file that declares too much is refused either way, so it is only counted, to tell which fault it has.
+    wanted = int.from_bytes(content[-4:], "little") <= MAX_BYTES
+    result = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
+            while piece := file.read(PIECE):
+                result.write(piece if wanted else b"")
+                require_within(file.tell(), MAX_BYTES, Counted.UNPACKED_BYTES)
+    except (OSError, EOFError, zlib.error):
+        raise SeedStationError("damaged.gzip") from None
+    return result.getvalue()
+
+
+def sound(spectra: list[Spectrum], format_name: str) -> list[Spectrum]:
+    """The spectra with their warnings, or the first reason why one cannot be used."""
+    require_within(len(spectra), MAX_SPECTRA, Counted.SPECTRA)
+    for axis in {id(each.wavenumbers): each.wavenumbers for each in spectra}.values():
+        _require_axis(axis)
+    return [
+        replace(
+            each,
+            details={details.FORMAT: format_name, **each.details},
+            warnings=(*each.warnings, *_doubts(each)),
+        )
+        for each in spectra
+    ]
+
+
+def _require_axis(axis: Floats) -> None:
+    require_within(len(axis), MAX_POINTS, Counted.POINTS)
+    if len(axis) < MIN_POINTS:
+        raise SeedStationError(refusals.PEAK_LIST)
+    low, high = axis.min(), axis.max()
+    if not (low > -INFRARED[0] and INFRARED[0] <= high <= INFRARED[1]):
+        raise SeedStationError("axis.not_infrared", low=low, high=high)
+    steps = np.diff(axis) if axis[0] < axis[-1] else -np.diff(axis)
+    if steps.min() <= 0:
+        raise SeedStationError("axis.turns_back", wavenumber=axis[int((steps <= 0).argmax()) + 1])
+    # Peaks lie far apart at uneven distances; a spectrum's spacing changes slowly, but for a few gaps.
+    if np.count_nonzero((np.abs(np.diff(steps)) > 0.2 * steps[1:]) & (steps[1:] > 4)) > len(steps) / 3:
+        raise SeedStationError(refusals.PEAK_LIST)
+
+
+def _doubts(spectrum: Spectrum) -> list[Message]:
+    values = spectrum.values
+    refusals.require_count(len(values), len(spectrum.wavenumbers))
+    low, high = values.min(), values.max()
+    if not (low > -LARGEST_VALUE and high < LARGEST_VALUE):
+        at = spectrum.wavenumbers[int((np.abs(values) < LARGEST_VALUE).argmin())]
+        raise SeedStationError("reading.no_number", spectrum=spectrum.name, wavenumber=at)
+    # The highest value is rounded, so that a doubt that many spectra share is told once.
+    if spectrum.unit is Unit.ABSORBANCE and high > HIGHEST_ABSORBANCE:
+        return [Message("reading.absorbance_too_high", highest=float(f"{high:.4g}"))]
+    if spectrum.unit is Unit.PERCENT_TRANSMITTANCE and high < HIGHEST_FRACTION:
+        return [Message("reading.percent_too_low", highest=float(f"{high:.3g}"))]
+    if spectrum.unit in (Unit.PERCENT_TRANSMITTANCE, Unit.TRANSMITTANCE) and low <= 0:
+        return [Message("reading.opaque_points", count=np.count_nonzero(values <= 0), total=len(values))]
+    return []
 
 
 def open_source(path: Path) -> SourceFile:
@@ -80,7 +140,7 @@ def read_spectra(source: SourceFile) -> list[Spectrum]:
             raise SeedStationError("reading.empty")
         for each in FORMATS:
             if each.recognises(content):
-                return sound(each.read(content, PureWindowsPath(source.name.removesuffix(".gz")).stem), each.NAME)
+                return sound(each.read(content, PureWindowsPath(source.name.removesuffix(".gz")).stem), each.name)
         raise not_readable(content)
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import SourceFile
-from seedstation.instruments.formats import gzipped
-from seedstation.instruments.formats.limits import MAX_BYTES, MAX_LINE
+from seedstation.instruments import reading
+from seedstation.instruments.formats.refusals import MAX_BYTES, MAX_LINE
 from seedstation.instruments.reading import HELD_BYTES, open_source, read_sheet, read_spectra
 from tests.support.instrument_files import read, sp, workbook
 
@@ -52,7 +52,7 @@ def test_input_past_the_limits_is_refused(tmp_path):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused_without_being_held(monkeypatch):
-    monkeypatch.setattr(gzipped, "MAX_BYTES", 16 * 2**20)
+    monkeypatch.setattr(reading, "MAX_BYTES", 16 * 2**20)
     packed = gzip.compress(bytes(17 * 2**20), 1)
     tracemalloc.start()
     try:

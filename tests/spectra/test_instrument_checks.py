@@ -5,7 +5,7 @@ import pytest
 
 from seedstation.cli.main import main
 from seedstation.common.errors import SeedStationError
-from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
+from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.spectra.instrument_checks import check_blank, check_polystyrene
 from seedstation.spectra.spectrum import Spectrum, Unit
 from tests.support.scans import absorbance, band

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 
 from seedstation.common.files import SourceFile
-from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
+from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.instruments.reading import read_spectra
 from seedstation.spectra.spectrum import Spectrum, Unit
 
@@ -134,21 +134,21 @@ def as_text(rows, separator=","):
 
 
 def examples():
-    """For each format's module, files whose first spectrum is X and Y, with the unit that they state."""
+    """For each format's name, files whose first spectrum is X and Y, with the unit that they state."""
     stated, unstated = Unit.ABSORBANCE, Unit.UNSTATED
     columns = [("cm-1", "Abs"), *zip(X, Y, strict=True)]
     return {
-        "perkinelmer_sp": [(sp(processing="Absorbance", quality="Noise: Passed", scans="4"), stated)],
-        "perkinelmer_peds": [(peds(), stated), (peds(binary=True), stated)],
-        "perkinelmer_csv": [(spectrum_csv(*marks), stated) for marks in (",.", ",,", ";,", "\t,")],
-        "perkinelmer_series": [(series(), unstated)],
-        "jcamp_dx": [(jcamp(), stated)],
-        "galactic_spc": [(spc(), stated)],
-        "bruker_opus": [(opus(), stated)],
-        "thermo_omnic": [(spa(), stated)],
-        "shimadzu_text": [(shimadzu(), stated)],
-        "jasco_text": [(jasco(), stated), (jasco(";", ","), stated)],
-        "agilent_asp": [(asp(), stated)],
-        "excel": [(workbook(seed=columns), stated), (workbook(table=sample_rows()), unstated)],
-        "text_table": [(pairs("\t").encode(), unstated), (as_text(sample_rows()).encode(), unstated)],
+        "PerkinElmer .sp": [(sp(processing="Absorbance", quality="Noise: Passed", scans="4"), stated)],
+        "PerkinElmer .asc or older .sp": [(peds(), stated), (peds(binary=True), stated)],
+        "PerkinElmer Spectrum CSV": [(spectrum_csv(*marks), stated) for marks in (",.", ",,", ";,", "\t,")],
+        "PerkinElmer time series": [(series(), unstated)],
+        "JCAMP-DX": [(jcamp(), stated)],
+        "Galactic .spc": [(spc(), stated)],
+        "Bruker OPUS": [(opus(), stated)],
+        "Thermo OMNIC": [(spa(), stated)],
+        "Shimadzu text": [(shimadzu(), stated)],
+        "JASCO text": [(jasco(), stated), (jasco(";", ","), stated)],
+        "Agilent .asp": [(asp(), stated)],
+        "Excel workbook": [(workbook(seed=columns), stated), (workbook(table=sample_rows()), unstated)],
+        "Text table": [(pairs("\t").encode(), unstated), (as_text(sample_rows()).encode(), unstated)],
     }

@@ -6,7 +6,7 @@ import numpy as np
 
 from seedstation.common.files import SourceFile
 from seedstation.example import demo
-from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
+from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train

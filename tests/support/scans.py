@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
+from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 AXIS = np.arange(4000.0, 399, -8)

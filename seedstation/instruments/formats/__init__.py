@@ -1,4 +1,1 @@
-"""One module for each file format.
-
-A format has a NAME, `recognises(content)` and `read(content, name)`, and a place in `instruments.reading.FORMATS`.
-"""
+"""File formats. Each is a `details.Format`, with a place in `instruments.reading.FORMATS`."""

@@ -1,8 +1,11 @@
-"""The keys of `Spectrum.details`. A key is present only where the file gives its value."""
+"""What a format is, and the keys of `Spectrum.details`. A key is present only where the file gives its value."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from typing import NamedTuple
+
+from seedstation.spectra.spectrum import Spectrum
 
 FORMAT = "format"
 TITLE = "title"  # the name stored inside the file
@@ -23,6 +26,12 @@ CLASS = "class"
 GROUP = "group"
 
 LIST_SEPARATOR = "; "
+
+
+class Format(NamedTuple):
+    name: str
+    recognises: Callable[[bytes], bool]
+    read: Callable[[bytes, str], list[Spectrum]]  # the content, and the name for a spectrum that is alone
 
 
 def stated(found: Mapping[str, object]) -> dict[str, str]:

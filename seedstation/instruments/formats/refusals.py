@@ -1,10 +1,20 @@
-"""What a file is when it is not an infrared spectrum, and what to export instead."""
+"""What is refused: a file past a limit, each of which lies well above real use, and what is no infrared spectrum."""
 
 import re
+from enum import Enum
 from functools import lru_cache
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import Message
+
+MAX_BYTES = 512 * 2**20  # of a file, and of what a compressed file unpacks to
+MAX_JCAMP_BYTES = 64 * 2**20
+MIN_POINTS = 32
+MAX_POINTS = 500_000
+MAX_SPECTRA = 50_000
+MAX_VALUES = 40_000_000  # in all of a file's spectra
+MAX_LINE = 8 * 2**20  # characters
+MAX_SHEET_CELLS = 1_000_000  # in a sample sheet or a list of groups
 
 UV_VIS = Message("foreign.uv_vis")
 FLUORESCENCE = Message("foreign.fluorescence")
@@ -27,6 +37,33 @@ _KINDS_BY_WORD = {
     r"\buv|\bnm\b|nanomet|micromet|micron|\b[uµμ]m\b|wavelength": UV_VIS,
 }
 
+KINDS = {
+    (b"\xff\xfe", b"\xfe\xff"): Message("foreign.utf16"),
+    (b"\xd0\xcf\x11\xe0",): Message("foreign.compound_file"),
+    (b"%PDF",): Message("foreign.pdf"),
+    (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF8", b"BM"): Message("foreign.picture"),
+    (b"\x89HDF",): Message("foreign.hdf5"),
+}
+
+
+class Counted(Enum):
+    POINTS = Message("counted.points")
+    VALUES = Message("counted.values")
+    UNPACKED_BYTES = Message("counted.unpacked_bytes")
+    BYTES = Message("counted.bytes")
+    SPECTRA = Message("counted.spectra")
+    STEPS = Message("counted.steps")
+    CELLS = Message("counted.cells")
+    COLUMNS = Message("counted.columns")
+    CHARACTERS = Message("counted.characters")
+    LINES = Message("counted.lines")
+    ROWS = Message("counted.rows")
+
+
+def require_within(count: int, limit: int, things: Counted) -> None:
+    if count > limit:
+        raise SeedStationError("reading.past_limit", limit=limit, things=things.value)
+
 
 @lru_cache(maxsize=32)  # a day's files all say the same
 def refuse_foreign(*labels: str) -> None:
@@ -40,3 +77,8 @@ def refuse_foreign(*labels: str) -> None:
 def require_count(found: int, declared: float) -> None:
     if found != declared:
         raise SeedStationError("damaged.point_count", declared=declared, found=found)
+
+
+def not_readable(content: bytes) -> SeedStationError:
+    kinds = (kind for signatures, kind in KINDS.items() if content.startswith(signatures))
+    return SeedStationError(next(kinds, Message("foreign.unknown")))

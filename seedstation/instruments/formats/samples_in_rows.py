@@ -10,13 +10,26 @@ import numpy as np
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import Message
 from seedstation.instruments.formats import details
-from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, legible, no_number, with_warnings
-from seedstation.instruments.formats.limits import MAX_SPECTRA, MAX_VALUES, MIN_POINTS, Counted, require_within
-from seedstation.instruments.formats.numbers import is_number, number, numbers
-from seedstation.instruments.formats.refusals import refuse_foreign
-from seedstation.instruments.formats.text_rows import Row
-from seedstation.instruments.formats.units import names_wavenumbers
-from seedstation.instruments.formats.unlabelled_axis import LOWEST_USUAL, in_order, require_plausible
+from seedstation.instruments.formats.cells import (
+    SAMPLE_KEYS,
+    Row,
+    heading,
+    is_number,
+    legible,
+    no_number,
+    number,
+    numbers,
+    with_warnings,
+)
+from seedstation.instruments.formats.refusals import (
+    MAX_SPECTRA,
+    MAX_VALUES,
+    MIN_POINTS,
+    Counted,
+    refuse_foreign,
+    require_within,
+)
+from seedstation.instruments.formats.units import LOWEST_USUAL, in_order, names_wavenumbers, require_plausible
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 CELLS_TRIED = 500

@@ -4,10 +4,8 @@ from collections.abc import Collection, Iterator
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import Message
-from seedstation.instruments.formats.headings import heading, legible
-from seedstation.instruments.formats.limits import MAX_SHEET_CELLS, Counted, require_within
-from seedstation.instruments.formats.text_rows import Row, is_text, text_rows
-from seedstation.instruments.formats.workbook_rows import is_workbook, sheets_of
+from seedstation.instruments.formats.cells import Row, heading, is_text, is_workbook, legible, sheets_of, text_rows
+from seedstation.instruments.formats.refusals import MAX_SHEET_CELLS, Counted, require_within
 
 Record = tuple[int, dict[str, str]]
 

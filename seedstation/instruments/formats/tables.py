@@ -1,19 +1,34 @@
-"""Finding the spectra among a table's rows: past titles and notes, lying in rows or in columns."""
+"""Finding the spectra in a text or a workbook: past titles and notes, lying in rows or in columns."""
 
 import math
 import statistics
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.formats import details, samples_in_rows, spectra_in_columns
-from seedstation.instruments.formats.headings import SAMPLE_KEYS, heading, no_number
-from seedstation.instruments.formats.limits import MAX_POINTS, MIN_POINTS, Counted, require_within
-from seedstation.instruments.formats.numbers import is_number, number, numbers
-from seedstation.instruments.formats.split_decimals import has_split_decimals, rejoined
-from seedstation.instruments.formats.text_rows import Row, require_whole_last_number, text_rows
+from seedstation.instruments.formats.cells import (
+    SAMPLE_KEYS,
+    Row,
+    heading,
+    is_number,
+    is_text,
+    is_workbook,
+    no_number,
+    number,
+    numbers,
+    require_whole_last_number,
+    sheets_of,
+    text_rows,
+    with_warnings,
+)
+from seedstation.instruments.formats.details import Format
+from seedstation.instruments.formats.refusals import MAX_POINTS, MAX_VALUES, MIN_POINTS, Counted, require_within
+from seedstation.instruments.formats.spectra_in_columns import has_split_decimals, rejoined
 from seedstation.instruments.formats.units import names_wavenumbers
 from seedstation.spectra.spectrum import Spectrum
 
@@ -116,3 +131,33 @@ def _heads_columns(row: Row, below: list[Row]) -> bool:
     if not corner.strip():
         raise SeedStationError("table.axis_ambiguous")
     return is_number(corner) or names_wavenumbers(corner) or heading(corner) in (*SAMPLE_KEYS, "time secs")
+
+
+def _read_workbook(content: bytes, name: str) -> list[Spectrum]:
+    sheets = sheets_of(content)
+    spectra: list[Spectrum] = []
+    passed_over = []
+    for title, rows in sheets:
+        try:
+            spectra += spectra_in(rows, name if len(sheets) == 1 else title)
+        except NoSpectra:
+            passed_over.append(Message("table.empty_sheet", sheet=title))
+        except SeedStationError as error:
+            raise SeedStationError("table.in_sheet", sheet=title, problem=error.message) from error
+        require_within(sum(len(each.values) for each in spectra), MAX_VALUES, Counted.VALUES)
+    if not spectra:
+        raise SeedStationError("table.no_sheet")
+    if len(spectra) == 1 and details.SAMPLE not in spectra[0].details:
+        spectra = [replace(spectra[0], name=name)]
+    return with_warnings(spectra, passed_over)
+
+
+WORKBOOK = Format("Excel workbook", is_workbook, _read_workbook)
+
+
+def _read_text_table(content: bytes, name: str) -> list[Spectrum]:
+    """Any text of wavenumbers and values: two-column exports (Bruker .dpt, Thermo CSV) and tables of many spectra."""
+    return spectra_in_text(content, name)
+
+
+TEXT_TABLE = Format("Text table", is_text, _read_text_table)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from seedstation.common.errors import SeedStationError
-from seedstation.instruments.formats.perkinelmer_sp_writer import write_sp
+from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.spectra.spectrum import SIMULATED_MARK, Spectrum, Unit
 from tests.support.instrument_files import X, Y, pairs, peds, read, series, sp, spectrum_csv
 

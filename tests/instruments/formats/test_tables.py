@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from seedstation.common.errors import SeedStationError
-from seedstation.instruments.formats.numbers import number, numbers
+from seedstation.instruments.formats.cells import number, numbers
 from seedstation.instruments.formats.units import suggest_unit
 from seedstation.spectra.spectrum import Spectrum, Unit
 from tests.support.instrument_files import X, Y, as_text, pairs, read, sample_rows, workbook

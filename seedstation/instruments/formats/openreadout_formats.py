@@ -1,4 +1,4 @@
-"""The one place that calls openreadout, which decodes JCAMP-DX, SPC, OPUS and OMNIC files."""
+"""Bruker OPUS, Thermo OMNIC, Galactic .spc and JCAMP-DX, which the openreadout library decodes."""
 
 import re
 from collections.abc import Callable
@@ -9,12 +9,30 @@ import numpy as np
 
 from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats import details, refusals
-from seedstation.instruments.formats.limits import MAX_POINTS, MAX_SPECTRA, MAX_VALUES, Counted, require_within
-from seedstation.instruments.formats.other_files import not_readable
+from seedstation.instruments.formats.cells import is_number, number
+from seedstation.instruments.formats.details import Format
+from seedstation.instruments.formats.refusals import (
+    MAX_JCAMP_BYTES,
+    MAX_POINTS,
+    MAX_SPECTRA,
+    MAX_VALUES,
+    Counted,
+    not_readable,
+    require_within,
+)
 from seedstation.instruments.formats.units import require_wavenumbers, unit_named
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 Trace = dict[str, Any]
+
+PREFERRED = ("absorbance", "transmittance", "reflectance")
+
+VERSIONS = (b"K", b"L", b"M")
+
+_TABLE_LABEL = re.compile(rb"##[ \t]*(XYDATA|XYPOINTS|PEAK ?TABLE|NTUPLES)", re.I)
+_FIGURE = re.compile(r"^[ \t]*##([XY]FACTOR|FIRST[XY]|LASTX|DELTAX)[ \t]*=([^$\n]*)", re.I | re.M)
+_TABLE = re.compile(r"^([ \t]*##(?:XYDATA|XYPOINTS|DATA ?TABLE)[^\n]*)([^#]*)", re.I | re.M)
+_REPEAT = re.compile(r"([S-Zs])(\d{2,9})")
 
 
 def read_traces(
@@ -131,3 +149,102 @@ def _processing(history: str) -> str:
 
 def _reason(message: str) -> str:
     return re.sub(r"^[\w-]+: (corrupt file|unsupported feature): ", "", message.partition(" (hint:")[0])[:200]
+
+
+def _is_opus(content: bytes) -> bool:
+    return content.startswith(b"\x0a\x0a\xfe\xfe")
+
+
+def _read_opus(content: bytes, name: str) -> list[Spectrum]:
+    """Bruker OPUS, whatever number it has for an extension."""
+    return read_traces(content, name, "0", _result)
+
+
+def _result(traces: list[Trace]) -> list[Trace]:
+    """A file is one measurement. Of two results of one kind, the first listed is the one that OPUS exports."""
+    results = [trace for trace in traces if trace["extra"].get("spectrum_role") == "result"]
+    if not results:
+        raise SeedStationError(refusals.BACKGROUND)
+    return ([trace for trace in results if trace["extra"].get("y_quantity") in PREFERRED] or results)[:1]
+
+
+OPUS = Format("Bruker OPUS", _is_opus, _read_opus)
+
+
+def _is_omnic(content: bytes) -> bool:
+    return content.startswith((b"Spectral Data File", b"Spectral Exte File"))
+
+
+def _read_omnic(content: bytes, name: str) -> list[Spectrum]:
+    return read_traces(content, name, "spa")
+
+
+OMNIC = Format("Thermo OMNIC", _is_omnic, _read_omnic)
+
+
+def _is_spc(content: bytes) -> bool:
+    # The format has no signature but its version byte. A zip file has the same one, and text has no NUL.
+    return content[1:2] in VERSIONS and b"\0" in content[2:32] and not content.startswith(b"PK\x03\x04")
+
+
+def _read_spc(content: bytes, name: str) -> list[Spectrum]:
+    return read_traces(content, name, "spc")
+
+
+SPC = Format("Galactic .spc", _is_spc, _read_spc)
+
+
+def _is_jcamp(content: bytes) -> bool:
+    return b"##" in (head := content[:256]) and b"\0" not in head and _TABLE_LABEL.search(content) is not None
+
+
+def _read_jcamp(content: bytes, name: str) -> list[Spectrum]:
+    """JCAMP-DX, in every encoding of its tables, with one spectrum or several."""
+    require_within(len(content), MAX_JCAMP_BYTES, Counted.BYTES)
+    text = _standard(content.decode("utf-8-sig", "replace"))
+    _require_modest_repeats(text)
+    return read_traces(text.encode(), name, "jdx", _without_peak_tables)
+
+
+def _standard(text: str) -> str:
+    """Mend the departures from the standard that openreadout would refuse or, worse, misread."""
+    text = text[text.find("##") :].replace("\r\n", "\n").replace("\r", "\n")
+    if not re.match(r"##\s*TITLE", text, re.I):
+        text = f"##TITLE=\n{text}"
+    text = re.sub(r"##XYDATA\s*=\s*\(XY\.\.XY\)", "##XYPOINTS=(XY..XY)", text, flags=re.I)
+    if any("," in figure for _, figure in _FIGURE.findall(text)):
+        text = _TABLE.sub(_with_decimal_points, text)
+    return _FIGURE.sub(_plain_figure, text)
+
+
+def _with_decimal_points(table: re.Match[str]) -> str:
+    pairs_by_comma = "XY..XY" in table[1] and not re.search(r"\d,\d+[,;]?[ \t]+[-+\d]", table[2])
+    return table[0] if pairs_by_comma else table[1] + re.sub(r"(?<=\d),(?=\d)", ".", table[2])
+
+
+def _plain_figure(record: re.Match[str]) -> str:
+    label, figure = record.groups()
+    if is_number(figure):
+        return f"##{label}={number(figure)!r} "
+    if "FACTOR" in label.upper() and figure.strip():
+        raise SeedStationError("damaged.factor", label=label)
+    return record[0]
+
+
+def _require_modest_repeats(text: str) -> None:
+    """A few bytes can ask for a value to be repeated millions of times."""
+    total = 0
+    for _, table in _TABLE.findall(text):
+        repeats = _REPEAT.findall(re.sub(r"\$\$.*", "", table))
+        count = sum(int(f"{'STUVWXYZs'.index(first) + 1}{rest}") for first, rest in repeats)
+        require_within(count, MAX_POINTS, Counted.POINTS)
+        total += count
+    require_within(total, MAX_VALUES, Counted.VALUES)
+
+
+def _without_peak_tables(traces: list[Trace]) -> list[Trace]:
+    """A table of peaks beside a spectrum is left out. One that is alone may be a spectrum under the wrong label."""
+    return [trace for trace in traces if trace["extra"].get("kind") != "peak_table"] or traces
+
+
+JCAMP = Format("JCAMP-DX", _is_jcamp, _read_jcamp)
