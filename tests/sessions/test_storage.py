@@ -1,4 +1,5 @@
 import errno
+import gc
 import hashlib
 import json
 import os
@@ -6,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import h5py
@@ -328,3 +330,17 @@ def test_trouble_inside_any_call_from_hdf5_drops_the_save(session, monkeypatch, 
         signal.signal(signal.SIGINT, usual)
     assert 0 < len(calls) < failing
     assert list(read_session(session.path, check_all=True).lot("L1").records) == ["s1", "s2"]
+
+
+def test_a_read_that_fails_inside_a_save_leaves_nothing_for_hdf5_to_free_at_exit(session, monkeypatch):
+    before, transactions = session.path.read_bytes(), []
+
+    def unreadable(transaction, buffer):
+        transactions.append(weakref.ref(transaction))
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(sealed_pages.SavedPages, "readinto", unreadable)
+    with pytest.raises(SeedStationError, match="Input/output error"):
+        add_answers(session, [HEALTHY])
+    gc.collect()
+    assert (session.path.read_bytes(), transactions[0]()) == (before, None)

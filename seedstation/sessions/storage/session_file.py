@@ -122,6 +122,9 @@ class SessionFile:
                     transaction.abandon()
                     transaction.raise_any_failure()
                     raise
+                finally:
+                    # Its traceback leads back here through HDF5, unseen by the collector, and would crash the exit.
+                    transaction.failure = None
         except OSError as error:
             raise unwritable(self.path, error) from error
         self.contents.places.update(places)
