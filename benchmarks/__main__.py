@@ -34,6 +34,7 @@ BENCHMARKS = {
     "window-plots": ("window.plots", BOTH),
     "window-photos": ("window.photos", BOTH),
     "window-training": ("window.training", DAY),
+    "window-photo-training": ("window.photo_training", DAY),
 }
 
 

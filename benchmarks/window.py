@@ -155,15 +155,23 @@ def plots(bench: Bench) -> Iterator[Figure]:
 
 
 def training(bench: Bench) -> Iterator[Figure]:
-    references = bench.references()
+    return _train(bench.references(), "360 references", {"auto": 60, "eca-densenet": 180})
+
+
+def photo_training(bench: Bench) -> Iterator[Figure]:
+    return _train(bench.photo_references(), "the reference photos", {"auto": 300})
+
+
+def _train(references: Path, title: str, most_seconds: dict[str, int]) -> Iterator[Figure]:
+    """The peak memory is the window's alone, without the child process that trains."""
     desk = TimedDesk()
-    desk.step("opening the method maker", partial(desk.click, "Make a method"))
-    yield desk.step("Import 360 references", partial(desk.drop, references))
+    desk.step("opening the developer's page", partial(desk.click, "Make a method"))
+    yield desk.step(f"Import {title}", partial(desk.drop, references))
     yield desk.step("Check their health", partial(desk.click, "Next: check their health"))
     desk.step("opening the Train page", partial(desk.click, "Next: train"))
-    developer = desk.window.developer_page
-    for model, most in (("auto", 60), ("eca-densenet", 180)):
-        developer.training.form.model.setCurrentIndex(developer.training.form.model.findData(model))
+    models = desk.window.developer_page.training.form.model
+    for model, most in most_seconds.items():
+        models.setCurrentIndex(models.findData(model))
         yield desk.step(f"Train {model}", partial(desk.click, "Train"), most)
         desk.step("saving the method", partial(desk.click, "Save to the station's methods"))
         desk.tab("3  Train")

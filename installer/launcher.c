@@ -4,6 +4,7 @@
 #include <pathcch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <wchar.h>
 
 #define LONGEST_PATH 32768
 
@@ -31,6 +32,8 @@ int wmain(int count, wchar_t **given) {
 
     wchar_t **arguments = calloc(count + 4, sizeof *arguments);
     if (!py_main || !arguments) return fail();
+    /* Training runs in a child process, which multiprocessing starts as if this program were python.exe. */
+    if (!wcscmp(given[count - 1], L"--multiprocessing-fork")) return py_main(count, given);
     arguments[0] = given[0];
     arguments[1] = L"-I";
     arguments[2] = L"-m";

@@ -6,9 +6,9 @@ import re
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO, TypeVar
 
@@ -18,6 +18,7 @@ from seedstation.common.errors import SeedStationError
 
 # A virus scanner or indexer on Windows holds a fresh file for a moment.
 RETRY_PAUSES = (0.02, 0.05, 0.1, 0.25, 0.5, 1.0)
+ABANDONED_SECONDS = 600  # no file that is still being written stays unchanged for so long
 
 Outcome = TypeVar("Outcome")
 
@@ -51,6 +52,14 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise SeedStationError("file.not_written", path=path, system_error=error.strerror) from error
+
+
+def remove_abandoned(folder: Path) -> None:
+    """The temporary files of `replacing` that a killed process has left."""
+    for path in folder.glob(".*.tmp"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > ABANDONED_SECONDS:
+                path.unlink()
 
 
 def patiently(attempt: Callable[[], Outcome]) -> Outcome:
@@ -95,11 +104,11 @@ class SourceFile:
 
     path: str
     sha256: str
-    fetch: Callable[[], bytes] = field(repr=False)
+    fetch: Callable[[], bytes] = field(repr=False)  # no lambda: references are pickled for the training process
 
     @classmethod
     def holding(cls, path: str, content: bytes) -> "SourceFile":
-        return cls(path, hashlib.sha256(content).hexdigest(), lambda: content)
+        return cls(path, hashlib.sha256(content).hexdigest(), partial(bytes, content))
 
     @cached_property
     def name(self) -> str:

@@ -44,10 +44,13 @@ class Progress:
         self, fraction: float, message: str = "", point: CurvePoint | None = None, findings: tuple[Finding, ...] = ()
     ) -> None:
         """Tell the listener how far this part is. Raises Cancelled once the user has asked to stop."""
-        if self.cancel is not None and self.cancel.is_set():
-            raise Cancelled
+        self.check_cancelled()
         if self.listener is not None:
             self.listener(Update(self._overall(fraction), message, point, findings))
+
+    def check_cancelled(self) -> None:
+        if self.cancel is not None and self.cancel.is_set():
+            raise Cancelled
 
     def part(self, start: float, end: float) -> "Progress":
         """Progress for a step that takes the given share of this one."""

@@ -7,12 +7,14 @@ half soaked, or have only begun to mould.
 import shutil
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from seedstation.certificates.issuing import issue
 from seedstation.common.arrays import Floats
+from seedstation.common.child_process import in_child_process
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import SILENT, Progress
 from seedstation.instruments.formats import details
@@ -129,7 +131,7 @@ def _make(example: Example, references_a_class: int, progress: Progress) -> None
     _write_lot(example.lot, random)
 
     references = gather_references(example.references, scans_per_sample=SCANS, progress=progress.part(0.1, 0.15))
-    method = train(references.samples, OPTIONS, progress.part(0.15, 0.85))
+    method = in_child_process(partial(train, references.samples, OPTIONS), progress.part(0.15, 0.85))
     method.save(example.method)
 
     samples = gather_samples([example.lot], scans_per_sample=SCANS).samples

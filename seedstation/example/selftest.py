@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from importlib import import_module
 from importlib.metadata import distributions
 from pathlib import Path
@@ -22,8 +23,10 @@ from PIL import Image
 
 from seedstation import __version__
 from seedstation.common.arrays import Floats
+from seedstation.common.child_process import in_child_process
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
+from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message, joined, verbatim
 from seedstation.example import demo
 from seedstation.instruments.formats import details
@@ -180,6 +183,11 @@ def _expect(holds: object, otherwise: Message) -> None:
         raise SeedStationError(otherwise)
 
 
+def _load(libraries: Sequence[str], _progress: Progress) -> None:
+    for name in libraries:
+        import_module(name)
+
+
 class _Run:
     """Each check returns what it saw. It imports its own libraries, so that a broken one fails only that check."""
 
@@ -191,9 +199,8 @@ class _Run:
         self._method: Method | None = None
 
     def libraries(self) -> str:
-        for name in LIBRARIES:
-            import_module(name)
-        return "The libraries for the window, the file formats and the classical models load."
+        in_child_process(partial(_load, LIBRARIES), SILENT)
+        return "A child process starts, as for training, and loads the libraries for the window, formats and models."
 
     def importing(self) -> str:
         references, lot = self._folder / "references", self._folder / "lot"

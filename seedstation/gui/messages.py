@@ -57,8 +57,7 @@ def say_saved(path: Path) -> None:
 def explain(error: BaseException) -> Announcement:
     if isinstance(error, SeedStationError):
         return Announcement(Severity.FAILURE, error.cause, error.remedy)
-    # torch's error is known by name, because importing torch takes seconds.
-    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
+    if isinstance(error, MemoryError):
         return Announcement(
             Severity.FAILURE,
             QCoreApplication.translate("Messages", "The PC or its graphics card ran out of memory."),

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -126,8 +127,7 @@ def open_source(path: Path) -> SourceFile:
     content = _content_of(path)
     if len(content) <= HELD_BYTES:
         return SourceFile.holding(str(path), content)
-    fixed = path.absolute()
-    return SourceFile(str(path), hashlib.sha256(content).hexdigest(), lambda: _content_of(fixed))
+    return SourceFile(str(path), hashlib.sha256(content).hexdigest(), partial(_content_of, path.absolute()))
 
 
 def read_spectra(source: SourceFile) -> list[Spectrum]:

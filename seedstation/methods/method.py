@@ -122,6 +122,10 @@ class Method(ABC):
         self.card = file.card
         self.sha256 = file.sha256
 
+    def __reduce__(self) -> tuple:
+        """It passes from the training process to the window as its file's bytes."""
+        return _restored, (type(self), self.file.content)
+
     def classify(self, samples: Sequence[Sample], progress: Progress = SILENT) -> list[Result]:
         """One result for each sample, in order."""
         if any(sample.kind is not self.card.kind for sample in samples):
@@ -138,3 +142,7 @@ class Method(ABC):
     @abstractmethod
     def reproduces_stored_cases(self) -> bool:
         """Whether this PC gives the answers that the training PC stored."""
+
+
+def _restored(kind: type[Method], content: bytes) -> Method:
+    return kind(unpack(content))

@@ -1,14 +1,16 @@
-"""Method making in the window, kept on disk so that closing, cancelling or a crash loses no training."""
+"""The window's trainings and comparisons: run in a child process, and kept on disk so that no stop loses them."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
+from seedstation.common.child_process import in_child_process
 from seedstation.common.errors import Finding, SeedStationError, Severity
-from seedstation.common.files import station_home, write_atomically
+from seedstation.common.files import remove_abandoned, station_home, write_atomically
 from seedstation.common.progress import Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.inputs import Inputs
@@ -17,7 +19,6 @@ from seedstation.instruments.samples import Sample
 from seedstation.methods.comparison.contenders import Comparison, ComparisonOptions
 from seedstation.methods.method import SUFFIX, Method
 from seedstation.methods.neural.checkpoints import discard_checkpoints
-from seedstation.methods.neural.preloading import preload_torch
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
 from seedstation.spectra.spectrum import Unit
@@ -61,9 +62,8 @@ class Training:
 def train_resumably(training: Training, samples: Sequence[Sample], progress: Progress) -> Method:
     """The same training, started again, carries on from its networks' checkpoints."""
     write_atomically(_note_path(), msgspec.json.encode(training, enc_hook=str))
-    if _needs_torch(samples, training.options):
-        preload_torch()
-    method = train(samples, replace(training.options, checkpoints=_folder()), progress)
+    options = replace(training.options, checkpoints=_folder())
+    method = in_child_process(partial(train, samples, options), progress)
     _keep_spare(unsaved_method_path(), method.file.content)
     discard_unfinished_training()
     return method
@@ -79,6 +79,7 @@ def unfinished_training() -> Training | None:
 def discard_unfinished_training() -> None:
     _note_path().unlink(missing_ok=True)
     discard_checkpoints(_folder())
+    remove_abandoned(_folder())
 
 
 def unsaved_method_path() -> Path:
@@ -94,10 +95,7 @@ def forget_if_unsaved(method: Method) -> None:
 
 
 def compare_and_keep(samples: Sequence[Sample], options: ComparisonOptions, progress: Progress) -> Comparison:
-    from seedstation.methods.comparison.comparing import compare
-
-    preload_torch()
-    comparison = compare(samples, options, progress)
+    comparison = in_child_process(partial(_compare, samples, options), progress)
     _keep_spare(unsaved_comparison_path(), msgspec.msgpack.encode(comparison))
     return comparison
 
@@ -113,10 +111,10 @@ def unsaved_comparison() -> Comparison:
         raise SeedStationError("comparison.last_unreadable") from error
 
 
-def _needs_torch(samples: Sequence[Sample], options: TrainingOptions) -> bool:
-    from seedstation.methods.spectral.learners import trains_network
+def _compare(samples: Sequence[Sample], options: ComparisonOptions, progress: Progress) -> Comparison:
+    from seedstation.methods.comparison.comparing import compare  # only the child needs its libraries
 
-    return any(sample.photo for sample in samples) or trains_network(options)
+    return compare(samples, options, progress)
 
 
 def _keep_spare(path: Path, content: bytes) -> None:

@@ -23,7 +23,7 @@ def test_an_uncaught_error_is_shown_and_logged_with_its_trace(messages):
 
 
 def test_running_out_of_gpu_memory_has_a_cause_and_a_remedy():
-    message = explain(type("OutOfMemoryError", (RuntimeError,), {})("CUDA out of memory"))
+    message = explain(MemoryError("CUDA out of memory"))
     assert "ran out of memory" in message.cause
     assert message.remedy
     assert message.fault is None

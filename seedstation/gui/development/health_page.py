@@ -1,17 +1,21 @@
 """What is doubtful about the references, before any time goes into training."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from seedstation.common.child_process import in_child_process
 from seedstation.common.errors import Finding, Severity
+from seedstation.common.progress import Progress
 from seedstation.gui.development.page_parts import ReadyReferences, ReferenceViewer, footer
 from seedstation.gui.jobs import Job, Jobs
 from seedstation.gui.messages import report_error
 from seedstation.gui.notices import FindingsList, Notice, ProgressStrip
 from seedstation.gui.widgets import STRETCH, button, column, row
+from seedstation.instruments.samples import Kind
 from seedstation.methods.training import check_references
 
 
@@ -64,12 +68,11 @@ class HealthPage(QWidget):
         self.notice.say(
             Severity.NOTE, self.tr("Looking for duplicates, outliers, wrong labels and classes that are too small…")
         )
-        self._job = self._jobs.latest(
-            self,
-            lambda progress: check_references(references.samples, progress, references.weights),
-            self._show,
-            self._refuse,
-        )
+        check: Callable[[Progress], Sequence[Finding]]
+        check = partial(check_references, references.samples, weights=references.weights)
+        if references.kind is Kind.PHOTOS:  # which takes torch
+            check = partial(in_child_process, check)
+        self._job = self._jobs.latest(self, check, self._show, self._refuse)
         self._job.finished.connect(self._notice_cancelling)
         self.strip.follow(self._job, self.tr("Checking"))
 

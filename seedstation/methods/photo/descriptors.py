@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from seedstation.common.arrays import Arrays, Floats
 from seedstation.common.errors import SeedStationError
-from seedstation.common.files import station_home
+from seedstation.common.files import remove_abandoned, station_home
 from seedstation.common.progress import Progress, in_threads
 from seedstation.instruments.samples import Sample
 from seedstation.methods.neural.checkpoints import SUFFIX, Checkpoint
@@ -181,6 +181,7 @@ class FeatureCache:
 
     def trim(self) -> None:
         """Keeps what was used last."""
+        remove_abandoned(self._folder)
         with suppress(OSError):  # another training may be trimming too
             total = 0
             for path in sorted(self._folder.glob(f"*{SUFFIX}"), key=os.path.getmtime, reverse=True):

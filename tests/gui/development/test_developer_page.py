@@ -1,22 +1,58 @@
-import threading
+import multiprocessing
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from seedstation.common.progress import CurvePoint
 from seedstation.gui import dialogs
 from seedstation.gui.development.developer_page import DeveloperPage
 from seedstation.methods import unfinished
 from seedstation.methods.library import library_methods, load_method
 from seedstation.spectra.preprocessing import Crop, Snv
+from tests.support import child_work
 from tests.support.methods import AXIS, CLASSES, reference_samples, write_samples
 from tests.support.pdfs import page_texts
 from tests.support.photos import tiny_weights, write_photos
 from tests.support.plots import keys_of, shown
 
 MISLABELLED = "dry mouldy 03"
+
+WITHOUT_TORCH = """
+import sys
+from pathlib import Path
+from PySide6.QtWidgets import QApplication
+from seedstation.methods import unfinished
+from tests.support import child_work
+from tests.support.window import Desk
+
+scans, photos, weights = map(Path, sys.argv[1:])
+unfinished.train = child_work.train_briefly
+application, desk = QApplication([]), Desk()
+desk.click("Make a method")
+developer = desk.window.developer_page
+
+desk.drop(scans)
+desk.tab("3  Train")
+developer.training.form.model.setCurrentText("ECA-DenseNet")
+desk.click("Train")
+print(developer.validation.method.card.model, "with curves:", not developer.training.curves.plots[0].empty)
+
+desk.drop(photos)
+desk.click("Pretrained weights from a folder…", weights)
+desk.click("Next: check their health")
+assert "could not be checked" not in desk.text()
+desk.click("Next: train")
+desk.click("Train")
+print("photos:", *developer.validation.method.card.classes)
+mistakes = developer.validation.view.mistakes
+assert mistakes.viewer.gallery.model().rowCount() == len(mistakes.table.rows) > 0
+print("imported:", *{"torch", "onnx"} & set(sys.modules))
+desk.close()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -122,17 +158,12 @@ def test_a_folder_without_references_is_explained(open_page, settle, tmp_path, m
 
 
 def test_a_cancelled_training_is_resumed_in_a_new_window_as_it_was_set(developer, open_page, click, qtbot, monkeypatch):
-    def endless(_samples, _options, progress):
-        for epoch in range(10**6):
-            progress.report(0.5, "Training", CurvePoint("network", epoch, {"loss": 1 / (epoch + 1)}))
-            threading.Event().wait(0.01)
-
     developer.use_steps([Snv()])
     developer.training.form.name.setText("Tea 2027")
     developer.references.leave_out([MISLABELLED])
     qtbot.waitUntil(developer.training.train_button.isEnabled, timeout=30_000)
     with monkeypatch.context() as patched:
-        patched.setattr(unfinished, "train", endless)
+        patched.setattr(unfinished, "train", child_work.hang)
         developer.training.train_button.click()
         qtbot.waitUntil(
             lambda: (
@@ -143,6 +174,7 @@ def test_a_cancelled_training_is_resumed_in_a_new_window_as_it_was_set(developer
         assert developer.busy
         click(developer.training.strip.cancel_button)
     assert developer.validation.method is None
+    assert not multiprocessing.active_children()
     assert "Tea 2027" in developer.leftovers.label.text()
 
     again = open_page()
@@ -151,6 +183,30 @@ def test_a_cancelled_training_is_resumed_in_a_new_window_as_it_was_set(developer
     assert (method.card.name, method.card.model, method.steps) == ("Tea 2027", "pls-da", (Snv(),))
     assert sum(method.card.reference_counts) == 59
     assert unfinished.unfinished_training() is None
+
+
+def test_a_crash_costs_only_that_training(developer, click, monkeypatch, messages):
+    with monkeypatch.context() as patched:
+        patched.setattr(unfinished, "train", child_work.crash)
+        assert train(developer, click) is None
+    assert "crashed" in messages[-1].cause and messages[-1].remedy
+    click(developer.leftovers.take_button)
+    assert developer.validation.method.card.classes == CLASSES
+
+
+def test_a_training_that_is_refused_says_why(developer, click, qtbot, messages):
+    developer.references.leave_out([each.name for each in reference_samples() if each.label != CLASSES[0]])
+    qtbot.waitUntil(developer.training.train_button.isEnabled, timeout=30_000)
+    assert train(developer, click) is None
+    assert "these have 1" in messages[-1].cause and messages[-1].fault is None
+
+
+def test_the_window_imports_no_torch_to_check_photos_or_train_networks(folder, tmp_path):
+    command = [sys.executable, "-c", WITHOUT_TORCH, folder, write_photos(tmp_path), tiny_weights()]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[3])
+    assert done.stdout.splitlines() == ["eca-densenet with curves: True", "photos: amber olive", "imported:"], (
+        done.stderr
+    )
 
 
 def test_a_method_that_was_not_saved_is_offered_by_the_next_window(developer, open_page, click):
@@ -181,18 +237,3 @@ def test_models_are_compared_kept_and_saved(developer, open_page, click, settle,
     monkeypatch.setattr(dialogs, "open_folder", lambda *_: tmp_path)
     click(again.comparison.save_button)
     assert "70/30" in page_texts(next(tmp_path.glob("*/comparison.pdf")).read_bytes())[0]
-
-
-def test_a_method_for_photos_is_made_the_same_way(open_page, click, settle, tmp_path, monkeypatch):
-    write_photos(tmp_path)
-    developer = open_page()
-    developer.open_references(tmp_path)
-    settle()
-    monkeypatch.setattr(dialogs, "open_folder", lambda *_: tiny_weights())
-    click(developer.references.weights_button)
-    click(developer.references.next_button)
-    click(developer.health.next_button)
-    click(developer.training.train_button)
-    mistakes = developer.validation.view.mistakes
-    assert developer.validation.method.card.classes == ("amber", "olive")
-    assert mistakes.viewer.gallery.model().rowCount() == len(mistakes.table.rows) > 0
