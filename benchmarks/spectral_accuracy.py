@@ -19,11 +19,12 @@ import numpy as np
 from seedstation.common.progress import SILENT
 from seedstation.instruments.intake import gather_references
 from seedstation.instruments.samples import Kind, Sample
-from seedstation.methods.comparison.contenders import ComparisonOptions, Split
+from seedstation.methods.comparison.contenders import ComparisonOptions
 from seedstation.methods.comparison.spectral_contenders import spectral_benchmark
 from seedstation.methods.metrics import calibration_error
 from seedstation.methods.options import MODELS, TrainingOptions
 from seedstation.methods.results import Result, Verdict
+from seedstation.methods.splits import Split
 from seedstation.methods.training import train
 from seedstation.spectra.spectrum import Unit
 

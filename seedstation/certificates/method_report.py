@@ -30,6 +30,7 @@ from seedstation.sessions.laboratory import load_laboratory
 NOT_STATED = "not stated"
 WIDEST_MATRIX = 12  # classes side by side; more continue in a further table
 
+MOST_INSTRUMENTS = 5
 MOST_LISTED = 200  # findings, and misclassified references
 CONFIDENCE_BANDS = ((0.0, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 0.99), (0.99, 1.0))
 
@@ -52,6 +53,14 @@ def method_facts(card: MethodCard) -> list[tuple[str, str]]:
         ("Trained", f"{card.created.astimezone():%Y-%m-%d} with {card.software} (--model {card.model})"),
         ("Validation", card.validation.design),
     ]
+
+
+def _identity(card: MethodCard) -> list[tuple[str, str]]:
+    version = str(card.version)
+    if parent := card.parent:
+        version += f", made from {parent.name}, version {parent.version} (SHA-256 {parent.sha256[:12]})"
+    instruments = "; ".join(each.describe() for each in card.instruments[:MOST_INSTRUMENTS]) or NOT_STATED
+    return [("Version", version), *([("Instrument", instruments)] if card.kind is Kind.SPECTRA else [])]
 
 
 def accuracy_sentence(card: MethodCard) -> str:
@@ -118,7 +127,7 @@ def method_report(card: MethodCard, paper: str = "A4") -> bytes:
     ]
     story = [
         text("Method validation report", TITLE),
-        facts([*method_facts(card), ("Random seed", str(card.seed))]),
+        facts([*method_facts(card), *_identity(card), ("Random seed", str(card.seed))]),
         box([[[text(accuracy_sentence(card), STRONG), text(card.rule.guarantee)]]], [1]),
         *heading("Figures of merit"),
         text("These count the most probable class of every held-out sample, whatever its verdict."),

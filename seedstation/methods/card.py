@@ -1,14 +1,18 @@
 """All that a session or a certificate needs to know of a method, without running it."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from seedstation.common.errors import Finding, upgrade_findings
-from seedstation.instruments.samples import Kind
+from seedstation.instruments.formats import details
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.decision import DecisionRule
 from seedstation.methods.metrics import Metrics
 from seedstation.methods.results import Verdict
+from seedstation.spectra.spectrum import Spectrum, point_spacing
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,50 @@ class Validation:
 
 
 @dataclass(frozen=True)
+class Instrument:
+    """A spectrometer and its settings, as far as its files state them."""
+
+    model: str = ""  # with its make
+    serial: str = ""
+    resolution: float | None = None  # cm⁻¹
+    point_spacing: float | None = None  # cm⁻¹, to three figures
+
+    @classmethod
+    def of(cls, spectrum: Spectrum) -> "Instrument":
+        stated, resolution = spectrum.details, details.figure(spectrum.details.get(details.RESOLUTION))
+        return cls(
+            stated.get(details.INSTRUMENT, ""),
+            stated.get(details.SERIAL, ""),
+            float(resolution) if resolution else None,
+            float(f"{abs(point_spacing(spectrum.wavenumbers)):.3g}"),
+        )
+
+    def describe(self) -> str:
+        parts = [
+            self.model or "make not stated",
+            self.serial and f"serial {self.serial}",
+            self.resolution and f"resolution {self.resolution:g} cm⁻¹",
+            self.point_spacing and f"points {self.point_spacing:g} cm⁻¹ apart",
+        ]
+        return ", ".join(str(part) for part in parts if part)
+
+
+def instruments_of(samples: Iterable[Sample]) -> tuple[Instrument, ...]:
+    """The one that measured most scans first."""
+    counts = Counter(Instrument.of(scan.spectrum) for sample in samples for scan in sample.scans)
+    return tuple(instrument for instrument, _ in counts.most_common())
+
+
+@dataclass(frozen=True)
+class Parent:
+    """The method that another was made from."""
+
+    name: str
+    version: int
+    sha256: str
+
+
+@dataclass(frozen=True)
 class MethodCard:
     name: str
     kind: Kind
@@ -68,6 +116,9 @@ class MethodCard:
     created: datetime
     software: str
     simulated: bool
+    version: int = 1
+    parent: Parent | None = None
+    instruments: tuple[Instrument, ...] = ()  # that it is for, the main one first; none for photos or in format 1
 
     @property
     def classes(self) -> tuple[str, ...]:

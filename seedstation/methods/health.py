@@ -15,7 +15,7 @@ from seedstation.methods.kernel_ridge import quick_held_out_scores
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.references import References
 
-TWIN_SHARE = 0.03  # of the usual distance to the nearest other reference
+DUPLICATE_SHARE = 0.03  # of the usual distance to the nearest other reference
 OUTLIER_MULTIPLE = 3.0  # of the usual distance to the nearest reference of another group
 MISLABELLED_PROBABILITY = 0.9  # of another class
 CONFOUNDED_SHARE = 0.9
@@ -37,14 +37,14 @@ def health_findings(references: References, features: Floats, error_rate: float)
     )
 
 
-def twins(features: Floats) -> list[tuple[int, int]]:
-    """Pairs so alike that one must be a copy of the other, such as a scan saved again after scaling."""
+def near_duplicates(features: Floats) -> list[tuple[int, int]]:
+    """Pairs of rows of (samples, features) so alike that one must be a copy, such as a scan saved after scaling."""
     if len(features) < 3:
         return []
     centred = features - features.mean(axis=0)
     nearest, distances = _nearest(centred, np.arange(len(features)))
     # The second term catches copies even when most references are copies.
-    close = distances <= max(TWIN_SHARE * np.median(distances), 1e-4 * np.sqrt(centred.var(axis=0).sum()))
+    close = distances <= max(DUPLICATE_SHARE * np.median(distances), 1e-4 * np.sqrt(centred.var(axis=0).sum()))
     pairs = np.sort(np.column_stack([np.flatnonzero(close), nearest[close]]), axis=1)
     return sorted(set(map(tuple, pairs.tolist())))
 
@@ -93,7 +93,7 @@ def _confounded_classes(references: References) -> Iterator[Finding]:
 
 
 def _duplicates(references: References, features: Floats) -> Iterator[Finding]:
-    for first, second in twins(features):
+    for first, second in near_duplicates(features):
         original, copy = references.samples[first], references.samples[second]
         if original.label == copy.label:
             message = Message("health.twin", original=original.name)
@@ -115,6 +115,7 @@ def _outliers(references: References, features: Floats) -> Iterator[Finding]:
 
 
 def _mislabelled(references: References, features: Floats) -> Iterator[Finding]:
+    """Confident disagreement with a leave-one-group-out ridge classifier."""
     scores = quick_held_out_scores(features, references.labels, references.groups, len(references.classes))
     temperature = fit_temperature(scores, references.labels, len(np.unique(references.groups)))
     probabilities = np.exp(log_softmax(scores / temperature))

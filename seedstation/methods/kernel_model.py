@@ -1,4 +1,7 @@
-"""A sum of linear and RBF kernel models, each on one rescaled view of the samples. Classifying needs no more."""
+"""A sum of linear and RBF kernel models, each on one rescaled view of the samples. Classifying needs no more.
+
+`features` is (samples, features), without a unit. Scores are (samples, classes).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +45,10 @@ class Projection:
 
 
 def fit_projection(features: Floats, scaling: str, nuisances: Floats | None = None) -> Projection:
-    """Scaled so that the references' mean squared length is 1, and blind to each row of `nuisances`."""
+    """Regularised ZCA whitening, with external parameter orthogonalisation (EPO, Roger et al. 2003).
+
+    `nuisances` is (directions, features): the result is blind to each. The references' mean squared length becomes 1.
+    """
     standardised, floor = SCALINGS[scaling]
     centre, deviation = features.mean(axis=0), features.std(axis=0)
     # A feature that hardly varies in the references must not be blown up when it does vary in use.
@@ -63,7 +69,7 @@ def root_mean_length(rows: Floats) -> float:
 
 
 def principal_components(centred: Floats, count: int = MAX_COMPONENTS) -> tuple[Floats, Floats]:
-    """The leading directions, a row each, and their variances. Worked on the smaller of the two Gram matrices."""
+    """PCA: the leading loadings, (components, features), and their variances. From the smaller Gram matrix."""
     wide = centred.shape[0] < centred.shape[1]
     energies, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
     energies, vectors = energies[::-1][:count], vectors[:, ::-1][:, :count]
@@ -74,11 +80,12 @@ def principal_components(centred: Floats, count: int = MAX_COMPONENTS) -> tuple[
 
 
 def damping(variances: Floats, floor: float) -> Floats:
-    """The share to remove of each direction so that none keeps a variance above `floor`."""
+    """The share to remove of each component, (components,), so that none keeps a variance above `floor`."""
     return 1 - np.sqrt(floor / (variances + floor))
 
 
 def squared_distances(rows: Floats, others: Floats) -> Floats:
+    """Squared Euclidean distances, (rows, others)."""
     lengths = np.einsum("ij,ij->i", rows, rows)[:, None] + np.einsum("ij,ij->i", others, others)
     return np.maximum(lengths - 2 * rows @ others.T, 0)
 
@@ -135,7 +142,7 @@ class KernelModel:
         return sum((member.scores(views[member.view]) for member in self.members), self.bias)
 
     def contributions(self, views: "Views", classes: Integers, rivals: Integers) -> dict[int, Floats]:
-        """For each view, how much each feature's departure from the references' mean favours class over rival."""
+        """Gradient × input for each view, (samples, features): what favours each sample's class over its rival."""
         one_hot = np.eye(len(self.bias))
         contrast = one_hot[classes] - one_hot[rivals]
         found: dict[int, Floats] = {}

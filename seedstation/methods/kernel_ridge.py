@@ -1,4 +1,7 @@
-"""Kernel ridge regression on class indicators: leave-one-group-out answers in closed form, and a blend of them."""
+"""Kernel ridge regression on class indicators: leave-one-group-out answers in closed form, and a blend of them.
+
+`labels` and `groups` are (samples,). A kernel is (samples, samples); scores and duals are (samples, classes).
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -57,7 +60,7 @@ class Ridge:
         self.blocks = [np.stack([rows for rows in members if len(rows) == size]) for size in sizes]
 
     def tuned(self, kernel: Floats) -> Solution:
-        """With the penalty that gives the least held-out squared error. Overwrites the kernel."""
+        """With the penalty of least PRESS, by block leave-one-out (An et al. 2007). Overwrites the kernel."""
         energies, vectors = np.linalg.eigh(self._completed(kernel))
         inverses = 1 / (np.maximum(energies, 0) + PENALTIES[:, None])
         duals = vectors @ (inverses[:, :, None] * (vectors.T @ self.targets))
@@ -88,7 +91,7 @@ class Ridge:
 
 
 def quick_held_out_scores(features: Floats, labels: Integers, groups: Integers, class_count: int) -> Floats:
-    """One linear model's scores for each sample, without that sample's group. For screening, not for figures."""
+    """Linear ridge regression's leave-one-group-out scores, from (samples, features). For screening, not figures."""
     ridge = Ridge(labels, groups, class_count)
     projected = fit_projection(features, "leading components damped")(features)
     with_intercept = np.column_stack([projected, np.full(len(labels), np.sqrt(INTERCEPT))])
@@ -112,7 +115,7 @@ class Blend:
 
 
 def blend(scores: Floats, labels: Integers, groups: Integers, most: int) -> Blend:
-    """`scores` is models × samples × classes.
+    """Model averaging by exponential weights of held-out log loss. `scores` is (models, samples, classes).
 
     A few hundred references cannot tell the best model from the next twenty, so all that might be best share.
     """
@@ -136,7 +139,10 @@ def blend(scores: Floats, labels: Integers, groups: Integers, most: int) -> Blen
 
 
 def _mixing(logits: Floats, labels: Integers) -> tuple[Floats, Floats]:
-    """Least squares shortchanges small classes and those between others; a logistic correction gives it back."""
+    """Matrix scaling (Guo et al. 2017): a (classes, classes) matrix and a (classes,) bias.
+
+    Least squares shortchanges small classes and those between others, and this gives it back.
+    """
     from scipy.optimize import minimize
 
     class_count, spread = logits.shape[1], logits.std() or 1.0
@@ -249,7 +255,7 @@ def _kernel(projected: Floats, gamma: float) -> Floats:
 
 
 def _emphasis(projected: Floats, ridge: Ridge) -> Floats:
-    """Found in rounds, each on the features as the last one stressed them, and each trusted less."""
+    """A weight for each feature, (features,). Found in rounds, each on the last one's weights and each trusted less."""
     emphasis = np.ones(projected.shape[1])
     for power in EMPHASIS_POWERS:
         emphasis = emphasis * _relevance(projected * emphasis, ridge) ** power
@@ -258,7 +264,7 @@ def _emphasis(projected: Floats, ridge: Ridge) -> Floats:
 
 
 def _relevance(projected: Floats, ridge: Ridge) -> Floats:
-    """The mean squared slope of a pilot model's answers along each stretch of the features."""
+    """Sensitivity analysis, (features,): the mean squared slope of a pilot model's scores, smoothed over neighbours."""
     from scipy.ndimage import gaussian_filter1d
 
     kernel = _kernel(projected, PILOT_GAMMA)

@@ -7,18 +7,19 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 import numpy as np
 
-from seedstation.common.arrays import Arrays, Floats
+from seedstation.common.arrays import Arrays, Floats, unnest
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import check_output, write_atomically
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
-from seedstation.instruments.samples import Sample
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.card import MethodCard, upgrade_card
 from seedstation.methods.results import Result
 
@@ -27,6 +28,21 @@ SUFFIX = ".method"
 MAX_BYTES = 2 * 1024**3
 
 Settings = TypeVar("Settings")
+
+
+class ModelType(StrEnum):
+    """Says which code restores a model from the file's arrays."""
+
+    KERNELS = "kernels"  # auto's blend, PLS-DA and the SVM
+    NETWORK = "network"
+    PLAIN_NETWORK = "plain network"  # for spectra, on the paper's one channel
+    COMMITTEE = "committee"
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    type: ModelType
+    members: tuple["StoredModel", ...] = ()  # of a committee
 
 
 @dataclass(frozen=True)
@@ -63,9 +79,11 @@ def unpack(content: bytes) -> MethodFile:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             card = _read_card(archive)
-            names = _header(archive).arrays
-            arrays = {name: np.load(io.BytesIO(archive.read(f"arrays/{name}.npy"))) for name in names}
-            return MethodFile(content, hashlib.sha256(content).hexdigest(), card, archive.read("settings.json"), arrays)
+            header, settings = _header(archive), archive.read("settings.json")
+            arrays = {name: np.load(io.BytesIO(archive.read(f"arrays/{name}.npy"))) for name in header.arrays}
+            if header.format_version == 1:
+                settings = _upgraded_settings(settings, card.kind, arrays)
+            return MethodFile(content, hashlib.sha256(content).hexdigest(), card, settings, arrays)
     except _DAMAGE as error:
         raise damaged() from error
 
@@ -98,6 +116,25 @@ _DAMAGE = (
 
 def _header(archive: zipfile.ZipFile) -> _Header:
     return msgspec.json.decode(archive.read("format.json"), type=_Header)
+
+
+def _upgraded_settings(settings_json: bytes, kind: Kind, arrays: Arrays) -> bytes:
+    """Format 1 does not state its model's type, which shows in what it stored."""
+
+    def spectral(own: Arrays) -> StoredModel:
+        if "weights" in own:
+            members = (spectral(unnest(str(number), own)) for number in range(len(own["weights"])))
+            return StoredModel(ModelType.COMMITTEE, tuple(members))
+        if "graph" in own:
+            return StoredModel(ModelType.NETWORK if "input/width" in own else ModelType.PLAIN_NETWORK)
+        return StoredModel(ModelType.KERNELS)
+
+    settings = msgspec.json.decode(settings_json)
+    if kind is Kind.PHOTOS:
+        settings["model"] = StoredModel(ModelType.KERNELS if settings["views"] else ModelType.NETWORK)
+    else:
+        settings["model"] = spectral(unnest("model", arrays))
+    return msgspec.json.encode(settings)
 
 
 def _read_card(archive: zipfile.ZipFile) -> MethodCard:

@@ -10,7 +10,7 @@ CONFIDENCE = 0.95
 
 
 def upper_limit(count: float, total: float, confidence: float = CONFIDENCE) -> float:
-    """One-sided."""
+    """The one-sided Clopper-Pearson limit of the share `count` / `total`, from 0 to 1."""
     from scipy.special import betaincinv
 
     return float(betaincinv(count + 1, total - count, confidence)) if count < total else 1.0
@@ -21,7 +21,7 @@ def lower_limit(count: float, total: float, confidence: float = CONFIDENCE) -> f
 
 
 def both_limits(count: float, total: float) -> tuple[float, float]:
-    """Two-sided."""
+    """The two-sided Clopper-Pearson interval, at 95 %."""
     each_side = (1 + CONFIDENCE) / 2
     return lower_limit(count, total, each_side), upper_limit(count, total, each_side)
 
@@ -50,12 +50,14 @@ class Metrics:
 
 
 def measure(labels: Integers, answers: Integers, groups: Integers, class_count: int) -> Metrics:
+    """Each argument is (samples,): the true class, the answer and the group, as numbers."""
     confusion = np.zeros((class_count, class_count), dtype=np.int64)
     np.add.at(confusion, (labels, answers), 1)
     return from_confusion(confusion, _accuracy_interval(labels == answers, groups))
 
 
 def from_confusion(confusion: np.ndarray, accuracy_interval: tuple[float, float] = (0.0, 1.0)) -> Metrics:
+    """`confusion` is (true class, answer). Kappa is Cohen's, and MCC is Gorodkin's for several classes."""
     right, actual, answered = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
     total = float(confusion.sum())
     rates = np.stack([_ratio(right, answered), _ratio(right, actual), _ratio(2 * right, actual + answered)], axis=1)
@@ -74,7 +76,7 @@ def from_confusion(confusion: np.ndarray, accuracy_interval: tuple[float, float]
 
 
 def calibration_error(confidences: Floats, right: np.ndarray) -> float:
-    """Expected calibration error over ten equal bins of confidence."""
+    """Expected calibration error (Naeini et al. 2015) over ten equal bins. Both arguments are (samples,)."""
     bins = np.minimum((confidences * 10).astype(int), 9)
     return float(np.abs(np.bincount(bins, confidences - right)).sum() / len(confidences))
 
@@ -84,7 +86,7 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> Floats:
 
 
 def _accuracy_interval(right: np.ndarray, groups: Integers) -> tuple[float, float]:
-    """A bootstrap over groups, widened to the exact binomial interval, which a run without errors needs."""
+    """A cluster bootstrap over groups, widened to the Clopper-Pearson interval, which a run without errors needs."""
     group_numbers = np.unique(groups, return_inverse=True)[1]
     hits, sizes = np.bincount(group_numbers, right), np.bincount(group_numbers)
     drawn = np.random.default_rng(0).integers(len(sizes), size=(1000, len(sizes)))

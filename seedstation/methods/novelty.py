@@ -1,4 +1,7 @@
-"""How far a sample lies from the references, in any features."""
+"""How far a sample lies from the references: a k-nearest-neighbour distance after within-class whitening.
+
+`features` is (samples, features), of any kind. Distances are in the same unit.
+"""
 
 from dataclasses import dataclass
 
@@ -10,7 +13,7 @@ from seedstation.methods.kernel_model import Projection, damping, principal_comp
 NEIGHBOURS = 3
 # Directions in which a class varies count for less, down to this share of all such variance.
 FLOOR = 0.005
-STRAY = 4.0  # times the usual distance from the middle of the class
+OUTLIER = 4.0  # times the usual distance from the middle of the class
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +24,15 @@ class Novelty:
 
     @classmethod
     def fit(cls, features: Floats, labels: Integers, nuisances: Floats | None = None) -> "Novelty":
-        """Moving along a row of `nuisances` adds no distance."""
+        """`labels` is (samples,). Moving along a row of `nuisances`, (directions, features), adds no distance."""
         within = features.astype(np.float64)
         for label in np.unique(labels):
             within[labels == label] -= np.median(within[labels == label], axis=0)
         blind = within[:0] if nuisances is None else np.linalg.qr(nuisances.T)[0].T
         within -= within @ blind.T @ blind
-        # A stray among the references must not make its own direction count as usual.
+        # An outlier among the references must not make its own direction count as usual.
         lengths = np.linalg.norm(within, axis=1)
-        directions, variances = principal_components(within[lengths <= STRAY * np.median(lengths)], count=40)
+        directions, variances = principal_components(within[lengths <= OUTLIER * np.median(lengths)], count=40)
         removed = np.append(np.ones(len(blind)), damping(variances, FLOOR * variances.sum()))
         projection = Projection(
             features.mean(axis=0), np.ones(features.shape[1]), np.vstack([blind, directions]), removed
@@ -42,7 +45,7 @@ class Novelty:
         return cls(projection, arrays["references"].astype(np.float64), arrays["class_sizes"])
 
     def distances(self, features: Floats) -> Floats:
-        """The root mean square distance to the nearest references."""
+        """The root mean square distance to the nearest references, (samples,)."""
         squares = squared_distances(self.projection(features.astype(np.float64)), self.references)
         count = min(NEIGHBOURS, len(self.references))
         nearest = np.sort(np.partition(squares, count - 1, axis=1)[:, :count], axis=1)

@@ -17,7 +17,7 @@ from seedstation.spectra.spectrum import absorbance_on, common_axis
 from seedstation.spectra.summaries import envelope
 
 NO_CLASS = -1
-STRAY_HEIGHT = 3  # times the usual spectrum's, as of a saturated pellet
+OUTLIER_HEIGHT = 3  # times the usual spectrum's, as of a saturated pellet
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Overview:
     spectra: Floats  # absorbance, a row for each sample that covers the axis and was not rejected
     classes: tuple[str, ...]
     labels: Integers  # positions in `classes`, or NO_CLASS
-    lows: Floats  # at each wavenumber, of all but strays that would flatten the rest
+    lows: Floats  # at each wavenumber, of all but outliers that would flatten the rest
     highs: Floats
 
     def envelopes(self) -> dict[int, tuple[Floats, Floats, Floats]]:
@@ -75,7 +75,7 @@ def gather_overview(
     labels = np.array([positions.get(name, NO_CLASS) for _, name in shown])
     rows = rows[: len(shown)]
     heights = np.ptp(rows, axis=1)
-    usual = (heights <= STRAY_HEIGHT * np.median(heights))[:, None]
+    usual = (heights <= OUTLIER_HEIGHT * np.median(heights))[:, None]
     lows, highs = rows.min(axis=0, where=usual, initial=np.inf), rows.max(axis=0, where=usual, initial=-np.inf)
     return Overview(tuple(name for name, _ in shown), axis, rows, classes, labels, lows, highs)
 
@@ -86,7 +86,7 @@ def gather_examples(method: Method | None, samples: Sequence[Sample], selected: 
     examples = gather_overview([samples[at] for at in positions], axis=method.axis if method else None)
     if examples is not None or not isinstance(method, SpectralMethod):
         return examples
-    classes, means = method.card.classes[:MOST_EXAMPLES], method.atlas.means[:MOST_EXAMPLES]
+    classes, means = method.card.classes[:MOST_EXAMPLES], method.profiles.means[:MOST_EXAMPLES]
     names = tuple(f"Mean of {name}" for name in classes)
     return Overview(names, method.axis, means, classes, np.arange(len(classes)), means.min(axis=0), means.max(axis=0))
 

@@ -23,8 +23,8 @@ class References:
     groups: Integers  # a sample without a group is a group of its own
 
     @classmethod
-    def of(cls, samples: Sequence[Sample], twins: Sequence[tuple[int, int]] = ()) -> "References":
-        """Refuses references that no honest validation is possible on. Twins are put in one group."""
+    def of(cls, samples: Sequence[Sample], near_duplicates: Sequence[tuple[int, int]] = ()) -> "References":
+        """Refuses references that no honest validation is possible on. Near duplicates are put in one group."""
         if unlabelled := [sample.name for sample in samples if not sample.label]:
             raise SeedStationError("references.unlabelled", sample=unlabelled[0])
         classes, labels = np.unique([sample.label for sample in samples], return_inverse=True)
@@ -32,7 +32,7 @@ class References:
             raise SeedStationError("references.class_count", limit=MAX_CLASSES, count=len(classes))
         numbers: dict[object, int] = {}
         groups = np.array([numbers.setdefault(sample.group or at, len(numbers)) for at, sample in enumerate(samples)])
-        for first, second in twins:
+        for first, second in near_duplicates:
             groups[groups == groups[second]] = groups[first]
         references = cls(tuple(samples), tuple(classes.tolist()), labels, groups)
         for name, count in zip(references.classes, references.group_counts(), strict=True):
@@ -41,7 +41,7 @@ class References:
         return references
 
     def group_names(self) -> list[str]:
-        """For each sample, a name for its group as validated, which twins share."""
+        """For each sample, a name for its group as validated, which duplicates share."""
         names: dict[int, str] = {}
         pairs = zip(self.groups.tolist(), self.samples, strict=True)
         return [names.setdefault(group, sample.group or sample.name) for group, sample in pairs]

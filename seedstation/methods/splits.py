@@ -1,12 +1,61 @@
-"""Holding samples out without ever splitting a group."""
+"""How references are held out, for spectra, photos and comparisons. No group is ever split.
+
+`labels` and `groups` are (samples,): each sample's class and group, as numbers.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from seedstation.common.arrays import Integers
+from seedstation.instruments.samples import Kind
+from seedstation.methods.references import References
 
 FOLDS = 5
+NETWORK_FOLDS = 3  # a network takes far longer to train
+# Each paper's one split: the shares that are trained on, tested and, for photos, watched during training.
+PAPER_SPLITS = {Kind.SPECTRA: ("70/30", (0.7, 0.3)), Kind.PHOTOS: ("7:2:1", (0.7, 0.2, 0.1))}
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Positions in the references."""
+
+    training: Integers
+    watched: Integers  # for a network's accuracy curve; nothing may be chosen by them where they are also tested
+    tested: Integers
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    name: str  # starts a sentence
+    splits: tuple[Split, ...]
+
+    @property
+    def description(self) -> str:
+        return f"{self.name} of whole groups, with every choice made without the samples tested."
+
+
+def design_splits(references: References, seed: int, *, folds: int = FOLDS, paper: bool = False) -> Design:
+    """Stratified group k-fold cross-validation, or the one split of the paper for this kind of sample."""
+    labels, groups = references.labels, references.groups
+    if paper:
+        ratio, shares = PAPER_SPLITS[references.samples[0].kind]
+        parts = grouped_split(labels, groups, shares, seed)
+        training, tested, watched = (np.flatnonzero(parts == part) for part in (0, 1, len(shares) - 1))
+        return Design(f"One stratified {ratio} split", (Split(training, watched, tested, seed),))
+    numbers = grouped_folds(labels, groups, seed, folds)
+    held = [numbers == fold for fold in range(numbers.max() + 1)]
+    splits = tuple(Split(np.flatnonzero(~each), np.flatnonzero(each), np.flatnonzero(each), seed) for each in held)
+    return Design(f"{len(splits)}-fold cross-validation", splits)
+
+
+def nothing_held_out(references: References, seed: int) -> Split:
+    """For the model that the method keeps."""
+    rows = np.arange(len(references.samples))
+    return Split(rows, rows[:0], rows[:0], seed)
 
 
 def grouped_folds(labels: Integers, groups: Integers, seed: int, count: int = FOLDS) -> Integers:

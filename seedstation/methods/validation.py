@@ -9,7 +9,7 @@ import numpy as np
 from seedstation import SOFTWARE
 from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import Finding
-from seedstation.methods.card import HeldOutAnswer, MethodCard, Trial, Validation
+from seedstation.methods.card import HeldOutAnswer, MethodCard, Trial, Validation, instruments_of
 from seedstation.methods.decision import DecisionRule, fit_rule
 from seedstation.methods.metrics import calibration_error, measure
 from seedstation.methods.options import TrainingOptions
@@ -27,10 +27,6 @@ class HeldOut:
     rows: Integers  # positions in the references
     scores: Floats
     distances: Floats
-
-
-def cross_validation_design(folds: Integers) -> str:
-    return f"{folds.max() + 1}-fold cross-validation of whole groups, with every choice made again inside each fold."
 
 
 def make_card(
@@ -59,6 +55,7 @@ def make_card(
         created=datetime.now(UTC).replace(microsecond=0),
         software=SOFTWARE,
         simulated=any(sample.simulated for sample in samples),
+        instruments=instruments_of(samples),
     )
 
 

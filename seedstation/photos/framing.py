@@ -1,4 +1,7 @@
-"""Which part of a photo a network is shown, and the layer that shows which part decided."""
+"""Which part of a photo a network is shown, and the layer that shows which part decided.
+
+`pixels` is (height, width, RGB), 0 to 255.
+"""
 
 from dataclasses import dataclass
 
@@ -66,7 +69,7 @@ def framed(pixels: Pixels, box: Box, side: int = SIDE) -> Pixels:
 
 
 def heat_layer(evidence: Floats) -> np.ndarray:
-    """RGBA pixels to stretch over the whole photo."""
+    """From (rows, columns) evidence, -1 to 1, to (side, side, RGBA) pixels to stretch over the whole photo."""
     smooth = np.asarray(
         Image.fromarray(evidence.astype(np.float32)).resize((HEAT_SIDE, HEAT_SIDE), Image.Resampling.BICUBIC)
     )

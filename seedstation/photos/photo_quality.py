@@ -30,6 +30,7 @@ class Quality:
 
     @classmethod
     def of(cls, pixels: Pixels, subject: Pixels) -> "Quality":
+        """Both are (height, width, RGB), 0 to 255: the photo, and its subject's frame."""
         picture = Image.fromarray(pixels).convert("L")
         grey = np.asarray(picture, dtype=np.float32)
         sharpness = min(_detail(lines, FINE) / (_detail(lines, COARSE) + 1e-6) for lines in (grey, grey.T))
@@ -81,5 +82,6 @@ def check_photo(name: str, quality: Quality, worst: Quality) -> tuple[Finding, .
 
 
 def _detail(lines: Floats, step: int) -> float:
+    """The RMS second difference down (rows, columns), over `step` pixels, in grey levels above rounding."""
     bends = np.abs(lines[2 * step :] - 2 * lines[step:-step] + lines[: -2 * step])
     return float(np.sqrt(np.square(np.maximum(bends - NOISE, 0)).mean()))

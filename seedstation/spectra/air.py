@@ -1,4 +1,7 @@
-"""What the air in the beam adds to a spectrum. Approximate shapes: to simulate it, and to make models blind to it."""
+"""What the air in the beam adds to a spectrum. Approximate shapes: to simulate it, and to make models blind to it.
+
+`axis` is (points,). It, centres and widths are in cm⁻¹. Heights are relative absorbance.
+"""
 
 import numpy as np
 
@@ -65,18 +68,20 @@ WATER_LINES = {
 
 
 def band(axis: Floats, centre: float | Floats, width: float | Floats) -> Floats:
-    """A band of height 1 and full width `width` at half height, half Gaussian and half Lorentzian."""
+    """A pseudo-Voigt band of height 1 and full width `width` at half height, half Gaussian and half Lorentzian."""
     squared = (2 * (axis - centre) / width) ** 2
     return 0.5 * np.exp2(-np.minimum(squared, 100)) + 0.5 / (1 + squared)
 
 
 def water_lines(axis: Floats, resolution: float) -> Floats:
-    """A row for each line."""
+    """(lines, points), the strongest of height 1."""
     centres, heights = np.array(list(WATER_LINES.items())).T[:, :, None]
     return heights * band(axis, centres, resolution)
 
 
 def carbon_dioxide(axis: Floats) -> Floats:
+    """(points,): the two branches of the stretch near 2350 cm⁻¹, and the bend."""
+
     def branch(centre: float, deviation: float) -> Floats:
         return np.exp(-0.5 * np.minimum(((axis - centre) / deviation) ** 2, 200))
 

@@ -33,7 +33,10 @@ class Peak:
 
 
 def characteristic_peaks(axis: Floats, absorbance: Floats, evidence: Floats | None = None) -> tuple[Peak, ...]:
-    """The measured peaks that carry most of the evidence, or else the most prominent. `axis` rises."""
+    """The measured peaks that carry most of the evidence, or else the most prominent.
+
+    All are (points,). `axis` rises, in cm⁻¹, and `evidence` has any scale.
+    """
     smooth = gaussian_smooth(axis, absorbance, SMOOTHING)
     noise = np.median(np.abs(np.diff(absorbance, 2))) / (0.6745 * np.sqrt(6))
     least = max(NOISE_MULTIPLE * min(noise, np.std(absorbance - smooth)), SMALLEST_SHARE * np.ptp(smooth), 1e-12)
@@ -82,7 +85,7 @@ def _bases(heights: list[float], valleys: list[float]) -> list[float]:
 
 
 def refine_position(axis: Floats, values: Floats, index: int) -> float:
-    """The top of the parabola through a maximum and its two neighbours."""
+    """Parabolic interpolation: the wavenumber of the top through a maximum and its two neighbours."""
     if not 0 < index < len(axis) - 1:
         return float(axis[index])
     (x0, x1, x2), (y0, y1, y2) = axis[index - 1 : index + 2].tolist(), values[index - 1 : index + 2].tolist()

@@ -87,6 +87,8 @@ class Smooth(_Step, frozen=True, tag="savitzky-golay"):
 
 
 class Derivative(_Step, frozen=True, tag="derivative"):
+    """Savitzky and Golay 1964. The result is in absorbance per cm⁻¹, or per its square."""
+
     title = "Savitzky-Golay derivative"
     derivative: Annotated[int, Meta(ge=1, le=2)] = 1
     window: Window = 15
@@ -101,7 +103,7 @@ class Derivative(_Step, frozen=True, tag="derivative"):
 
 
 class WaveletDenoise(_Step, frozen=True, tag="wavelet"):
-    """Soft thresholding at the universal threshold, with the noise read from each spectrum's finest level."""
+    """VisuShrink (Donoho and Johnstone 1994): a soft universal threshold, with the noise read from the finest level."""
 
     title = "Wavelet denoising"
     wavelet: Literal["db4", "db8", "sym8", "coif3"] = "db8"
@@ -128,6 +130,8 @@ class WaveletDenoise(_Step, frozen=True, tag="wavelet"):
 
 
 class Baseline(_Step, frozen=True, tag="baseline"):
+    """Asymmetric least squares (Eilers and Boelens 2005), arPLS (Baek et al. 2015) or the lower convex hull."""
+
     title = "Baseline correction"
     method: Literal["asls", "arpls", "rubberband"] = "asls"
     stiffness: Annotated[float, Meta(ge=2, le=12)] = 8  # log10 of the smoothness penalty at 1 cm⁻¹ a point
@@ -148,6 +152,8 @@ class Baseline(_Step, frozen=True, tag="baseline"):
 
 
 class Snv(_Step, frozen=True, tag="snv"):
+    """SNV (Barnes et al. 1989). The result has no unit."""
+
     title = "Standard normal variate"
 
     def apply(self, axis: Floats, spectra: Floats) -> Floats:
@@ -156,7 +162,10 @@ class Snv(_Step, frozen=True, tag="snv"):
 
 
 class Emsc(_Step, frozen=True, tag="emsc"):
-    """Removes a polynomial baseline and the scale against the references' mean. Order 0 is plain MSC."""
+    """EMSC (Martens and Stark 1991): removes a polynomial baseline, and the scale against the references' mean.
+
+    Order 0 is plain MSC.
+    """
 
     title = "Scatter correction (MSC, EMSC)"
     order: Annotated[int, Meta(ge=0, le=6)] = 2

@@ -1,6 +1,7 @@
 """Catching a bad pellet: a scan's figures, limits learned from a method's references, and scans held against them.
 
-A figure is NaN where the axis does not reach its bands.
+`axis` is (points,), rising, in cm⁻¹. `scans` is (scans, points), raw absorbance. A figure is (scans,), and NaN where
+the axis does not reach its bands.
 """
 
 from collections.abc import Sequence
@@ -70,7 +71,7 @@ def fingerprint(axis: Floats) -> slice:
 
 
 def correlations(axis: Floats, scans: Floats) -> Floats:
-    """Of each scan with each other, over the fingerprint."""
+    """Pearson's correlation of each scan with each other over the fingerprint region, (scans, scans)."""
     bands = scans[:, fingerprint(axis)]
     centred = bands - bands.mean(axis=1, keepdims=True)
     products = centred @ centred.T
@@ -99,7 +100,7 @@ def _flat_top(scans: Floats, highest: Floats, amount: Floats) -> Floats:
 
 
 def _roughness(axis: Floats, scans: Floats) -> tuple[Floats, Floats]:
-    """Fine structure away from the lines of water vapour, and what more there is among them."""
+    """Noise from fourth differences away from the lines of water vapour, and what more there is among them, in A."""
     stride = max(min(round(ROUGHNESS_STEP * len(axis) / (axis[-1] - axis[0])), len(axis) // ENOUGH_POINTS), 1)
     y, x = scans[:, ::stride], axis[::stride][2:-2]
     rough = np.abs(y[:, :-4] + y[:, 4:] - 4 * (y[:, 1:-3] + y[:, 3:-1]) + 6 * y[:, 2:-2])
@@ -244,6 +245,7 @@ def check_scans(axis: Floats, scans: Floats, names: Sequence[str], limits: Quali
 
 
 def _limit(check: Check, values: Floats) -> Limit:
+    """A margin times the references' 95th percentile (5th for a lower limit), and never tighter than the floor."""
     if check.lower:
         edge = float(np.quantile(values, TAIL, method="higher"))
         return Limit(*(max(m * edge, floor) for m, floor in zip(check.margins, check.floors, strict=True)))
@@ -253,6 +255,7 @@ def _limit(check: Check, values: Floats) -> Limit:
 
 
 def _agreement(axis: Floats, replicate_sets: Sequence[Floats]) -> float:
+    """The lowest correlation allowed: five times as far from 1 as the references' replicates are at their worst."""
     worst = [1 - correlations(axis, scans[:MOST_COMPARED]).min() for scans in replicate_sets if len(scans) > 1]
     if len(worst) >= 5:
         allowed = 5 * np.quantile(worst, 1 - TAIL, method="lower")

@@ -76,14 +76,14 @@ def percent_transmittance(absorbance: Floats) -> Floats:
 
 
 def point_spacing(axis: Floats) -> float:
-    """The usual step, which a few excluded ranges do not change."""
+    """The usual step in cm⁻¹, which a few excluded ranges do not change."""
     stride = max(1, len(axis) // 16)
     steps = sorted((axis[1::stride] - axis[:-1:stride]).tolist())
     return float(steps[len(steps) // 2])
 
 
 def gaussian_smooth(axis: Floats, values: Floats, width: float) -> Floats:
-    """`width` is the standard deviation. Works along the last dimension."""
+    """A Gaussian filter along (..., points). `axis` and `width`, the standard deviation, are in cm⁻¹."""
     from scipy.ndimage import gaussian_filter1d
 
     return np.asarray(gaussian_filter1d(values, width / point_spacing(axis), mode="nearest"))
@@ -117,7 +117,10 @@ def absorbance_on(axis: Floats, spectrum: Spectrum) -> Floats:
 
 
 def interpolate(axis: Floats, wavenumbers: Floats, values: Floats) -> Floats:
-    """The cubic through the four nearest points, along the last dimension. Straight lines would blunt the bands."""
+    """Cubic Lagrange interpolation from (..., wavenumbers) to (..., axis). Both rise, in cm⁻¹.
+
+    Straight lines would blunt the bands.
+    """
     axis = axis.clip(wavenumbers[0], wavenumbers[-1])
     first = (np.searchsorted(wavenumbers, axis) - 2).clip(0, len(wavenumbers) - 4)
     nodes = [wavenumbers[first + offset] for offset in range(4)]

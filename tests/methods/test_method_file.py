@@ -6,8 +6,11 @@ import pytest
 
 from seedstation.certificates.method_report import save_method_report
 from seedstation.common.errors import SeedStationError
+from seedstation.methods.card import Instrument
 from seedstation.methods.library import add_to_library, library_methods, load_method, method_from_bytes
-from tests.support.methods import CLASSES, lot_samples, tiny_method
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.training import train
+from tests.support.methods import AXIS, CLASSES, lot_samples, reference_samples, sample_of, tiny_method
 
 
 def with_member(name, change):
@@ -67,3 +70,16 @@ def test_neither_a_method_nor_its_report_replaces_a_certificate(tmp_path):
         with pytest.raises(SeedStationError, match="not replaced"):
             save(certificate)
     assert certificate.read_bytes() == signed
+
+
+def test_a_method_says_what_it_is():
+    stated = {"instrument": "PerkinElmer Spectrum 400", "serial": "81234", "resolution": "4"}
+    samples = [
+        sample_of(each.name, [each.scans[0].spectrum.values], each.label, details=stated if at % 5 else None)
+        for at, each in enumerate(reference_samples())
+    ]
+    card = method_from_bytes(train(samples, TrainingOptions(model="pls-da")).file.content).card
+    spacing = abs(AXIS[1] - AXIS[0])
+
+    assert (card.version, card.parent) == (1, None)
+    assert card.instruments == (Instrument(*list(stated.values())[:2], 4, spacing), Instrument(point_spacing=spacing))

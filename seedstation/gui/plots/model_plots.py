@@ -71,7 +71,7 @@ class EvidencePlot(WavenumberGraph):
         for name in result.candidates[:MOST_CANDIDATES]:
             label = method.card.classes.index(name)
             style = class_style(label)
-            low, mean, high = method.atlas.envelope_for(result.spectrum, label)
+            low, mean, high = method.profiles.envelope_for(result.spectrum, label)
             envelope = Envelope(method.axis, low, high, translucent(style.colour, 0.35))
             curves += envelope.edges
             items += [envelope, Line(method.axis, mean, style.colour, style.line)]
@@ -130,12 +130,14 @@ class MapPlot(Graph):
         if not isinstance(self._method, SpectralMethod):
             self.show_hint(self.tr("Classified spectra appear here among the method's references."))
             return
-        atlas, classes = self._method.atlas, self._method.card.classes
+        profiles, classes = self._method.profiles, self._method.card.classes
         given = np.array([each.class_name or "" for each in self._results])
         references, samples, keys = [], [], []
         for label, name in enumerate(classes):
             style = class_style(label)
-            references.append(_points(atlas.positions[atlas.labels == label], style.symbol, style.colour, new=False))
+            references.append(
+                _points(profiles.positions[profiles.labels == label], style.symbol, style.colour, new=False)
+            )
             samples.append(_points(self._positions[given == name], style.symbol, style.colour, new=True))
             keys.append(Key(name, style.colour, symbol=Symbols[style.symbol]))
         if "" in given.tolist():
@@ -153,7 +155,7 @@ class MapPlot(Graph):
     def reset_zoom(self) -> None:
         self._zoomed = False
         if isinstance(self._method, SpectralMethod):
-            x, y = np.vstack([self._method.atlas.positions, self._positions]).T
+            x, y = np.vstack([self._method.profiles.positions, self._positions]).T
             self.box.setRange(xRange=(x.min(), x.max()), yRange=(y.min(), y.max()), padding=0.08)
 
     def read_out(self, x: float, y: float) -> str:

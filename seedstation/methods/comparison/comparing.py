@@ -20,21 +20,17 @@ from seedstation.methods.comparison.contenders import (
     Entry,
     Family,
     Intervals,
-    Split,
 )
 from seedstation.methods.metrics import from_confusion, measure
 from seedstation.methods.options import SWITCHES
-from seedstation.methods.references import References, kind_of
-from seedstation.methods.splits import grouped_folds, grouped_split
+from seedstation.methods.references import kind_of
+from seedstation.methods.splits import FOLDS, NETWORK_FOLDS, Design, design_splits
 
 DRAWS = 1000
 
-FOLDS = {Kind.SPECTRA: 5, Kind.PHOTOS: 3}
-PAPER_SPLITS = {Kind.SPECTRA: ("70/30", [0.7, 0.3]), Kind.PHOTOS: ("7:2:1", [0.7, 0.2, 0.1])}
-
 
 def bootstrap(labels: Integers, answers: Integers, groups: Integers, class_count: int) -> Intervals:
-    """Whole groups are drawn, the same ones for every model."""
+    """A cluster bootstrap of (samples,) answers. The same whole groups are drawn for every model."""
     kinds, group_numbers = np.unique(groups, return_inverse=True)
     cells, rng = labels * class_count + answers, np.random.default_rng(0)
     # Resampling never draws a mistake that was not made. As in the exact binomial interval, the lower limit
@@ -62,7 +58,11 @@ def compare(samples: Sequence[Sample], options: ComparisonOptions, progress: Pro
     contenders = options.contenders(kind)
     benchmark = _benchmark(samples, options, progress.part(0, 0.05))
     references = benchmark.references
-    repeats = [_splits(references, kind, options, (options.seed + repeat) % 2**32) for repeat in range(options.repeats)]
+    folds = FOLDS if kind is Kind.SPECTRA else NETWORK_FOLDS
+    repeats = [
+        design_splits(references, (options.seed + repeat) % 2**32, folds=folds, paper=options.paper_split)
+        for repeat in range(options.repeats)
+    ]
 
     entries, failures = [], []
     marks = np.cumsum([0, *map(_effort, contenders)]) / sum(map(_effort, contenders))
@@ -77,7 +77,7 @@ def compare(samples: Sequence[Sample], options: ComparisonOptions, progress: Pro
         kind=kind,
         classes=references.classes,
         reference_counts=tuple(np.bincount(references.labels).tolist()),
-        design=_design(kind, options, len(repeats[0])),
+        design=_in_words(repeats[0], options.repeats),
         entries=tuple(entries),
         smoothing=benchmark.smoothing,
         findings=(*benchmark.findings, *failures),
@@ -99,21 +99,11 @@ def _benchmark(samples: Sequence[Sample], options: ComparisonOptions, progress: 
     return spectral_benchmark(samples, options, progress)
 
 
-def _splits(references: References, kind: Kind, options: ComparisonOptions, seed: int) -> list[Split]:
-    if options.paper_split:
-        parts = grouped_split(references.labels, references.groups, PAPER_SPLITS[kind][1], seed)
-        # The second part is the test. Only the split for photos has a third, to watch.
-        training, tested, watched = (np.flatnonzero(parts == part) for part in (0, 1, parts.max()))
-        return [Split(training, watched, tested, seed)]
-    folds = grouped_folds(references.labels, references.groups, seed, FOLDS[kind])
-    held_out = [folds == fold for fold in range(folds.max() + 1)]
-    return [Split(np.flatnonzero(~held), np.flatnonzero(held), np.flatnonzero(held), seed) for held in held_out]
-
-
-def _design(kind: Kind, options: ComparisonOptions, folds: int) -> str:
-    split = f"A stratified {PAPER_SPLITS[kind][0]} split" if options.paper_split else f"{folds}-fold cross-validation"
-    repeated = f", repeated {options.repeats} times with other seeds" if options.repeats > 1 else ""
-    return f"{split} of whole groups{repeated}. Every model gets the same splits, and any tuning stays inside them."
+def _in_words(design: Design, repeats: int) -> str:
+    repeated = f", repeated {repeats} times with other seeds" if repeats > 1 else ""
+    return (
+        f"{design.name} of whole groups{repeated}. Every model gets the same splits, and any tuning stays inside them."
+    )
 
 
 def _effort(contender: Contender) -> int:
@@ -121,8 +111,8 @@ def _effort(contender: Contender) -> int:
     return 40 if contender.family is Family.STOCK else 4 if contender.model in SWITCHES else 1
 
 
-def _entry(contender: Contender, benchmark: Benchmark, repeats: list[list[Split]], progress: Progress) -> Entry:
-    splits = [split for repeat in repeats for split in repeat]
+def _entry(contender: Contender, benchmark: Benchmark, repeats: list[Design], progress: Progress) -> Entry:
+    splits = [split for repeat in repeats for split in repeat.splits]
     answers, curves, first, training_seconds, scoring_seconds = [], [], None, 0.0, 0.0
     for at, split in enumerate(splits):
         part = _titled(progress.step(at, len(splits)), f"{contender.title}, split {at + 1} of {len(splits)}")
@@ -139,7 +129,7 @@ def _entry(contender: Contender, benchmark: Benchmark, repeats: list[list[Split]
 
     references, rows = benchmark.references, np.concatenate([split.tested for split in splits])
     labels, groups, answered = references.labels[rows], references.groups[rows], np.concatenate(answers)
-    repeat_ends = np.cumsum([sum(len(split.tested) for split in repeat) for repeat in repeats])
+    repeat_ends = np.cumsum([sum(len(split.tested) for split in repeat.splits) for repeat in repeats])
     return Entry(
         contender=contender,
         description=first.description,

@@ -14,6 +14,7 @@ from seedstation.instruments.samples import Kind
 from seedstation.methods.metrics import Metrics
 from seedstation.methods.options import SWITCHES
 from seedstation.methods.references import References
+from seedstation.methods.splits import Split
 from seedstation.spectra.preprocessing import Step
 
 MOST_REPEATS = 100
@@ -173,16 +174,6 @@ class Comparison:
     created: datetime
     software: str
     simulated: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    """Positions in the references."""
-
-    training: Integers
-    watched: Integers  # for a network's accuracy curve; nothing may be chosen by them where they are also tested
-    tested: Integers
-    seed: int
 
 
 @dataclass(frozen=True, eq=False)

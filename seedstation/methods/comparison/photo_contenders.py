@@ -8,7 +8,7 @@ import torch
 from seedstation.common.arrays import Floats, Integers
 from seedstation.common.progress import Progress
 from seedstation.instruments.samples import Sample
-from seedstation.methods.comparison.contenders import Benchmark, ComparisonOptions, Contender, Family, Split, Trained
+from seedstation.methods.comparison.contenders import Benchmark, ComparisonOptions, Contender, Family, Trained
 from seedstation.methods.neural.device import count_flops, count_parameters, training_device
 from seedstation.methods.neural.loop import train_network
 from seedstation.methods.neural.runtime import Runner
@@ -27,6 +27,7 @@ from seedstation.methods.photo.fine_tuning import FULL_RECIPE, PAPER_RECIPE, Pic
 from seedstation.methods.photo.photo_learners import Learner
 from seedstation.methods.photo.photo_training import learner
 from seedstation.methods.photo.reference_photos import ReferencePhotos, measure_references
+from seedstation.methods.splits import Split
 from seedstation.photos.framing import Frames
 
 

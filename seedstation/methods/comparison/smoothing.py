@@ -17,7 +17,7 @@ FEWEST_QUIET_POINTS = 12
 
 
 def smoothing_table(axis: Floats, spectra: Floats) -> tuple[SmoothingRow, ...]:
-    """`spectra` are unprocessed absorbance."""
+    """`spectra` is (samples, points), unprocessed absorbance on the rising `axis` in cm⁻¹."""
     spectra = thinned(spectra, MOST_SPECTRA).astype(np.float64)
     found = [(row, peak) for row, spectrum in enumerate(spectra) for peak in characteristic_peaks(axis, spectrum)]
     if not found:

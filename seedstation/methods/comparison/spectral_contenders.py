@@ -10,7 +10,7 @@ from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import Progress
 from seedstation.instruments.samples import Sample
-from seedstation.methods.comparison.contenders import Benchmark, ComparisonOptions, Contender, Family, Split, Trained
+from seedstation.methods.comparison.contenders import Benchmark, ComparisonOptions, Contender, Family, Trained
 from seedstation.methods.comparison.smoothing import smoothing_table
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.spectral import learners
@@ -18,6 +18,7 @@ from seedstation.methods.spectral.network_model import BATCH
 from seedstation.methods.spectral.reference_spectra import measure_references
 from seedstation.methods.spectral.spectral_model import TrainingSet
 from seedstation.methods.spectral.views import Viewer, plain_view
+from seedstation.methods.splits import Split
 from seedstation.spectra.preprocessing import fit_steps, preprocess
 
 FOREST_TREES = 300

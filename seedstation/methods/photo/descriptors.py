@@ -99,6 +99,7 @@ class Describer:
 
 
 def as_input(picture: Pixels) -> Floats:
+    """From (height, width, RGB) to (1, RGB, height, width), still 0 to 255."""
     return picture.transpose(2, 0, 1)[None].astype(np.float32)
 
 
@@ -111,7 +112,7 @@ def stacked(rows: Sequence[Mapping[str, Floats]]) -> Descriptors:
 
 
 def texture(moments: Floats) -> Floats:
-    """From channels' means and then their mean squares, to the roots of their means and of their deviations."""
+    """Mean and deviation pooling with power normalisation, of (..., channels' means and then mean squares)."""
     means, squares = np.split(moments, 2, axis=-1)
     deviations = np.sqrt(np.maximum(squares - means**2, 0))
     both = np.concatenate([means, deviations], axis=-1)
@@ -119,7 +120,7 @@ def texture(moments: Floats) -> Floats:
 
 
 def _root(means: Floats) -> Floats:
-    """So that what is common in a photo does not drown what is rare."""
+    """The Hellinger map, so that what is common in a photo does not drown what is rare."""
     return np.sqrt(np.maximum(means, 0))
 
 
@@ -143,6 +144,7 @@ def _dinov2(runners: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
 
 
 def _colour(_: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
+    """A YCbCr histogram for each cell of the grid."""
     small = Image.fromarray(frames.subject).reduce(SIDE // COLOUR_SIDE).convert("YCbCr")
     brightness, *chroma = np.asarray(small, dtype=np.int64).transpose(2, 0, 1)
     rows, columns = np.indices(brightness.shape) * GRID // COLOUR_SIDE

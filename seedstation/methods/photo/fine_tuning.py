@@ -17,7 +17,7 @@ from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import CurvePoint, Progress
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import Trial
-from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY, Split
+from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY
 from seedstation.methods.neural.checkpoints import Checkpoint
 from seedstation.methods.neural.device import count_flops, count_parameters, gpu_memory_explained, training_device
 from seedstation.methods.neural.loop import Dataset, Recipe, train_network
@@ -27,6 +27,7 @@ from seedstation.methods.photo.descriptors import CLASSIFIER, DENSENET, Descript
 from seedstation.methods.photo.head import fit_head
 from seedstation.methods.photo.photo_learners import Fit
 from seedstation.methods.photo.reference_photos import ReferencePhotos
+from seedstation.methods.splits import Split
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet
 
 SMALLEST_CROP = 0.8  # of the side

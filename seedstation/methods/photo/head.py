@@ -1,4 +1,4 @@
-"""From descriptors to class scores and to a distance from the references."""
+"""From descriptors, each (photos, entries), to class scores, (photos, classes), and distances, (photos,)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from seedstation.common.progress import Progress
 from seedstation.methods.card import Trial
 from seedstation.methods.kernel_model import KernelModel, Projection, fit_projection, principal_components
 from seedstation.methods.kernel_ridge import fit_kernels
+from seedstation.methods.method import ModelType, StoredModel
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.photo.descriptors import CLASSIFIER, COLOUR, DENSENET, DINOV2, Descriptors
 from seedstation.methods.references import References
@@ -23,7 +24,7 @@ MOST_ROWS_FOR_COMPONENTS = 1500
 
 @dataclass(frozen=True, eq=False)
 class Reduction:
-    """A descriptor's principal components: far fewer numbers, and up to MOST_COMPONENTS references no loss."""
+    """PCA of one descriptor: far fewer numbers, and up to MOST_COMPONENTS references no loss."""
 
     scaling: Projection
     basis: Floats
@@ -98,12 +99,16 @@ class Head:
     novelty: Novelty
 
     @classmethod
-    def restore(cls, views: Views, arrays: Arrays) -> "Head":
+    def restore(cls, stored: StoredModel, views: Views, arrays: Arrays) -> "Head":
         scorer: KernelScorer | NetworkScorer = NetworkScorer()
-        if views:
+        if stored.type is ModelType.KERNELS:
             reductions = {name: Reduction.restore(unnest(f"reductions/{name}", arrays)) for name in _names(views)}
             scorer = KernelScorer(views, reductions, KernelModel.restore(unnest("model", arrays)))
         return cls(views, scorer, Projection(**unnest("scaling", arrays)), Novelty.restore(unnest("novelty", arrays)))
+
+    @property
+    def stored(self) -> StoredModel:
+        return StoredModel(ModelType.KERNELS if isinstance(self.scorer, KernelScorer) else ModelType.NETWORK)
 
     def distances(self, descriptors: Descriptors) -> Floats:
         return self.novelty.distances(self.scaling(descriptors[DENSENET]))

@@ -6,12 +6,12 @@ from typing import Protocol
 
 from seedstation.common.progress import CurvePoint, Progress
 from seedstation.methods.card import Trial
-from seedstation.methods.comparison.contenders import Split
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo import backbones, pretrained
 from seedstation.methods.photo.descriptors import COLOUR, DENSENET, DENSENET_WHOLE, DINOV2, DINOV2_SUMMARY, Descriptors
 from seedstation.methods.photo.head import Head, fit_head
 from seedstation.methods.photo.reference_photos import ReferencePhotos, describe
+from seedstation.methods.splits import Split
 
 FURTHER_LOOKS = (DENSENET_WHOLE, DINOV2, COLOUR)
 VIEWS = {

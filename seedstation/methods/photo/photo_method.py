@@ -11,7 +11,7 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress, in_threads
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
-from seedstation.methods.method import Method, MethodFile, pack
+from seedstation.methods.method import Method, MethodFile, StoredModel, pack
 from seedstation.methods.photo.descriptors import (
     Describer,
     Descriptors,
@@ -34,6 +34,7 @@ CASE_TOLERANCE = 0.02  # in logits, and as a share of the distance limit
 
 @dataclass(frozen=True)
 class _Settings:
+    model: StoredModel
     looks: tuple[str, ...]
     views: tuple[tuple[str, tuple[str, ...]], ...]
     worst: Quality
@@ -54,7 +55,7 @@ class PhotoMethod(Method):
         graphs = {name: graph.tobytes() for name, graph in unnest("graphs", file.arrays).items()}
         self._worst = settings.worst
         self._describer = Describer(graphs, settings.looks, file.arrays["cases/pictures"][0])
-        self._head = Head.restore(dict(settings.views), unnest("head", file.arrays))
+        self._head = Head.restore(settings.model, dict(settings.views), unnest("head", file.arrays))
         self._usual = unnest("usual", file.arrays)
         self.device = self._describer.device
 
@@ -70,7 +71,7 @@ class PhotoMethod(Method):
         answers = {"pictures": cases, "scores": head.scorer.scores(described), "distances": head.distances(described)}
         arrays = nest("graphs", {name: np.frombuffer(graph, np.uint8) for name, graph in describer.graphs.items()})
         arrays |= nest("head", head.arrays()) | nest("usual", usual) | nest("cases", answers)
-        return cls(pack(card, _Settings(describer.looks, tuple(head.views.items()), worst), arrays))
+        return cls(pack(card, _Settings(head.stored, describer.looks, tuple(head.views.items()), worst), arrays))
 
     def reproduces_stored_cases(self) -> bool:
         cases, rule = unnest("cases", self.file.arrays), self.card.rule

@@ -9,7 +9,6 @@ from seedstation.common.arrays import thinned
 from seedstation.common.errors import Finding, SeedStationError
 from seedstation.common.progress import Progress
 from seedstation.instruments.samples import Sample
-from seedstation.methods.comparison.contenders import Split
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo.descriptors import Describer, frames_of
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
@@ -18,13 +17,11 @@ from seedstation.methods.photo.photo_learners import Ensemble, Learner
 from seedstation.methods.photo.photo_method import PhotoMethod
 from seedstation.methods.photo.reference_photos import ReferencePhotos, measure_references
 from seedstation.methods.references import References
-from seedstation.methods.splits import FOLDS, grouped_folds, grouped_split
-from seedstation.methods.validation import HeldOut, cross_validation_design, make_card
+from seedstation.methods.splits import FOLDS, NETWORK_FOLDS, Split, design_splits, nothing_held_out
+from seedstation.methods.validation import HeldOut, make_card
 from seedstation.photos.framing import SIDE
 
-NETWORK_FOLDS = 3
 EXAMPLES = 24
-PAPER_SHARES = (0.7, 0.2, 0.1)  # trained on, tested, watched
 PREPROCESSING = (
     "Turned upright and converted to sRGB",
     "Framed on the subject, where it lies on a plain backdrop",
@@ -40,7 +37,13 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
     photos = measure_references(samples, options.weights, progress.part(0, checked))
     references, findings = photos.references, photos.all_findings(options.error_rate)
     progress.report(checked, "Checked the references", findings=findings)
-    design, splits = _design(references, options)
+    folds = FOLDS if options.model == "auto" else NETWORK_FOLDS
+    design = design_splits(references, options.seed, folds=folds, paper=bool(options.preset))
+    splits = list(design.splits)  # the last one's model is the method's
+    if options.preset:
+        _require_every_class(references, splits[0])
+    else:
+        splits.append(nothing_held_out(references, options.seed))
     model = learner(photos, options, progress.part(checked, prepared))
 
     rows, scores, distances = [], [], []
@@ -56,7 +59,7 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
     progress.report(0.97, "Writing the method")
     card = make_card(
         references,
-        HeldOut(design, np.concatenate(rows), np.concatenate(scores), np.concatenate(distances)),
+        HeldOut(design.description, np.concatenate(rows), np.concatenate(scores), np.concatenate(distances)),
         options,
         description=fit.description,
         preprocessing=PREPROCESSING,
@@ -77,20 +80,7 @@ def learner(photos: ReferencePhotos, options: TrainingOptions, progress: Progres
     return (Ensemble if options.model == "auto" else FineTuning)(photos, options, progress)
 
 
-def _design(references: References, options: TrainingOptions) -> tuple[str, list[Split]]:
-    """How samples are held out, in words and as splits. The last split's model is the method's."""
-    labels, groups, seed = references.labels, references.groups, options.seed
-    if options.preset:
-        parts = grouped_split(labels, groups, PAPER_SHARES, seed)
-        training, tested, watched = (np.flatnonzero(parts == part) for part in range(len(PAPER_SHARES)))
-        if any(len(np.unique(labels[rows])) < len(references.classes) for rows in (training, tested, watched)):
+def _require_every_class(references: References, split: Split) -> None:
+    for rows in (split.training, split.tested, split.watched):
+        if len(np.unique(references.labels[rows])) < len(references.classes):
             raise SeedStationError("training.too_few_for_preset")
-        design = "One stratified 7:2:1 split of whole groups into training, test and validation; figures from the test."
-        return design, [Split(training, watched, tested, seed)]
-    folds = grouped_folds(labels, groups, seed, FOLDS if options.model == "auto" else NETWORK_FOLDS)
-    # The last round holds nothing out.
-    held = [folds == fold for fold in range(folds.max() + 2)]
-    return (
-        cross_validation_design(folds),
-        [Split(np.flatnonzero(~each), np.flatnonzero(each), np.flatnonzero(each), seed) for each in held],
-    )

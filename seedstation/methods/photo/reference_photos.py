@@ -11,7 +11,7 @@ from seedstation.common.errors import Finding, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
-from seedstation.methods.health import health_findings, twins
+from seedstation.methods.health import health_findings, near_duplicates
 from seedstation.methods.kernel_ridge import quick_held_out_scores
 from seedstation.methods.photo import backbones, pretrained
 from seedstation.methods.photo.descriptors import (
@@ -33,7 +33,7 @@ STANDARD_ERRORS = 3
 
 
 def backdrop_colour(frames: Frames) -> Floats:
-    """Not a number where the photo has no plain backdrop."""
+    """(RGB,), 0 to 255. Not a number where the photo has no plain backdrop."""
     return np.full(3, np.nan) if frames.box == WHOLE else frames.whole[[0, -1]].mean(axis=(0, 1))
 
 
@@ -86,7 +86,7 @@ def measure_references(samples: Sequence[Sample], folder: Path | None, progress:
     graph = backbones.densenet_graph(backbones.densenet(weights, 1, backbones.PLAIN, seed=0))
     textures = describe(kept, {DENSENET: graph}, [DENSENET], progress.part(0.2, 1))[DENSENET]
     novelty_features = Reduction.fit(DENSENET, textures)(textures).astype(np.float64)
-    references = References.of(kept, twins(novelty_features))
+    references = References.of(kept, near_duplicates(novelty_features))
     flaws += backdrop_findings(references, np.array(colours))
     return ReferencePhotos(references, worst, weights, graph, textures, novelty_features, tuple(flaws))
 

@@ -5,22 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from seedstation.common.arrays import Arrays, Floats, Integers
+from seedstation.common.arrays import Arrays, Floats, Integers, unnest
 from seedstation.common.progress import Progress
 from seedstation.methods.card import Trial
 from seedstation.methods.kernel_model import KernelModel, Member, Projection, root_mean_length, squared_distances
 from seedstation.methods.kernel_ridge import fit_kernels
+from seedstation.methods.method import ModelType, StoredModel
 from seedstation.methods.neural.runtime import cuda_present
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.spectral import network_model
 from seedstation.methods.spectral.spectral_model import (
+    Committee,
     Fit,
     Learner,
     Model,
     TrainingSet,
     ViewModel,
     learn_committee,
-    restore_committee,
     restore_view_model,
 )
 from seedstation.methods.spectral.views import Viewer, plain_view, standard_views
@@ -98,7 +99,7 @@ def _centring(features: Floats) -> Projection:
 
 
 def pls_models(features: Floats, targets: Floats) -> list[KernelModel]:
-    """SIMPLS, which passes through the model for every number of components on its way."""
+    """SIMPLS (de Jong 1993) of (samples, classes) on (samples, features): a model for each number of components."""
     projection = _centring(features)
     centred, bias = projection(features), targets.mean(axis=0)
     covariance = centred.T @ (targets - bias)
@@ -124,7 +125,7 @@ def pls_models(features: Floats, targets: Floats) -> list[KernelModel]:
 def _svm_models(
     features: Floats, labels: Integers, class_count: int, grid: Sequence[tuple[float, int]]
 ) -> list[KernelModel]:
-    """Each class against the rest."""
+    """One-versus-rest RBF support vector machines on (samples, features), one model for each gamma and C."""
     from sklearn.svm import SVC
 
     projection = _centring(features)
@@ -153,10 +154,15 @@ def trains_network(options: TrainingOptions) -> bool:
     return options.model == NETWORK or (options.model == "auto" and (options.thorough or cuda_present()))
 
 
-def restore(arrays: Arrays) -> Model:
-    if "weights" in arrays:
-        return restore_committee(arrays, restore)
-    return network_model.restore(arrays) if "graph" in arrays else restore_view_model(arrays)
+def restore(stored: StoredModel, arrays: Arrays) -> Model:
+    match stored.type:
+        case ModelType.KERNELS:
+            return restore_view_model(arrays)
+        case ModelType.NETWORK | ModelType.PLAIN_NETWORK:
+            return network_model.NetworkModel(stored.type, arrays)
+        case ModelType.COMMITTEE:
+            members = [restore(member, unnest(str(number), arrays)) for number, member in enumerate(stored.members)]
+            return Committee(members, arrays["weights"])
 
 
 def _learn_auto(data: TrainingSet, options: TrainingOptions, progress: Progress) -> Fit:

@@ -8,6 +8,7 @@ import numpy as np
 from seedstation.common.arrays import Arrays, Floats, Integers, nest, spaced_rows, unnest
 from seedstation.common.progress import Progress, in_threads
 from seedstation.methods.kernel_model import Projection, fit_projection
+from seedstation.methods.method import ModelType, StoredModel
 from seedstation.methods.neural.runtime import Runner
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.spectral.spectral_model import Evidence, Fit, TrainingSet
@@ -31,6 +32,7 @@ class PlainInput:
         self.axis = axis
 
     def __call__(self, spectra: Floats) -> Floats:
+        """From (samples, points) absorbance to (samples, 1, points)."""
         return Snv().apply(self.axis, spectra)[:, None].astype(np.float32)
 
     def spread(self, amounts: Floats) -> Floats:
@@ -57,6 +59,7 @@ class DerivativeInput:
         return cls(viewers, projections)
 
     def __call__(self, spectra: Floats) -> Floats:
+        """From (samples, points) absorbance to (samples, 6 channels, fewer points), of about unit variance."""
         views = [viewer(spectra) for viewer in self.viewers]
         channels = [project(view) for view, each in zip(views, self.projections, strict=True) for project in each]
         # A projection gives the whole channel a length of about 1; a network wants that of each point.
@@ -77,8 +80,8 @@ class DerivativeInput:
 NetworkInput = PlainInput | DerivativeInput
 
 
-def restore_input(arrays: Arrays) -> NetworkInput:
-    if "width" not in arrays:
+def restore_input(model_type: ModelType, arrays: Arrays) -> NetworkInput:
+    if model_type is ModelType.PLAIN_NETWORK:
         return PlainInput(arrays["axis"])
     viewers = _viewers(arrays["axis"], float(arrays["width"]))
     projections = [
@@ -94,9 +97,10 @@ def _viewers(axis: Floats, width: float) -> list[Viewer]:
 
 
 class NetworkModel:
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, model_type: ModelType, arrays: Arrays) -> None:
+        self.stored = StoredModel(model_type)
         self._arrays = arrays
-        self._input = restore_input(unnest("input", arrays))
+        self._input = restore_input(model_type, unnest("input", arrays))
         self._runner = Runner(arrays["graph"].tobytes(), arrays["cases"], threads=1)
         self.device = self._runner.device
 
@@ -104,7 +108,7 @@ class NetworkModel:
         return np.concatenate([outputs[0] for outputs in self._run(spectra)])
 
     def explained_scores(self, spectra: Floats) -> tuple[Floats, Evidence]:
-        """The network's score is a sum over points. What each usually adds is no evidence, and is taken off."""
+        """Class activation mapping (Zhou et al. 2016). What a point usually adds is no evidence, and is taken off."""
         scores, maps = map(np.concatenate, zip(*self._run(spectra), strict=True))
         unusual, each = maps - self._arrays["usual_map"], np.arange(len(maps))
 
@@ -134,12 +138,9 @@ def learn(data: TrainingSet, options: TrainingOptions, progress: Progress) -> Fi
         "graph": np.frombuffer(trained.graph(), dtype=np.uint8),
         "cases": trained.input(_spaced(data.spectra, STORED_CASES)),
     }
-    usual_map = NetworkModel(arrays).mean_map(_spaced(data.spectra, MOST_FOR_USUAL_MAP))
-    return Fit(NetworkModel(arrays | {"usual_map": usual_map}), trained.description)
-
-
-def restore(arrays: Arrays) -> NetworkModel:
-    return NetworkModel(arrays)
+    model_type = ModelType.PLAIN_NETWORK if isinstance(trained.input, PlainInput) else ModelType.NETWORK
+    usual_map = NetworkModel(model_type, arrays).mean_map(_spaced(data.spectra, MOST_FOR_USUAL_MAP))
+    return Fit(NetworkModel(model_type, arrays | {"usual_map": usual_map}), trained.description)
 
 
 def _spaced(spectra: Floats, most: int) -> Floats:

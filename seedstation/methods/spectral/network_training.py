@@ -89,7 +89,7 @@ def _network(options: TrainingOptions, inputs: Tensor, classes: int) -> tuple[st
 
 
 def _augmented(inputs: Tensor, labels: Tensor, classes: int) -> Dataset:
-    """Mixup, plus some other reference's departure from its class's mean, plus white noise."""
+    """Mixup (Zhang et al. 2018) of (samples, channels, points), plus another's departure from its class, plus noise."""
     count, members = len(inputs), nn.functional.one_hot(labels, classes).float()
     targets = members * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / classes
     class_means = torch.tensordot((members / members.sum(dim=0).clamp(min=1)).T, inputs, dims=1)

@@ -1,4 +1,7 @@
-"""All that is learned from reference spectra: steps, model, the distance to them, and each class's envelope."""
+"""All that is learned from reference spectra: steps, model, the distance to them, and each class's envelope.
+
+`spectra` is (samples, points): raw absorbance on the method's rising axis in cm⁻¹.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +22,7 @@ EVIDENCE_SMOOTHING = 6.0  # cm⁻¹; people read bands, not points
 
 
 @dataclass(frozen=True, eq=False)
-class Atlas:
+class ClassProfiles:
     """Absorbance on the method's axis, a row for each class; nine references in ten lie between low and high."""
 
     means: Floats
@@ -31,7 +34,7 @@ class Atlas:
     labels: Integers
 
     @classmethod
-    def of(cls, spectra: Floats, features: Floats, labels: Integers) -> "Atlas":
+    def of(cls, spectra: Floats, features: Floats, labels: Integers) -> "ClassProfiles":
         envelopes = []
         for label in range(labels.max() + 1):
             own = spectra[labels == label]
@@ -45,6 +48,7 @@ class Atlas:
         return cls(means, lows, highs, centre, directions, (features - centre) @ directions.T, labels)
 
     def place(self, features: Floats) -> Floats:
+        """Scores on the first two principal components, (samples, 2)."""
         return (features - self.centre) @ self.directions.T
 
     def envelope_for(self, spectrum: Floats, label: int) -> tuple[Floats, Floats, Floats]:
@@ -56,6 +60,7 @@ class Atlas:
 
 
 def _amount_and_baseline(spectra: Floats, model: Floats) -> tuple[Floats, Floats]:
+    """EMSC of order 1 against `model`, (points,): the scales, (samples, 1), and the baselines, (samples, points)."""
     line = np.vander(np.linspace(-1, 1, len(model)), 2)
     fitted = spectra @ np.linalg.pinv(np.column_stack([model, line])).T
     return fitted[:, :1], fitted[:, 1:] @ line.T
@@ -91,9 +96,11 @@ class Pipeline:
     novelty: Novelty
 
     def scores(self, spectra: Floats) -> Floats:
+        """(samples, classes)."""
         return self.model.scores(preprocess(self.steps, self.axis, spectra)[1])
 
     def distances(self, spectra: Floats) -> Floats:
+        """(samples,)."""
         return self.novelty.distances(self.novelty_viewer(spectra))
 
     def explained_scores(self, spectra: Floats) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
-from seedstation.methods.health import health_findings, twins
+from seedstation.methods.health import health_findings, near_duplicates
 from seedstation.methods.references import References, check_count, left_out
 from seedstation.methods.spectral.pipeline import NoveltyView
 from seedstation.methods.spectral.spectral_method import checked, resample
@@ -76,7 +76,7 @@ def measure_references(samples: Sequence[Sample], progress: Progress) -> Referen
     absorbance = np.reshape(rows, (len(rows), len(axis)))
     novelty_features = NoveltyView(axis)(absorbance)
     try:
-        references = References.of(kept, twins(novelty_features))
+        references = References.of(kept, near_duplicates(novelty_features))
     except SeedStationError as error:  # those left out may be why too few remain
         examples = [finding.statement for finding in findings[:3]]
         raise SeedStationError("references.too_few_left", problem=error.message, left_out=examples) from error

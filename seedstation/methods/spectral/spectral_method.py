@@ -11,11 +11,11 @@ from seedstation.common.progress import Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
-from seedstation.methods.method import Method, MethodFile, pack
+from seedstation.methods.method import Method, MethodFile, StoredModel, pack
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.results import Result
 from seedstation.methods.spectral import learners
-from seedstation.methods.spectral.pipeline import Atlas, NoveltyView, Pipeline
+from seedstation.methods.spectral.pipeline import ClassProfiles, NoveltyView, Pipeline
 from seedstation.spectra.peaks import characteristic_peaks
 from seedstation.spectra.preprocessing import Step
 from seedstation.spectra.quality import QualityLimits, check_scans
@@ -69,6 +69,7 @@ def checked(sample: Sample, measurement: Measurement, axis: Floats, limits: Qual
 
 @dataclass(frozen=True)
 class _Settings:
+    model: StoredModel
     steps: tuple[Step, ...]
     limits: QualityLimits
 
@@ -80,21 +81,21 @@ class SpectralMethod(Method):
         self.axis: Floats = file.arrays["axis"]
         self.steps = settings.steps
         self.limits = settings.limits
-        self.atlas = Atlas(**unnest("atlas", file.arrays))
-        model = learners.restore(unnest("model", file.arrays))
+        self.profiles = ClassProfiles(**unnest("atlas", file.arrays))
+        model = learners.restore(settings.model, unnest("model", file.arrays))
         novelty = Novelty.restore(unnest("novelty", file.arrays))
         self._pipeline = Pipeline(self.axis, self.steps, model, NoveltyView(self.axis), novelty)
         self.device = model.device
 
     @classmethod
     def assemble(
-        cls, card: MethodCard, pipeline: Pipeline, limits: QualityLimits, atlas: Atlas, cases: Floats
+        cls, card: MethodCard, pipeline: Pipeline, limits: QualityLimits, profiles: ClassProfiles, cases: Floats
     ) -> "SpectralMethod":
         """`cases` are a few spectra whose answers every PC must reproduce."""
         answers = {"spectra": cases, "scores": pipeline.scores(cases), "distances": pipeline.distances(cases)}
-        arrays = {"axis": pipeline.axis} | nest("cases", answers) | nest("atlas", vars(atlas))
+        arrays = {"axis": pipeline.axis} | nest("cases", answers) | nest("atlas", vars(profiles))
         arrays |= nest("model", pipeline.model.arrays()) | nest("novelty", pipeline.novelty.arrays())
-        return cls(pack(card, _Settings(pipeline.steps, limits), arrays))
+        return cls(pack(card, _Settings(pipeline.model.stored, pipeline.steps, limits), arrays))
 
     def reproduces_stored_cases(self) -> bool:
         cases, rule = unnest("cases", self.file.arrays), self.card.rule
@@ -124,7 +125,7 @@ class SpectralMethod(Method):
         novelty_features = self._pipeline.novelty_viewer(spectra)
         distances, positions = (
             self._pipeline.novelty.distances(novelty_features),
-            self.atlas.place(novelty_features).tolist(),
+            self.profiles.place(novelty_features).tolist(),
         )
         results = []
         for row, (name, measurement) in enumerate(usable):

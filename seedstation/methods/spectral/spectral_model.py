@@ -12,6 +12,7 @@ from seedstation.common.progress import Progress
 from seedstation.methods.card import Trial
 from seedstation.methods.kernel_model import KernelModel
 from seedstation.methods.kernel_ridge import blend
+from seedstation.methods.method import ModelType, StoredModel
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.spectral.views import View, Viewer
 from seedstation.methods.splits import grouped_folds
@@ -27,7 +28,7 @@ class TrainingSet:
     groups: Integers
     class_count: int
 
-    def rows(self, chosen: Mask) -> "TrainingSet":
+    def rows(self, chosen: Mask | Integers) -> "TrainingSet":
         return replace(self, spectra=self.spectra[chosen], labels=self.labels[chosen], groups=self.groups[chosen])
 
 
@@ -40,8 +41,11 @@ class Model(Protocol):
     def device(self) -> str:
         """Where it runs, in the user's words."""
 
+    @property
+    def stored(self) -> StoredModel: ...
+
     def scores(self, spectra: Floats) -> Floats:
-        """A row for each spectrum, a column for each class; the decision rule turns them into probabilities."""
+        """From (samples, points) to (samples, classes). The decision rule turns them into probabilities."""
 
     def explained_scores(self, spectra: Floats) -> tuple[Floats, Evidence]:
         """The same scores, and their evidence without running the model again."""
@@ -62,7 +66,10 @@ Learner = Callable[[TrainingSet, TrainingOptions, Progress], Fit]
 
 
 class ViewModel:
+    """A kernel model on views of the spectra."""
+
     device = "CPU"
+    stored = StoredModel(ModelType.KERNELS)
 
     def __init__(self, viewers: Sequence[Viewer], kernels: KernelModel) -> None:
         self._viewers = viewers
@@ -102,6 +109,10 @@ class Committee:
     def device(self) -> str:
         return " and ".join(dict.fromkeys(model.device for model in self.models))
 
+    @property
+    def stored(self) -> StoredModel:
+        return StoredModel(ModelType.COMMITTEE, tuple(model.stored for model in self.models))
+
     def scores(self, spectra: Floats) -> Floats:
         return np.tensordot(self.weights, [model.scores(spectra) for model in self.models], 1)
 
@@ -120,14 +131,10 @@ class Committee:
         return arrays
 
 
-def restore_committee(arrays: Arrays, restore_member: Callable[[Arrays], Model]) -> Committee:
-    weights = arrays["weights"]
-    return Committee([restore_member(unnest(str(number), arrays)) for number in range(len(weights))], weights)
-
-
 def learn_committee(
     learners: Sequence[Learner], data: TrainingSet, options: TrainingOptions, progress: Progress
 ) -> Fit:
+    """Averages the learners' models, with weights from their grouped cross-validation."""
     folds = grouped_folds(data.labels, data.groups, options.seed, COMMITTEE_FOLDS)
     runs = folds.max() + 2
     held_out = np.zeros((len(learners), len(folds), data.class_count))

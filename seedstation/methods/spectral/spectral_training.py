@@ -5,19 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from seedstation.common.arrays import Floats, Mask, spaced_rows, thinned
+from seedstation.common.arrays import Floats, spaced_rows, thinned
 from seedstation.common.progress import Progress
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import Disturbance
 from seedstation.methods.decision import DecisionRule
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.spectral import learners
-from seedstation.methods.spectral.pipeline import Atlas, Pipeline, fit_pipeline
+from seedstation.methods.spectral.pipeline import ClassProfiles, Pipeline, fit_pipeline
 from seedstation.methods.spectral.reference_spectra import measure_references
 from seedstation.methods.spectral.spectral_method import SpectralMethod
-from seedstation.methods.spectral.spectral_model import TrainingSet
-from seedstation.methods.splits import FOLDS, grouped_folds, grouped_split
-from seedstation.methods.validation import HeldOut, cross_validation_design, make_card
+from seedstation.methods.splits import FOLDS, NETWORK_FOLDS, design_splits
+from seedstation.methods.validation import HeldOut, make_card
 from seedstation.spectra.air import carbon_dioxide, water_lines
 from seedstation.spectra.spectrum import interpolate, point_spacing
 
@@ -26,12 +25,11 @@ MOST_SAMPLES_A_RUN = 100
 
 Answers = dict[str, tuple[Floats, Floats]]  # scores and distances under each condition
 
-NETWORK_FOLDS = 3
 STORED_CASES = 5
 
 
 def disturbed(axis: Floats, spectra: Floats, seed: int) -> Iterator[tuple[str, Floats]]:
-    """Each change goes one way for half of the spectra and the other way for the rest."""
+    """Simulated faults in (samples, points) absorbance. Each goes one way for half of them, the other for the rest."""
     random = np.random.default_rng(seed)
     signs = np.resize([1.0, -1.0], (len(spectra), 1))
     heights = signs * np.ptp(spectra, axis=1, keepdims=True)
@@ -79,17 +77,19 @@ def train_spectra(samples: Sequence[Sample], options: TrainingOptions, progress:
     progress.report(0.04, "Validating", findings=findings)
     data, learn = measured.data, learners.learner(options.model)
     steps = learners.default_steps(options.model, data.axis) if options.steps is None else options.steps
-    design, held_masks = _design(data, options)
-    fitting, runs = progress.part(0.04, 0.98), len(held_masks) + 1
+    folds = NETWORK_FOLDS if learners.trains_network(options) else FOLDS
+    design = design_splits(measured.references, options.seed, folds=folds, paper=options.preset == "paper")
+    fitting, runs = progress.part(0.04, 0.98), len(design.splits) + 1
 
     rows, scores, distances, stressed = [], [], [], []
-    for run, held in enumerate(held_masks):
-        pipeline, _ = fit_pipeline(data.rows(~held), steps, learn, options, fitting.step(run, runs))
-        rows.append(np.flatnonzero(held))
+    for run, split in enumerate(design.splits):
+        held = split.tested
+        pipeline, _ = fit_pipeline(data.rows(split.training), steps, learn, options, fitting.step(run, runs))
+        rows.append(held)
         scores.append(pipeline.scores(data.spectra[held]))
         distances.append(pipeline.distances(data.spectra[held]))
         stressed.append(answer_disturbed(pipeline, data.spectra[held], options.seed))
-    held_out = HeldOut(design, np.concatenate(rows), np.concatenate(scores), np.concatenate(distances))
+    held_out = HeldOut(design.description, np.concatenate(rows), np.concatenate(scores), np.concatenate(distances))
 
     pipeline, fit = fit_pipeline(data, steps, learn, options, fitting.step(runs - 1, runs))
     progress.report(0.98, "Writing the method")
@@ -103,19 +103,6 @@ def train_spectra(samples: Sequence[Sample], options: TrainingOptions, progress:
         findings=findings,
     )
     card = replace(card, validation=replace(card.validation, disturbances=disturbances(card.rule, stressed)))
-    atlas = Atlas.of(data.spectra, measured.novelty_features, data.labels)
+    profiles = ClassProfiles.of(data.spectra, measured.novelty_features, data.labels)
     cases = data.spectra[spaced_rows(len(data.spectra), STORED_CASES)]
-    return SpectralMethod.assemble(card, pipeline, measured.limits, atlas, cases)
-
-
-def _design(data: TrainingSet, options: TrainingOptions) -> tuple[str, list[Mask]]:
-    """How samples are held out, in words and as a mask for each validation run."""
-    if options.preset == "paper":
-        held = grouped_split(data.labels, data.groups, [0.7, 0.3], options.seed) == 1
-        return "One stratified 70/30 split of whole groups.", [held]
-    count = NETWORK_FOLDS if learners.trains_network(options) else FOLDS
-    folds = grouped_folds(data.labels, data.groups, options.seed, count)
-    return (
-        cross_validation_design(folds),
-        [folds == fold for fold in range(folds.max() + 1)],
-    )
+    return SpectralMethod.assemble(card, pipeline, measured.limits, profiles, cases)

@@ -1,4 +1,7 @@
-"""The ways in which the kernel models look at a spectrum."""
+"""The ways in which the kernel models look at a spectrum.
+
+`axis` is (points,), rising, in cm⁻¹. `spectra` is (samples, points), in absorbance.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +22,7 @@ VAPOUR_RESOLUTIONS = (4.0, 8.0)  # cm⁻¹
 
 @dataclass(frozen=True)
 class View:
-    """A Gaussian-weighted local polynomial's value or derivative, at spaced points, then normalised."""
+    """A Gaussian-weighted Savitzky-Golay filter at spaced points, then the standard normal variate (SNV)."""
 
     derivative: int
     width: float  # of the Gaussian, in cm⁻¹
@@ -37,6 +40,7 @@ class Viewer:
         self.axis = axis
 
     def __call__(self, spectra: Floats) -> Floats:
+        """(samples, features), without a unit. A view that is no derivative is detrended too."""
         features = np.ascontiguousarray((self._filter @ spectra.T).T)
         if not self.view.derivative:
             features = features - features @ self._line @ self._line.T
@@ -44,7 +48,7 @@ class Viewer:
         return features / np.maximum(features.std(axis=1, keepdims=True), 1e-12)
 
     def nuisances(self, spectra: Floats) -> Floats:
-        """The directions in which a wavenumber shift and water vapour move this view of spectra like these."""
+        """(directions, features): how a wavenumber shift and water vapour move this view of spectra like these."""
         mean = spectra.mean(axis=0)
         changes = [interpolate(self.axis + shift, self.axis, mean) - mean for shift in SHIFTS]
         for resolution in VAPOUR_RESOLUTIONS:
@@ -54,7 +58,7 @@ class Viewer:
         return self(mean + np.array(changes)) - self(mean[None])
 
     def spread(self, contributions: Floats) -> Floats:
-        """Each feature's contribution, shared among the points that it was made from."""
+        """From (samples, features) to (samples, points): each contribution is shared among the points that made it."""
         return np.asarray((self._shares @ contributions.T).T)
 
     @cached_property

@@ -51,7 +51,7 @@ def test_the_map_shows_new_samples_among_the_references_and_picks_them(qtbot, re
     plot.show_results(tiny_method(), [*results, None, Result.rejected("seed003", [])])
     plot.select(["seed001"])
     *points, rings = plot.items
-    assert sum(len(each.data) for each in points) == len(tiny_method().atlas.positions) + 2
+    assert sum(len(each.data) for each in points) == len(tiny_method().profiles.positions) + 2
     assert np.ravel(rings.getData()) == pytest.approx(results[0].map_position)
     with qtbot.waitSignal(plot.picked) as picked:
         click_at(qtbot, plot, *results[1].map_position)

@@ -32,7 +32,7 @@ def given(monkeypatch):
         curve = [CurvePoint("run", 1, {"loss": float(len(splits[contender.title]))})]
         return Trained(lambda rows: np.eye(2)[answers[rows]], "", 10 ** len(splits), curve=curve)
 
-    monkeypatch.setattr(comparing, "_benchmark", lambda *_: Benchmark(REFERENCES, train))
+    monkeypatch.setattr(comparing, "_benchmark", lambda samples, *_: Benchmark(References.of(samples), train))
     return splits
 
 

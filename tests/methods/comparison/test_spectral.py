@@ -8,9 +8,10 @@ from seedstation.common.errors import Cancelled
 from seedstation.common.progress import SILENT, Progress
 from seedstation.instruments.samples import Kind
 from seedstation.methods.comparison import spectral_contenders
-from seedstation.methods.comparison.contenders import CONTENDERS, HELD_OUT_ACCURACY, ComparisonOptions, Split
+from seedstation.methods.comparison.contenders import CONTENDERS, HELD_OUT_ACCURACY, ComparisonOptions
 from seedstation.methods.comparison.spectral_contenders import spectral_benchmark
 from seedstation.methods.spectral import network_training
+from seedstation.methods.splits import Split
 from seedstation.spectra.preprocessing import Crop
 from tests.support.methods import reference_samples
 

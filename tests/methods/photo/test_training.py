@@ -7,13 +7,14 @@ import torch
 
 from seedstation.common.errors import Cancelled, SeedStationError
 from seedstation.common.progress import SILENT, Progress
-from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY, Split
+from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY
 from seedstation.methods.neural import loop
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo import descriptors, fine_tuning
 from seedstation.methods.photo.descriptors import DENSENET, Describer, descriptors_of, frames_of
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
 from seedstation.methods.photo.reference_photos import describe, measure_references
+from seedstation.methods.splits import Split
 from seedstation.methods.training import check_references, train
 from tests.support.photos import photo_sample, photo_samples, seed_picture, tiny_weights
 
