@@ -72,12 +72,13 @@ def deviations(lot: Lot, card: MethodCard) -> list[str]:
     for record in lot.records.values():
         result = record.summary
         used = result.verdict is not Verdict.REJECTED
-        measured_again = any(old.stored_sample is not record.stored_sample for old in record.earlier)
         applies = {
             "Class set by a reviewer": record.override and not record.exclusion,
             "Excluded by a reviewer after the result was known": record.exclusion,
-            "Measured again": measured_again,
-            "Classified earlier with another method": any(old.method is not record.method for old in record.earlier),
+            "Measured again": record.before_measured_again,
+            "Classified earlier with another method": any(
+                old.method.sha256 != record.method.sha256 for old in record.earlier
+            ),
             "Fewer accepted scans than the method's": used and 0 < len(result.accepted_scans) < card.scans_per_sample,
             **{
                 f"Quality warning ({each.check})": used for each in result.findings if each.severity is Severity.WARNING

@@ -3,7 +3,6 @@
 import argparse
 import sys
 import time
-from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,15 +11,16 @@ from seedstation.cli.console import add_import_options, console_progress, print_
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
-from seedstation.instruments.intake import Intake, gather_samples
-from seedstation.instruments.samples import Kind, Sample
+from seedstation.instruments.inputs import Inputs, read_inputs
+from seedstation.instruments.intake import Intake, form_samples
+from seedstation.instruments.samples import Kind
 from seedstation.instruments.watched_folder import WatchSettings
 from seedstation.methods.library import load_method
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
 
 if TYPE_CHECKING:  # classifying without a session does not wait for HDF5
-    from seedstation.sessions.lot_import import Step
+    from seedstation.sessions.lot_watch import Step
 
 
 def classify_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +29,7 @@ def classify_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--session", type=Path, metavar="FILE", help="save in this session, which is made if need be")
     parser.add_argument("--lot", metavar="ID", help="the lot of the session that the samples belong to")
     parser.add_argument("--again", action="store_true", help="samples named like the lot's are those seeds again")
+    parser.add_argument("--as", dest="as_sample", default="", metavar="SAMPLE", help="the inputs are this seed again")
     add_import_options(parser)
     parser.add_argument("--json", action="store_true", help="print one object for each sample")
 
@@ -36,11 +37,15 @@ def classify_arguments(parser: argparse.ArgumentParser) -> None:
 def run_classify(arguments: argparse.Namespace) -> int:
     if bool(arguments.session) != bool(arguments.lot and arguments.lot.strip()):
         raise wrong_call("--session and --lot go together")
-    if arguments.again and not arguments.session:
-        raise wrong_call("--again needs --session")
+    if (arguments.again or arguments.as_sample) and not arguments.session:
+        raise wrong_call("--again and --as need --session")
     method = load_method(arguments.method)
     classify = _classify_and_save if arguments.session else _classify
     intake, results = classify(arguments, method, console_progress())
+    told = set(intake.problems)
+    for finding in (finding for result in results for finding in result.findings):
+        if finding not in told and finding.value is not None and finding.severity is not Severity.NOTE:
+            say(finding)
     for sample, result in zip(intake.samples, results, strict=True):
         show_result(result, sample.simulated or method.card.simulated, as_json=arguments.json)
     if not results and not intake.failed:
@@ -61,43 +66,33 @@ def show_result(result: Result, simulated: bool, *, as_json: bool = False) -> No
     print(f"{result.sample}: {answer}{' [simulated example]' * simulated}")
 
 
-def _classify(
-    arguments: argparse.Namespace, method: Method, progress: Progress, known: Sequence[Sample] = ()
-) -> tuple[Intake, list[Result]]:
-    intake = gather_samples(
-        arguments.inputs,
-        kind=method.card.kind,
-        unit=arguments.unit,
-        scans_per_sample=arguments.scans_per_sample,
-        usual_scans=method.card.scans_per_sample,
-        known=known,
-        progress=progress.part(0, 0.4),
-    )
-    problems = intake.problems
-    for problem in problems:
+def _read(arguments: argparse.Namespace, method: Method, progress: Progress) -> Inputs:
+    return read_inputs(arguments.inputs, kind=method.card.kind, progress=progress).with_unit(arguments.unit)
+
+
+def _classify(arguments: argparse.Namespace, method: Method, progress: Progress) -> tuple[Intake, list[Result]]:
+    inputs = _read(arguments, method, progress.part(0, 0.4))
+    intake = form_samples(inputs, scans_per_sample=arguments.scans_per_sample, usual_scans=method.card.scans_per_sample)
+    for problem in intake.problems:
         say(problem)
-    results = method.classify(intake.samples, progress.part(0.4, 1)) if intake.samples else []
-    told = set(problems)
-    for finding in (finding for result in results for finding in result.findings):
-        if finding not in told and finding.value is not None and finding.severity is not Severity.NOTE:
-            say(finding)
-    return intake, results
+    return intake, method.classify(intake.samples, progress.part(0.4, 1)) if intake.samples else []
 
 
 def _classify_and_save(
     arguments: argparse.Namespace, method: Method, progress: Progress
 ) -> tuple[Intake, list[Result]]:
     """Nothing is printed as a result until it has been saved."""
-    from seedstation.sessions.lot_import import known_samples
+    from seedstation.sessions.lot_import import ImportOptions, commit, prepare
     from seedstation.sessions.session import Session
 
+    options = ImportOptions(arguments.scans_per_sample, arguments.again, arguments.as_sample)
     with Session(arguments.session, create=True) as session:
         session.check_method(arguments.lot, method)
-        known = known_samples(session.state.find_lot(arguments.lot), again=arguments.again)
-        intake, results = _classify(arguments, method, progress, known)
-        if results:
-            session.add_results(arguments.lot, method, intake.samples, results, again=arguments.again)
-    return intake, results
+        inputs = _read(arguments, method, progress.part(0, 0.4))
+        prepared = prepare(session.state, arguments.lot, method, inputs, options)
+        for problem in prepared.intake.problems:
+            say(problem)
+        return prepared.intake, commit(session, prepared, progress.part(0.4, 1))
 
 
 def watch_arguments(parser: argparse.ArgumentParser) -> None:
@@ -117,7 +112,7 @@ def time_stamp(text: str) -> float:
 
 
 def run_watch(arguments: argparse.Namespace) -> int:
-    from seedstation.sessions.lot_import import STEP_SECONDS, LotWatch, Step
+    from seedstation.sessions.lot_watch import STEP_SECONDS, LotWatch, Step
     from seedstation.sessions.session import Session
 
     if not arguments.folder.is_dir():

@@ -8,6 +8,7 @@ import msgspec
 
 from seedstation.common.progress import Progress, Update
 from seedstation.common.publishing import published
+from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE
 from seedstation.spectra.spectrum import Unit
 
 
@@ -49,6 +50,12 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
+def scan_count(text: str) -> int:
+    if positive_integer(text) > MAX_SCANS_PER_SAMPLE:
+        raise argparse.ArgumentTypeError(f"a sample can have at most {MAX_SCANS_PER_SAMPLE} scans")
+    return int(text)
+
+
 def add_unit_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--unit", type=Unit, choices=[unit for unit in Unit if unit.known], help="for files that do not state theirs"
@@ -58,5 +65,5 @@ def add_unit_option(parser: argparse.ArgumentParser) -> None:
 def add_import_options(parser: argparse.ArgumentParser) -> None:
     add_unit_option(parser)
     parser.add_argument(
-        "--scans-per-sample", type=positive_integer, metavar="N", help="take files numbered in a row N at a time"
+        "--scans-per-sample", type=scan_count, metavar="N", help="take files numbered in a row N at a time"
     )

@@ -19,10 +19,12 @@ from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import SILENT, Progress
 from seedstation.instruments.formats import details
 from seedstation.instruments.formats.perkinelmer_sp import write_sp
-from seedstation.instruments.intake import gather_references, gather_samples
+from seedstation.instruments.inputs import read_inputs
+from seedstation.instruments.intake import gather_references
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train
 from seedstation.sessions.lot_details import LotDetails, Specification
+from seedstation.sessions.lot_import import ImportOptions, commit, prepare
 from seedstation.sessions.session import Session
 from seedstation.spectra.air import band, carbon_dioxide, water_lines
 from seedstation.spectra.spectrum import SIMULATED_MARK, Spectrum, Unit
@@ -134,9 +136,9 @@ def _make(example: Example, references_a_class: int, progress: Progress) -> None
     method = in_child_process(partial(train, references.samples, OPTIONS), progress.part(0.15, 0.85))
     method.save(example.method)
 
-    samples = gather_samples([example.lot], scans_per_sample=SCANS).samples
+    scans = read_inputs([example.lot])
     with Session(example.session, create=True) as session:
-        session.add_results(LOT_ID, method, samples, method.classify(samples, progress.part(0.85, 0.9)))
+        commit(session, prepare(session.state, LOT_ID, method, scans, ImportOptions(SCANS)), progress.part(0.85, 0.9))
         about = LotDetails(customer="Example customer", species="Camellia sinensis (tea)", received_on=date.today())
         session.describe_lots({LOT_ID: about})
         session.set_specification(LOT_ID, SPECIFICATION)

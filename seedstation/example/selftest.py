@@ -31,6 +31,7 @@ from seedstation.common.wording import Message, joined, verbatim
 from seedstation.example import demo
 from seedstation.instruments.formats import details
 from seedstation.instruments.formats.perkinelmer_sp import write_sp
+from seedstation.instruments.inputs import read_inputs
 from seedstation.instruments.intake import gather_references, gather_samples
 from seedstation.instruments.samples import Sample
 from seedstation.methods.library import load_method
@@ -224,13 +225,15 @@ class _Run:
         return _classified(method, gather_samples([lot]).samples)
 
     def session(self) -> str:
+        from seedstation.sessions.lot_import import ImportOptions, commit, prepare
         from seedstation.sessions.review import rerun
         from seedstation.sessions.session import Session, read_session
 
         if self._method is None:
             raise SeedStationError("selftest.no_method")
         with Session(self._session_path, create=True) as session:
-            session.add_results(LOT_ID, self._method, self._lot, self._method.classify(self._lot))
+            scans = read_inputs([self._folder / "lot"])
+            commit(session, prepare(session.state, LOT_ID, self._method, scans, ImportOptions(scans_per_sample=1)))
         lot = read_session(self._session_path, check_all=True).lot(LOT_ID)
         _expect(len(lot.records) == len(self._lot), Message("selftest.result_lost"))
         differences = rerun(lot)

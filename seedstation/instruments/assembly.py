@@ -2,20 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from seedstation.common.errors import Finding, Severity
 from seedstation.common.interning import interned
-from seedstation.common.wording import Message
-from seedstation.instruments.duplicates import is_duplicate, is_usable
-from seedstation.instruments.grouping import GROUPING, Names, Numbered, block_of, first_number
+from seedstation.instruments.duplicates import is_duplicate
+from seedstation.instruments.grouping import Names, Numbered, block_of, first_number
 from seedstation.instruments.inputs import natural_order, stem_of
-from seedstation.instruments.intake import under_free_name, with_scans
+from seedstation.instruments.intake import settled, under_free_name, with_scans
 from seedstation.instruments.samples import Sample, Scan
-
-SAVED_AGAIN = "saved again"
 
 
 class Held(NamedTuple):
@@ -33,6 +29,14 @@ class Slot(NamedTuple):
     seed: str | None = None  # seed07 for seed07_4, which may be one scan more of that seed
 
 
+@dataclass
+class _Again:
+    """New scans of one of the lot's samples, by stem."""
+
+    fresh: dict[str, Scan] = field(default_factory=dict)
+    given: dict[str, Scan] = field(default_factory=dict)  # made up a shortfall, and may yet be part of a whole set
+
+
 class Assembly:
     """Keeps only unfinished samples; finished ones are asked of the lot by name."""
 
@@ -47,7 +51,8 @@ class Assembly:
         self._owners: dict[str, str] = {}  # the sample that has each file
         self._formats: dict[str, frozenset[str]] = {}  # in which each stem's spectrum was saved
         self._latest = set(list(known)[-1:])
-        self._changed: dict[str, Held] = {}
+        self._changed: dict[str, Sample] = {}
+        self._again: dict[str, _Again] = {}
         for files in sorted(known.values(), key=lambda each: len(each) < size):  # whole samples show where blocks start
             self._learn_numbering(files[:size])
         for name, files in known.items():
@@ -55,13 +60,19 @@ class Assembly:
 
     @property
     def waiting(self) -> list[Sample]:
-        return [Sample(slot.name, tuple(scans.values())) for slot, scans in self._waiting.items()]
+        new = [Sample(slot.name, tuple(scans.values())) for slot, scans in self._waiting.items()]
+        return new + [
+            Sample(name, (*each.given.values(), *each.fresh.values()))
+            for name, each in self._again.items()
+            if each.fresh
+        ]
 
     def add_whole(self, sample: Sample) -> None:
         if is_duplicate(sample) and sample.name in self._names:
             return  # saved again, or in a second format
-        sample = under_free_name(sample, self._names)
-        self._changed[sample.name] = Held(sample, len(sample.scans))
+        if not (sample.photo and sample.name in self._latest):
+            sample = under_free_name(sample, self._names)
+        self._changed[sample.name] = sample
 
     def add_scans(self, scans: Sequence[Scan]) -> list[Scan]:
         """Gives back the twins: scans that are here already under the same stem, saved again or in a second format."""
@@ -80,13 +91,16 @@ class Assembly:
 
     def take(self, *, unfinished: Sequence[str] = (), everything: bool = False) -> list[Sample]:
         """New and changed samples. A short one is given up on once a later one is whole."""
-        if self._waiting and (self._changed or everything):
+        moved_on = everything or bool(self._changed)
+        if self._waiting and moved_on:
             last = max(map(natural_order, self._changed), default=[])
             expected = {self._slot(file) for file in unfinished}
             for slot in list(self._waiting):
                 if everything or (natural_order(slot.name) < last and slot not in expected):
                     self._release(slot)
-        samples = sorted((held.sample for held in self._changed.values()), key=lambda each: natural_order(each.name))
+        for name in list(self._again):
+            self._give_again(name, moved_on)
+        samples = sorted(self._changed.values(), key=lambda each: natural_order(each.name))
         self._latest = set(self._changed) or self._latest
         self._changed = {}
         return samples
@@ -100,7 +114,9 @@ class Assembly:
             owner = None  # the file's name has passed on to a newer sample
         if slot in self._waiting:
             self._wait(slot, scan)
-        elif owner and (owner.sample.name in self._latest or owner.good_scans < self._size):
+        elif owner and (
+            owner.sample.name in self._latest or owner.sample.name in self._again or owner.good_scans < self._size
+        ):
             self._extend(owner, slot, [scan])
         elif home and not owner:
             self._extend(home, slot, [scan])
@@ -126,28 +142,36 @@ class Assembly:
             return
         sample = under_free_name(with_scans(Sample(slot.name), scans, self._size), self._names)
         self._homes[slot] = sample.name
-        self._keep(sample, slot, scans, len(scans))
+        self._changed[sample.name] = sample
+        self._own(sample.name, slot, scans)
 
     def _extend(self, held: Held, slot: Slot, scans: Sequence[Scan]) -> None:
-        stems = {_stem(scan.source.name) for scan in scans}
-        earlier = [_replaced(scan) if _stem(scan.source.name) in stems else scan for scan in held.sample.scans]
-        replaced = sum(old is not new for old, new in zip(held.sample.scans, earlier, strict=True))
-        sample = with_scans(held.sample, [*earlier, *scans], max(self._size, len(earlier) + len(scans)))
-        told = Finding(
-            GROUPING,
-            Severity.WARNING,
-            Message("grouping.classified_again", scans=[scan.name for scan in scans]),
-            sample.name,
-        )
-        good = max(held.good_scans - replaced, 0) + len(scans)
-        self._keep(replace(sample, findings=(*sample.findings, told)), slot, scans, good)
+        name = held.sample.name
+        if name in self._changed:
+            self._changed[name] = with_scans(held.sample, [*held.sample.scans, *scans], self._size)
+        else:
+            self._again.setdefault(name, _Again()).fresh.update({_stem(scan.source.name): scan for scan in scans})
+        self._own(name, slot, scans)
 
-    def _keep(self, sample: Sample, slot: Slot, scans: Sequence[Scan], good_scans: int) -> None:
-        self._changed[sample.name] = Held(sample, good_scans)
-        self._owners.update({_stem(scan.source.name) + slot.parallel: sample.name for scan in scans})
+    def _give_again(self, name: str, moved_on: bool) -> None:
+        """Once the set is whole or the shortfall made up, so that no half-old, half-new mixture is classified."""
+        again, held = self._again[name], self._lookup(name)
+        scans, shortfall = again.given | again.fresh, self._size - (held.good_scans if held else 0)
+        if whole := len(scans) >= self._size:
+            self._changed[name] = settled(Sample(name, tuple(scans.values())))
+        elif again.fresh and (moved_on or 0 < shortfall <= len(again.fresh)):
+            self._changed[name] = settled(Sample(name, tuple(again.fresh.values())))
+            self._again[name] = _Again(given=scans)
+        if whole or moved_on:
+            del self._again[name]
+
+    def _own(self, name: str, slot: Slot, scans: Sequence[Scan]) -> None:
+        self._owners.update({_stem(scan.source.name) + slot.parallel: name for scan in scans})
 
     def _held(self, name: str | None) -> Held | None:
-        return None if name is None else self._changed.get(name) or self._lookup(name)
+        if name in self._changed:
+            return Held(self._changed[name], len(self._changed[name].scans))
+        return None if name is None else self._lookup(name)
 
     def _seed_of(self, slot: Slot) -> Held | None:
         return self._held(self._homes.get(Slot(slot.seed, slot.parallel))) if slot.seed else None
@@ -175,18 +199,6 @@ class Assembly:
             self._owners[_stem(file) + slot.parallel] = name
             if at == 0:
                 self._homes[slot] = name
-
-
-def _replaced(scan: Scan) -> Scan:
-    if not is_usable(scan):
-        return scan
-    return replace(
-        scan,
-        findings=(
-            *scan.findings,
-            Finding(SAVED_AGAIN, Severity.FAILURE, Message("watch.saved_again"), subject=scan.name),
-        ),
-    )
 
 
 def _stem(file: str) -> str:

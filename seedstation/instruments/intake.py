@@ -12,10 +12,9 @@ from seedstation.instruments.duplicates import DUPLICATE, Originals, is_duplicat
 from seedstation.instruments.grouping import GROUPING, Names, count_findings, group_entries
 from seedstation.instruments.inputs import Entry, Inputs, read_inputs
 from seedstation.instruments.reference_files import read_references
-from seedstation.instruments.samples import Kind, Sample, Scan
+from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE, Kind, Sample, Scan
 from seedstation.spectra.spectrum import Unit
 
-MAX_SCANS_PER_SAMPLE = 200
 FILES_NAMED = 3  # in a problem that many share
 UNIT = "unit"
 TEXT_SUFFIXES = {".csv", ".txt", ".asc", ".dpt", ".xlsx", ".gz"}
@@ -63,12 +62,11 @@ def gather_samples(
     unit: Unit | None = None,
     scans_per_sample: int | None = None,
     usual_scans: int = 1,
-    known: Sequence[Sample] = (),
     progress: Progress = SILENT,
 ) -> Intake:
-    """`usual_scans` is the method's, a hint for when `scans_per_sample` is not given. `known` is what the lot holds."""
+    """`usual_scans` is the method's, a hint for when `scans_per_sample` is not given."""
     read = read_inputs(inputs, kind=kind, progress=progress).with_unit(unit)
-    return form_samples(read, scans_per_sample=scans_per_sample, usual_scans=usual_scans, known=known)
+    return form_samples(read, scans_per_sample=scans_per_sample, usual_scans=usual_scans)
 
 
 def gather_references(
@@ -78,16 +76,36 @@ def gather_references(
 
 
 def form_samples(
-    inputs: Inputs, *, scans_per_sample: int | None = None, usual_scans: int = 1, known: Sequence[Sample] = ()
+    inputs: Inputs,
+    *,
+    scans_per_sample: int | None = None,
+    usual_scans: int = 1,
+    originals: Originals | None = None,
+    taken: Iterable[str] = (),
 ) -> Intake:
-    """Reads no file, so the window calls it again when the unit or the number of scans is changed."""
+    """Reads no file. `originals` is what has been taken in before, and `taken` the names that are in use."""
     if (scans_per_sample or 1) > MAX_SCANS_PER_SAMPLE:
         raise SeedStationError("intake.too_many_scans", limit=MAX_SCANS_PER_SAMPLE)
-    entries = screen(inputs.entries, Originals(known))
+    entries = screen(inputs.entries, originals or Originals())
     samples, problems = group_entries(entries, scans_per_sample, usual_scans)
-    taken = frozenset(sample.name for sample in known)
+    taken = frozenset(name.casefold() for name in taken)
     named = _name_uniquely([_unless_in_lot(settled(sample), taken) for sample in samples], taken)
     return Intake(tuple(named), (*inputs.problems, *unit_problems(inputs), *problems), taken)
+
+
+def form_one_sample(inputs: Inputs, name: str, originals: Originals) -> Intake:
+    """All of the files or none, since they are one seed."""
+    for problem in inputs.problems:
+        raise SeedStationError(problem.statement)
+    parts = [entry.sample for entry in screen(inputs.entries, originals)]
+    if len(parts) > 1 and parts[0].photo:
+        raise SeedStationError("intake.one_photo", sample=name)
+    scans = tuple(scan for part in parts for scan in part.scans)
+    if len(scans) > MAX_SCANS_PER_SAMPLE:
+        raise SeedStationError("intake.too_many_scans", limit=MAX_SCANS_PER_SAMPLE)
+    if not parts or is_duplicate(sample := settled(replace(renamed(parts[0], name), scans=scans))):
+        raise SeedStationError("intake.nothing_new", sample=name)
+    return Intake((sample,), tuple(unit_problems(inputs)))
 
 
 def screen(entries: Sequence[Entry], originals: Originals) -> list[Entry]:
@@ -156,7 +174,7 @@ def _without_repeats(problems: list[Finding]) -> list[Finding]:
 
 def _unless_in_lot(sample: Sample, taken: frozenset[str]) -> Sample:
     """A seed imported again with a scan more would otherwise be counted twice."""
-    if sample.name in taken and is_usable(sample) and any(map(is_duplicate, sample.scans)):
+    if sample.name.casefold() in taken and is_usable(sample) and any(map(is_duplicate, sample.scans)):
         refusal = Finding(DUPLICATE, Severity.FAILURE, Message("intake.partly_in_lot", sample=sample.name), sample.name)
         return replace(sample, findings=(refusal,))
     return sample
@@ -205,16 +223,6 @@ def leave_out(intake: Intake, item: Sample | Scan) -> Intake:
         return _replacing(intake, {item: []})
     home = next(sample for sample in intake.samples if item in sample.scans)
     return _replacing(intake, {home: _without(home, item, intake.scans_per_sample)})
-
-
-def add_scans(sample: Sample, scans: Sequence[Scan], known: Sequence[Sample] = ()) -> Sample:
-    """A seed measured again: its earlier scans stay, in their places. `known` is what the lot holds."""
-    if sample.photo is not None:
-        raise SeedStationError("intake.photo_takes_no_scans", sample=sample.name)
-    if unconfirmed := [scan.name for scan in scans if not scan.spectrum.unit.known]:
-        raise SeedStationError("intake.unit_unconfirmed", scan=unconfirmed[0])
-    fresh = Originals([*known, sample]).admit(Sample(sample.name, tuple(scans))).scans
-    return with_scans(sample, [*sample.scans, *fresh], len(sample.scans) + len(fresh))
 
 
 def with_scans(sample: Sample, scans: Sequence[Scan], size: int) -> Sample:

@@ -8,6 +8,8 @@ from seedstation.common.files import SourceFile
 from seedstation.photos.decoding import Photo
 from seedstation.spectra.spectrum import Spectrum
 
+MAX_SCANS_PER_SAMPLE = 200
+
 
 class Kind(StrEnum):
     SPECTRA = "spectra"

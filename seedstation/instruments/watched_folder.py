@@ -4,7 +4,7 @@ import os
 import stat
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
@@ -109,7 +109,7 @@ class WatchSettings:
 
 @dataclass(frozen=True)
 class Poll:
-    samples: tuple[Sample, ...] = ()  # new, or one of the lot's under its name, with scans added after its own
+    samples: tuple[Sample, ...] = ()  # new, or the new scans of one of the lot's, under its name
     waiting: tuple[Sample, ...] = ()  # still short of scans
     arrived: tuple[Scan, ...] = ()
     problems: tuple[Finding, ...] = ()  # each is told once
@@ -123,12 +123,13 @@ class FolderWatcher:
         *,
         kind: Kind = Kind.SPECTRA,
         axis: Floats | None = None,
-        known: Iterable[Sample] = (),
+        originals: Originals,
+        files: Mapping[str, Sequence[str]],
         taken: Iterable[tuple[str, str]] = (),
         lookup: Callable[[str], Held | None],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """`known` is what the lot holds now (unnamed, what it once held), and `lookup` finds a sample later on.
+        """`files` has the names of the files of each sample that the lot holds, and `lookup` finds such a sample.
 
         Files `taken` by any lot, as path and SHA-256, are passed over. A scan short of `axis` may be half written.
         """
@@ -137,12 +138,7 @@ class FolderWatcher:
         self._axis = axis
         self._clock = clock
         self._folder = ExportFolder(settings.folder, settings.since, clock)
-        self._originals = Originals()
-        files = {}
-        for sample in known:  # one at a time, since a long lot does not fit in memory
-            self._originals.admit(sample)
-            files[sample.name] = [scan.source.name for scan in sample.scans]
-        files.pop("", None)
+        self._originals = originals
         self._assembly = Assembly(settings.scans_per_sample, files, lookup)
         self._taken = {(PureWindowsPath(path).name, sha256) for path, sha256 in taken}
         self._doubted: dict[Path, float] = {}

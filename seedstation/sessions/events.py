@@ -11,11 +11,12 @@ from typing import ClassVar
 import msgspec
 
 from seedstation.common.errors import Finding
-from seedstation.common.wording import Message, joined, verbatim
+from seedstation.common.wording import NOTHING, Message, joined, verbatim
 from seedstation.methods.card import MethodCard
 from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.records import (
     Approval,
+    Change,
     CheckKind,
     Exclusion,
     InstrumentCheck,
@@ -93,40 +94,54 @@ class SpecificationSet(LotEvent, frozen=True):
 class Measurement(msgspec.Struct, frozen=True):
     sample: StoredSample
     result: StoredResult
+    change: Change | None = None  # format 1 did not say
+
+    def change_to(self, old: SampleRecord | None) -> Change:
+        if self.change or old is None:
+            return self.change or Change.NEW
+        before, after = ([scan.values.sha256 for scan in each.scans] for each in (old.stored_sample, self.sample))
+        return Change.ADDED if before and after[: len(before)] == before else Change.REPLACEMENT
 
 
 class Measured(LotEvent, frozen=True):
     method: str
     measurements: tuple[Measurement, ...]
+    keeps_overrides: bool = True  # format 1 let them lapse
 
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         method = context.methods[self.method]
         checks = {check.kind: check for check in lot.checks if check.when.date() == context.when.date()}
         new = [
-            SampleRecord(each.sample, each.result, method, context.by, context.when, context.contents, checks)
+            SampleRecord(
+                *(each.sample, each.result, method, context.by, context.when, context.contents, checks),
+                change=each.change_to(lot.records.get(each.sample.name)),
+            )
             for each in self.measurements
         ]
-        names = [record.name for record in new]
-        description = Message("audit.classified", method=method.card.name, samples=names)
-        if again := [name for name in names if name in lot.records]:
-            description = joined([description, Message("audit.measured_again", samples=again)])
-        return _with_results(lot, method, new), description
+        told = [Message("audit.classified", method=method.card.name, samples=[record.name for record in new])]
+        extended = [each.sample.name for each in self.measurements if each.change is Change.ADDED]
+        if again := [record.name for record in new if record.name in lot.records and record.name not in extended]:
+            told.append(Message("audit.measured_again", samples=again))
+        if extended:
+            told.append(Message("audit.scans_added", samples=extended))
+        lot, lapsed = _with_results(lot, method, new, self.keeps_overrides)
+        return lot, joined([*told, lapsed])
 
 
 class Reclassified(LotEvent, frozen=True):
     method: str
     results: tuple[StoredResult, ...]  # one for each of the lot's samples, in order
     reason: str
+    keeps_overrides: bool = True  # format 1 let them lapse
 
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         method = context.methods[self.method]
         new = [
-            replace(record, stored_result=result, method=method, override=None)
+            replace(record, stored_result=result, method=method, change=Change.RECLASSIFIED)
             for record, result in zip(lot.records.values(), self.results, strict=True)
         ]
-        return _with_results(lot, method, new), Message(
-            "audit.reclassified", method=method.card.name, reason=self.reason
-        )
+        lot, lapsed = _with_results(lot, method, new, self.keeps_overrides)
+        return lot, joined([lapsed, Message("audit.reclassified", method=method.card.name, reason=self.reason)])
 
 
 class DuplicatesRefused(LotEvent, frozen=True):
@@ -259,15 +274,23 @@ def _with_record(lot: Lot, record: SampleRecord) -> Lot:
     return replace(lot, records={**lot.records, record.name: record})
 
 
-def _with_results(lot: Lot, method: MethodRecord, new: list[SampleRecord]) -> Lot:
-    records = dict(lot.records)
+def _with_results(lot: Lot, method: MethodRecord, new: list[SampleRecord], keep_overrides: bool) -> tuple[Lot, Message]:
+    """A reviewer's decision is about the seed, so it outlasts the result. The message names those that could not."""
+    records, lapsed = dict(lot.records), []
     for record in new:
         if old := records.get(record.name):
+            override = old.override if keep_overrides else None
+            if override and override.class_name not in method.card.classes:
+                override = None
+                lapsed.append(record.name)
             earlier = (*old.earlier, replace(old, earlier=()))
-            record = replace(record, exclusion=old.exclusion, earlier=earlier, former_names=old.former_names)
+            record = replace(
+                record, override=override, exclusion=old.exclusion, earlier=earlier, former_names=old.former_names
+            )
         records[record.name] = record
     simulated = lot.simulated or any(record.simulated for record in new)
-    return replace(lot, method=method, records=records, simulated=simulated)
+    told = Message("audit.overrides_lapsed", samples=lapsed) if lapsed else NOTHING
+    return replace(lot, method=method, records=records, simulated=simulated), told
 
 
 def _changed(field: str, old: object, new: object) -> Message:

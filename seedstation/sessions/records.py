@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from itertools import pairwise
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError
@@ -105,6 +106,15 @@ class InstrumentCheck:
         return any(finding.failed for finding in self.findings)
 
 
+class Change(StrEnum):
+    """What a version of a sample's record did to the one before it."""
+
+    NEW = "new sample"
+    ADDED = "added scans"
+    REPLACEMENT = "replacement"
+    RECLASSIFIED = "reclassified"
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class SampleRecord:
     stored_sample: StoredSample
@@ -114,6 +124,7 @@ class SampleRecord:
     when: datetime  # it was taken in; reclassifying leaves this
     contents: Contents = field(repr=False)
     checks: Mapping[CheckKind, InstrumentCheck] = field(default_factory=dict)  # of its batch
+    change: Change = Change.NEW
     override: Override | None = None
     exclusion: Exclusion | None = None
     earlier: tuple["SampleRecord", ...] = ()  # before it was measured again or reclassified, the oldest first
@@ -147,13 +158,22 @@ class SampleRecord:
     def simulated(self) -> bool:
         return self.stored_sample.simulated or self.method.card.simulated
 
+    @property
+    def versions(self) -> tuple["SampleRecord", ...]:
+        """The oldest first, and this one last."""
+        return (*self.earlier, self)
+
+    @property
+    def before_measured_again(self) -> tuple["SampleRecord", ...]:
+        """The versions that another measurement followed, not merely another method's answer."""
+        return tuple(old for old, new in pairwise(self.versions) if new.change is not Change.RECLASSIFIED)
+
     def renamed(self, name: str) -> "SampleRecord":
-        versions = (*self.earlier, self)
-        # Versions that share a measurement must go on sharing it: that tells "reclassified" from "measured again".
-        samples = {id(each.stored_sample): each.stored_sample.renamed(name) for each in versions}
         *earlier, current = (
-            replace(each, stored_sample=samples[id(each.stored_sample)], stored_result=each.stored_result.renamed(name))
-            for each in versions
+            replace(
+                each, stored_sample=each.stored_sample.renamed(name), stored_result=each.stored_result.renamed(name)
+            )
+            for each in self.versions
         )
         return replace(current, earlier=tuple(earlier), former_names=(*self.former_names, self.name))
 

@@ -36,8 +36,8 @@ def concerns(record: SampleRecord) -> list[Message]:
         Message(
             "concern.measured_again", answer=old.class_name or Message("result.verdict", verdict=old.summary.verdict)
         )
-        for old in record.earlier
-        if old.stored_sample is not record.stored_sample and old.class_name != record.class_name
+        for old in record.before_measured_again
+        if old.class_name != record.class_name
     ]
     if result.verdict is not Verdict.REJECTED:
         found += [finding.message for finding in result.findings if finding.severity is not Severity.NOTE]

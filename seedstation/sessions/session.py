@@ -18,10 +18,10 @@ from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.grouping import Names
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.method import Method
-from seedstation.methods.results import Result, Verdict
+from seedstation.methods.results import Result
 from seedstation.sessions import SUFFIX, events
 from seedstation.sessions.lot_details import LotDetails, Specification, known_class
-from seedstation.sessions.records import CheckKind, IssuedCertificate, Lot, Refusal, SessionState
+from seedstation.sessions.records import Change, CheckKind, IssuedCertificate, Lot, Refusal, SessionState
 from seedstation.sessions.register import Register
 from seedstation.sessions.storage.session_file import SessionFile, WriterLock
 from seedstation.sessions.stored import Packer
@@ -153,12 +153,12 @@ class Session:
         samples: Sequence[Sample],
         results: Sequence[Result],
         *,
-        again: bool = False,
+        again: Mapping[str, Change] | None = None,
         progress: Progress = SILENT,
     ) -> None:
-        """Adds the lot if it is new. Duplicates go on record as refused, and into no count.
+        """The last step of `lot_import.commit`, which is the way into a lot. Adds the lot if it is new.
 
-        A sample named like a rejected one is that seed measured again; with `again`, so is any that the lot holds.
+        `again` says what became of each sample that the lot holds already. Duplicates go on record, and into no count.
         """
         self.check_method(lot_id, method)
         changes: list[events.Event] = []
@@ -166,13 +166,13 @@ class Session:
         measurements: dict[str, events.Measurement] = {}
         refusals = []
         for sample, result in zip(samples, results, strict=True):
-            held = lot.records.get(sample.name)
+            change = (again or {}).get(sample.name, Change.NEW)
             if is_duplicate(sample):
                 refusals.append(Refusal(sample.name, result.reason))
-            elif sample.name in measurements or (held and not again and held.summary.verdict is not Verdict.REJECTED):
+            elif sample.name in measurements or (sample.name in lot.records) != (change is not Change.NEW):
                 raise SeedStationError("lot.sample_exists", lot=lot.id, sample=sample.name)
             else:
-                measurements[sample.name] = events.Measurement(packer.sample(sample), packer.result(result))
+                measurements[sample.name] = events.Measurement(packer.sample(sample), packer.result(result), change)
         if measurements:
             changes += self._store_method(method, packer)
             changes.append(events.Measured(lot.id, method.sha256, tuple(measurements.values())))
@@ -182,7 +182,7 @@ class Session:
 
     @_one_at_a_time
     def reclassify(self, lot_id: str, method: Method, *, by: str, reason: str, progress: Progress = SILENT) -> None:
-        """Give every sample another method's answer. The earlier answers stay on record; overrides lapse."""
+        """Give every sample another method's answer. Earlier answers stay on record, and so do decisions."""
         lot, packer = self.state.lot(lot_id), Packer()
         by, reason = _required(by, Message("needed.name")), _required(reason, Message("needed.reason"))
         if not lot.records:

@@ -4,6 +4,7 @@ import hashlib
 import math
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import PureWindowsPath
 
 import numpy as np
 
@@ -87,6 +88,14 @@ class StoredSample:
         scans = tuple(scan.load(contents) for scan in self.scans)
         photo = self.photo.load(contents) if self.photo else None
         return Sample(self.name, scans, photo, group=self.group, findings=self.findings)
+
+    @property
+    def files(self) -> list[StoredFile]:
+        return [self.photo.file] if self.photo else [scan.file for scan in self.scans]
+
+    @property
+    def file_names(self) -> list[str]:
+        return [PureWindowsPath(file.path).name for file in self.files]
 
     def renamed(self, name: str) -> "StoredSample":
         return replace(self, name=name, findings=with_subject_renamed(self.findings, self.name, name))

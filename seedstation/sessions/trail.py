@@ -66,10 +66,12 @@ def _upgraded(entry: dict[str, Any]) -> dict[str, Any]:
         case "Noted":
             event["message"] = stored_verbatim(event.pop("text"))
         case "Measured":
+            event["keeps_overrides"] = False
             for measurement in event["measurements"]:
                 _upgrade_sample(measurement["sample"])
                 _upgrade_result(measurement["result"])
         case "Reclassified":
+            event["keeps_overrides"] = False
             for result in event["results"]:
                 _upgrade_result(result)
         case "DuplicatesRefused":

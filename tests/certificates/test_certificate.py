@@ -21,6 +21,7 @@ from seedstation.methods.results import Result
 from seedstation.sessions.conformity import DECISION_RULE, lot_result, stated_limits
 from seedstation.sessions.laboratory import Laboratory, Paper, save_laboratory
 from seedstation.sessions.lot_details import LotDetails, Specification
+from seedstation.sessions.records import Change
 from tests.support.cards import CLASSES
 from tests.support.certified import LOT, PLACE, dictated_method, session_with, write_lab_key
 from tests.support.pdfs import all_text, images, page_texts, squeezed
@@ -197,7 +198,7 @@ def test_deviations_name_warnings_and_repeated_measurements(session):
     record = session.state.lot(LOT).record("seed001")
     warning = Finding("water vapour", Severity.WARNING, verbatim("The air was damp."))
     result = replace(record.result, findings=(warning,), accepted_scans=(0,))
-    session.add_results(LOT, dictated_method(), [record.sample], [result], again=True)
+    session.add_results(LOT, dictated_method(), [record.sample], [result], again={record.name: Change.REPLACEMENT})
     assert deviations(session.state.lot(LOT), dictated_method().card) == [
         "Measured again: 1 sample.",
         "Fewer accepted scans than the method's: 1 sample.",

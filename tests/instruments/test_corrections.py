@@ -1,9 +1,8 @@
 import pytest
 
 from seedstation.common.errors import SeedStationError
-from seedstation.instruments.duplicates import is_usable
-from seedstation.instruments.intake import add_scans, gather_samples, leave_out, move_scan, rename_sample
-from tests.support.scans import files_by_sample, save, save_seeds
+from seedstation.instruments.intake import gather_samples, leave_out, move_scan, rename_sample
+from tests.support.scans import files_by_sample, save_seeds
 
 
 @pytest.fixture
@@ -40,12 +39,3 @@ def test_renaming_keeps_names_unique(intake):
 def test_leaving_out(intake):
     fewer = leave_out(leave_out(intake, sample(intake, "seed03")), sample(intake, "sed02").scans[0])
     assert list(files_by_sample(fewer.samples)) == ["seed01", "seed02"]
-
-
-def test_measuring_again_keeps_the_earlier_scans_and_refuses_a_copy(intake, tmp_path):
-    files = [save(tmp_path / "again.sp", 1, 4), save(tmp_path / "copy.csv", 3, 1)]
-    scans = [each.scans[0] for each in gather_samples(files).samples]
-    before = sample(intake, "seed01")
-    after = add_scans(before, scans, intake.samples)
-    assert after.scans[:3] == before.scans
-    assert [is_usable(scan) for scan in after.scans[3:]] == [True, False]

@@ -5,7 +5,7 @@ import pytest
 
 from seedstation.common.errors import Cancelled, SeedStationError
 from seedstation.common.progress import Progress
-from seedstation.instruments.duplicates import is_duplicate, is_usable
+from seedstation.instruments.duplicates import Originals, is_duplicate, is_usable
 from seedstation.instruments.inputs import read_inputs
 from seedstation.instruments.intake import form_samples, gather_samples
 from seedstation.instruments.samples import Kind
@@ -149,7 +149,9 @@ def test_equal_stems_never_merge_different_spectra(tmp_path, size, other):
 def test_what_the_lot_holds_is_not_counted_again(tmp_path):
     files = save_seeds(tmp_path, [1, 2, 3])
     known = gather_samples(files[:5], scans_per_sample=3).samples
-    intake = gather(tmp_path, known=known)
+    intake = form_samples(
+        read_inputs([tmp_path]), scans_per_sample=3, originals=Originals(known), taken=["seed01", "seed02"]
+    )
     assert {sample.name: is_duplicate(sample) for sample in intake.samples} == {
         "seed01 (2)": True,
         "seed02 (2)": True,

@@ -2,13 +2,14 @@ import os
 import random
 import shutil
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from seedstation.instruments import watched_folder
 from seedstation.instruments.assembly import Held
-from seedstation.instruments.duplicates import is_duplicate, is_usable
+from seedstation.instruments.duplicates import Originals, is_duplicate, is_usable
 from seedstation.instruments.samples import Kind
 from seedstation.instruments.watched_folder import PATIENCE, FolderWatcher, WatchSettings
 from seedstation.spectra.spectrum import Unit
@@ -20,15 +21,17 @@ class Bench:
 
     def __init__(self, folder):
         self.folder, self.lot, self.problems, self.now, self.failed = folder, {}, [], 0.0, set()
+        self.ever = []
         folder.mkdir()
         self.start()
 
     def start(self, size=3, unit=None, since=None, elsewhere=(), **how):
-        sources = [scan.source for sample in (*self.lot.values(), *elsewhere) for scan in sample.scans]
+        sources = [scan.source for sample in (*self.ever, *elsewhere) for scan in sample.scans]
         self.watcher = FolderWatcher(
             WatchSettings(self.folder, size, unit, since),
             axis=AXIS[::-1],
-            known=list(self.lot.values()),
+            originals=Originals(self.ever),
+            files=files_by_sample(self.lot.values()),
             taken=[(source.path, source.sha256) for source in sources],
             lookup=self.held,
             clock=lambda: self.now,
@@ -44,7 +47,11 @@ class Bench:
         given = []
         for _ in range(4):
             self.last = self.watcher.poll(**how)
-            self.lot |= {sample.name: sample for sample in self.last.samples}
+            self.ever += self.last.samples
+            for sample in self.last.samples:
+                if sample.name in self.lot and 0 < len(sample.scans) < 3:
+                    sample = replace(sample, scans=self.lot[sample.name].scans + sample.scans)
+                self.lot[sample.name] = sample
             self.problems += self.last.problems
             given += [sample.name for sample in self.last.samples]
             self.now += seconds / 3
@@ -115,14 +122,17 @@ def test_a_file_saved_again_unchanged_changes_nothing(bench):
 
 
 @pytest.mark.parametrize("restart", [False, True])
-def test_a_scan_saved_over_takes_the_old_ones_place_and_the_old_one_stays(bench, restart):
+def test_files_saved_over_are_collected_until_the_set_is_whole(bench, restart):
     files = save_seeds(bench.folder, [1]) + save_seeds(bench.folder, [1], ".csv")
     bench.wait()
     overwrite(files[1], 1, 9)
     if restart:
         bench.start()
+    assert (bench.wait(), files_by_sample(bench.last.waiting)) == ([], {"seed01": ["seed01_2.sp"]})
+    overwrite(files[0], 1, 8)
+    overwrite(files[2], 1, 7)
     assert bench.wait() == ["seed01"]
-    assert bench.usable("seed01") == [True, False, True, True]
+    assert {scan.source.read() for scan in bench.lot["seed01"].scans} == {file.read_bytes() for file in files[:3]}
     bench.start()
     assert (bench.wait(), bench.last.waiting) == ([], ())
 
@@ -244,7 +254,7 @@ def test_files_without_a_unit_stay_in_the_folder_until_it_is_confirmed(bench):
 def test_other_lots_and_older_files_are_passed_over(bench):
     save_seeds(bench.folder, [1])
     bench.wait()
-    other_lot, bench.lot = bench.lot, {}
+    other_lot, bench.lot, bench.ever = bench.lot, {}, []
     for file in save_seeds(bench.folder, [2, 3])[:3]:
         os.utime(file, (1000, 1000))
     bench.start(since=2000, elsewhere=other_lot.values())
@@ -284,7 +294,7 @@ def test_the_watcher_keeps_no_spectra(bench):
         save(bench.folder / f"{seed}.sp", seed)
     tracemalloc.start()
     bench.wait()
-    count, bench.lot = len(bench.lot), {}
+    count, bench.lot, bench.ever = len(bench.lot), {}, []
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert count == 200

@@ -9,7 +9,7 @@ from seedstation.cli.main import main
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import verbatim
 from seedstation.instruments.watched_folder import WatchSettings
-from seedstation.sessions.lot_import import LotWatch
+from seedstation.sessions.lot_watch import LotWatch
 from seedstation.sessions.session import Session, read_session
 from tests.support.methods import CLASSES, lot_samples, seed_sample, tiny_method, write_samples
 

@@ -12,17 +12,27 @@ from seedstation.common.progress import Progress
 from seedstation.instruments.duplicates import Originals
 from seedstation.instruments.intake import settled
 from seedstation.instruments.samples import Sample, Scan
+from seedstation.methods.method import pack
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Photo
 from seedstation.sessions import trail
 from seedstation.sessions.conformity import lot_result
 from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.lot_import import known_samples
-from seedstation.sessions.records import CheckKind
+from seedstation.sessions.records import Change, CheckKind
 from seedstation.sessions.review import concerns, review_order
 from seedstation.sessions.session import read_session, session_path, start_session
 from seedstation.spectra.spectrum import Spectrum, Unit
-from tests.support.sessions import AXIS, HEALTHY, MOULDY, add_answers, card_only_method, given_result, noise_sample
+from tests.support.sessions import (
+    AXIS,
+    HEALTHY,
+    MOULDY,
+    CardOnly,
+    add_answers,
+    card_only_method,
+    given_result,
+    noise_sample,
+)
 
 SIGNED = {"by": "Reviewer", "reason": "Seen under the microscope"}
 
@@ -32,8 +42,9 @@ def blank(name, water=0.0):
     return Scan(name, SourceFile.holding(name, values.tobytes()), 0, Spectrum(name, AXIS, values, Unit.ABSORBANCE))
 
 
-def add_one(session, sample, answer, **how):
-    session.add_results("L1", card_only_method(), [sample], [given_result(sample.name, answer)], **how)
+def add_one(session, sample, answer, again=False, **how):
+    changes = {sample.name: Change.REPLACEMENT} if again else {}
+    session.add_results("L1", card_only_method(), [sample], [given_result(sample.name, answer)], again=changes, **how)
     return session.state.lot("L1")
 
 
@@ -95,7 +106,7 @@ def test_a_name_is_not_used_twice(session):
 
 def test_a_rejected_seed_measured_again_counts_once_and_keeps_its_first_result(session):
     add_answers(session, ["rejected"])
-    lot = add_one(session, noise_sample("s1", 9), HEALTHY)
+    lot = add_one(session, noise_sample("s1", 9), HEALTHY, again=True)
     (first,) = lot.record("s1").earlier
     assert (lot_result(lot).total, first.summary.verdict) == (1, "rejected")
     assert first.sample.scans[0].source.read() == noise_sample("s1", 1).scans[0].source.read()
@@ -109,7 +120,7 @@ def test_retesting_until_a_pass_is_put_before_the_reviewer(session):
 
 def test_a_duplicate_even_of_a_replaced_scan_is_on_record_but_not_a_seed(session):
     add_answers(session, ["rejected"])
-    lot = add_one(session, noise_sample("s1", 9), HEALTHY)
+    lot = add_one(session, noise_sample("s1", 9), HEALTHY, again=True)
     session.approve("L1", by="Reviewer")
     copy = settled(Originals(known_samples(lot)).admit(noise_sample("copy", 1)))
 
@@ -130,9 +141,19 @@ def test_a_lot_changes_method_only_on_record(session):
     session.reclassify("L1", other, **SIGNED)
 
     lot = add_answers(session, [HEALTHY], method=other)
-    assert [record.class_name for record in lot.records.values()] == [HEALTHY, None, HEALTHY]
+    assert [record.class_name for record in lot.records.values()] == ["soaked mouldy", None, HEALTHY]
     assert lot.record("s1").earlier[0].override.class_name == "soaked mouldy"
     assert lot.record("s1").earlier[0].method.sha256 == card_only_method().sha256
+
+
+def test_an_override_lapses_on_record_where_the_new_method_lacks_its_class(session):
+    add_answers(session, [MOULDY])
+    session.override("L1", "s1", HEALTHY, **SIGNED)
+    card = card_only_method().card
+    other = replace(card, rule=replace(card.rule, classes=("sound", *card.classes[1:])))
+    session.reclassify("L1", CardOnly(pack(other, {}, {})), **SIGNED)
+    assert session.state.lot("L1").record("s1").override is None
+    assert "Overrides lapsed: s1." in str(session.state.trail[-1].description)
 
 
 def test_a_simulated_lot_stays_marked(session):
@@ -253,7 +274,7 @@ def test_a_renamed_sample_keeps_its_place_its_history_and_its_decision(session):
     lot, record = state.lot("L1"), state.lot("L1").record("second")
     assert (list(lot.records), lot.approval) == (["s1", "second", "s3"], None)
     assert (record.result.sample, record.class_name, record.earlier[0].class_name) == ("second", MOULDY, MOULDY)
-    assert record.earlier[0].stored_sample is record.stored_sample
+    assert (record.change, record.before_measured_again) == (Change.RECLASSIFIED, ())
     assert concerns(record) == before
     assert 'from "s2" to "second"' in str(state.trail[-1].description)
 

@@ -33,11 +33,9 @@ from seedstation.gui.widgets import (
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import UNIT, Intake
 from seedstation.instruments.reference_files import read_references
-from seedstation.instruments.samples import Kind, Sample
+from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE, Kind, Sample
 from seedstation.methods.unfinished import ReferenceChoice
 from seedstation.spectra.spectrum import Unit
-
-MOST_SCANS = 99
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +103,7 @@ class ReferencesPage(QWidget):
 
     def _contents(self) -> QWidget:
         self.name, self.summary = ElidedLabel(role="heading"), Label(role="muted", wrap=True)
-        self.scans = QSpinBox(minimum=0, maximum=MOST_SCANS)
+        self.scans = QSpinBox(minimum=0, maximum=MAX_SCANS_PER_SAMPLE)
         self.scans.setKeyboardTracking(False)
         self.scans.setToolTip(self.tr("Files numbered in a row are taken this many at a time."))
         self._scans_label = Label(self.tr("Scans for each sample"))

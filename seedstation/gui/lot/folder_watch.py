@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QSpinBox, QWidget
 from seedstation.common.errors import Severity
 from seedstation.gui import dialogs, settings
 from seedstation.gui.dialogs import Dialog, form
-from seedstation.gui.lot.grouping_review import MOST_SCANS
 from seedstation.gui.lot.importer import UnitDialog
 from seedstation.gui.messages import inform, report_error, warn
 from seedstation.gui.notices import Notice
@@ -18,10 +17,10 @@ from seedstation.gui.settings import WatchedFolder
 from seedstation.gui.widgets import ElidedLabel, Label, button, plain_tooltip, row
 from seedstation.gui.work import Work
 from seedstation.instruments.intake import UNIT
-from seedstation.instruments.samples import Kind
+from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE, Kind
 from seedstation.instruments.watched_folder import WatchSettings
 from seedstation.methods.method import Method
-from seedstation.sessions.lot_import import STEP_SECONDS, LotWatch, Step
+from seedstation.sessions.lot_watch import STEP_SECONDS, LotWatch, Step
 from seedstation.spectra.spectrum import Unit
 
 RETRY_SECONDS = 5
@@ -193,7 +192,7 @@ class Watch(QObject):
 class WatchDialog(Dialog):
     def __init__(self, parent: QWidget, watch: Watch, folder: Path, method: Method) -> None:
         super().__init__(parent, self.tr("Watch a folder"), self.tr("Each seed is classified as soon as it is saved."))
-        self.scans = QSpinBox(minimum=1, maximum=MOST_SCANS, value=method.card.scans_per_sample)
+        self.scans = QSpinBox(minimum=1, maximum=MAX_SCANS_PER_SAMPLE, value=method.card.scans_per_sample)
         self.take_old = QCheckBox(self.tr("The files already in the folder belong to this lot too"))
         fields = form((self.tr("Folder"), ElidedLabel(str(folder))), (self.tr("Scans for each seed"), self.scans))
 

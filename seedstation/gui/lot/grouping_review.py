@@ -7,9 +7,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QTableView, QWidget
 
 from seedstation.common.errors import Finding, Severity
-from seedstation.common.progress import Progress
 from seedstation.gui.dialogs import TextQuestion
 from seedstation.gui.jobs import Jobs
+from seedstation.gui.lot.importer import Batch
 from seedstation.gui.lot.lot_dialogs import ApprovalWarning
 from seedstation.gui.lot.lot_panel import gravest
 from seedstation.gui.notices import FindingsList, UnitQuestion
@@ -18,30 +18,30 @@ from seedstation.gui.theme import Mark, severity_mark
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, row
 from seedstation.instruments import intake
 from seedstation.instruments.inputs import Inputs
-from seedstation.instruments.intake import UNIT, Intake, form_samples
-from seedstation.instruments.samples import Sample, Scan
+from seedstation.instruments.intake import UNIT, Intake
+from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE, Sample, Scan
+from seedstation.sessions.lot_import import Prepared
 from seedstation.spectra.spectrum import Unit
-
-MOST_SCANS = 64
 
 
 class GroupingReview(QWidget):
-    accepted = Signal(object)  # the Intake
+    accepted = Signal(object)  # what is Prepared
     discarded = Signal()
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs
         self.intake = Intake(())
-        self._inputs, self._usual_scans = Inputs(()), 1
-        self._known: Sequence[Sample] = ()
+        self._inputs = Inputs(())
+        self._batch: Batch | None = None
+        self._prepared: Prepared | None = None
         self._chosen_scans: int | None = None
 
         self.summary = Label(role="heading")
         self.approval = ApprovalWarning(self)
         self.unit_question = UnitQuestion()
         self.unit_question.confirmed.connect(self._use_unit)
-        self.scans_per_sample = QSpinBox(minimum=1, maximum=MOST_SCANS)
+        self.scans_per_sample = QSpinBox(minimum=1, maximum=MAX_SCANS_PER_SAMPLE)
         self.scans_per_sample.setKeyboardTracking(False)
         self.scans_per_sample.setAccessibleName(self.tr("Scans for each seed"))
         self.scans_per_sample.valueChanged.connect(self._regroup)
@@ -57,9 +57,7 @@ class GroupingReview(QWidget):
         self.leave_sample_button = button(self.tr("Leave sample out"), lambda: self._leave_out(self.samples))
         self.move_button = button(self.tr("Move scan to…"), self._move)
         self.leave_scan_button = button(self.tr("Leave scan out"), lambda: self._leave_out(self.scans))
-        self.accept_button = button(
-            self.tr("Accept and classify"), lambda: self.accepted.emit(self.intake), primary=True
-        )
+        self.accept_button = button(self.tr("Accept and classify"), self._accept, primary=True)
         self.discard_button = button(self.tr("Discard"), self.discarded.emit)
         self._scan_side = Card(self.scans, row(self.move_button, self.leave_scan_button, STRETCH))
         self._lay_out()
@@ -74,15 +72,24 @@ class GroupingReview(QWidget):
         sides = row((samples, 3), (column((problems, 3), (self._scan_side, 2)), 2))
         self.setLayout(column(top, self.approval, self.unit_question, (sides, 1)))
 
-    def review(self, inputs: Inputs, intake: Intake, known: Sequence[Sample], usual_scans: int) -> None:
-        self._inputs, self._known, self._usual_scans, self._chosen_scans = inputs, known, usual_scans, None
-        self.unit_question.ask(len(inputs.without_unit), inputs.suggested_unit())
-        self._show(intake)
+    def review(self, batch: Batch) -> None:
+        self._batch, self._inputs, self._chosen_scans = batch, batch.inputs, None
+        self.unit_question.ask(len(batch.inputs.without_unit), batch.inputs.suggested_unit())
+        self._show_prepared(batch.prepared)
         self.accept_button.setFocus()
 
     def clear(self) -> None:
         self._jobs.discard(self)
-        self.review(Inputs(()), Intake(()), (), 1)
+        self._batch, self._prepared, self._inputs = None, None, Inputs(())
+        self._show(Intake(()))
+
+    def _accept(self) -> None:
+        assert self._prepared
+        self.accepted.emit(replace(self._prepared, intake=self.intake))
+
+    def _show_prepared(self, prepared: Prepared) -> None:
+        self._prepared = prepared
+        self._show(prepared.intake)
 
     def _columns(self) -> list[Column[Sample]]:
         def files(sample: Sample) -> str:
@@ -141,13 +148,10 @@ class GroupingReview(QWidget):
 
     def _regroup(self, count: int | None) -> None:
         self._chosen_scans = count
-        inputs, usual, known = self._inputs, self._usual_scans, self._known
-
-        def group(_progress: Progress) -> Intake:
-            return form_samples(inputs, scans_per_sample=count, usual_scans=usual, known=known)
-
+        batch, inputs = self._batch, self._inputs
+        assert batch
         self.accept_button.setEnabled(False)
-        self._jobs.latest(self, group, self._show)
+        self._jobs.latest(self, lambda _: batch.regrouped(inputs, count), self._show_prepared)
 
     def _leave_out(self, table: Table) -> None:
         self._show(intake.leave_out(self.intake, table.selected[0]))

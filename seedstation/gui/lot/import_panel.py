@@ -276,7 +276,7 @@ class ImportPanel(LotPanel):
             self.review.setEnabled(not self._importer.saving)
             self.review.approval.show_lot(lot)
             if batch is not self._reviewed:
-                self.review.review(batch.inputs, batch.intake, batch.known, method.card.scans_per_sample)
+                self.review.review(batch)
             self._reviewed = batch
             return
         if lot.records:

@@ -1,7 +1,7 @@
 """Taking files into the current lot: as new samples, as a sample measured again, or as a check of the bench."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -18,11 +18,11 @@ from seedstation.gui.notices import UnitQuestion
 from seedstation.gui.widgets import STRETCH, button
 from seedstation.gui.work import Work
 from seedstation.instruments.inputs import Inputs, read_inputs
-from seedstation.instruments.intake import Intake, form_samples
-from seedstation.instruments.samples import Kind, Sample
+from seedstation.instruments.samples import Kind
 from seedstation.methods.method import Method
-from seedstation.sessions import lot_import
-from seedstation.sessions.records import CheckKind, Lot
+from seedstation.methods.results import Result
+from seedstation.sessions.lot_import import ImportOptions, Prepared, commit, prepare, read_check_scan
+from seedstation.sessions.records import CheckKind, SessionState
 from seedstation.sessions.session import Session
 from seedstation.spectra.spectrum import Unit
 
@@ -31,11 +31,14 @@ from seedstation.spectra.spectrum import Unit
 class Batch:
     """Files that have been read, and wait for the technician to accept their grouping."""
 
-    lot: Lot
+    state: SessionState
     paths: Sequence[Path]
     inputs: Inputs
-    known: Sequence[Sample]
-    intake: Intake
+    prepared: Prepared
+
+    def regrouped(self, inputs: Inputs, scans_per_sample: int | None) -> Prepared:
+        lot, method = self.prepared.lot, self.prepared.method
+        return prepare(self.state, lot.id, method, inputs, ImportOptions(scans_per_sample))
 
 
 class UnitDialog(Dialog):
@@ -74,8 +77,9 @@ class Importer(QObject):
             paths = list(dict.fromkeys([*self.batch.paths, *paths]))
 
         def start(method: Method) -> None:
-            assert self._work.lot
-            job = self._work.jobs.latest(self, partial(_read_batch, self._work.lot, method, paths), self._review)
+            assert self._work.state and self._work.lot
+            read = partial(_read_batch, self._work.state, self._work.lot.id, method, paths)
+            job = self._work.jobs.latest(self, read, self._review)
             self._work.started.emit(job, self.tr("Importing"))
 
         self._work.with_method(start)
@@ -85,18 +89,18 @@ class Importer(QObject):
         self.batch = None
         self.changed.emit()
 
-    def accept(self, intake: Intake) -> None:
+    def accept(self, prepared: Prepared) -> None:
         batch, method = self.batch, self._work.method
         if batch is None or method is None or self.saving:
             return
 
-        def save(session: Session, progress: Progress) -> None:
-            lot_import.add_reviewed(session, batch.lot, method, intake.samples, progress)
+        def save(session: Session, progress: Progress) -> list[Result]:
+            return commit(session, replace(prepared, method=method), progress)
 
-        def saved(_: None) -> None:
+        def saved(results: list[Result]) -> None:
             if self.batch is batch:
                 held = self._work.lot.records if self._work.lot else {}
-                self._work.select([sample.name for sample in intake.samples if sample.name in held][-1:])
+                self._work.select([result.sample for result in results if result.sample in held][-1:])
                 self.accepted.emit()
                 self.discard()  # last, so that the Import panel is hidden by now and draws nothing
 
@@ -109,9 +113,9 @@ class Importer(QObject):
             return
 
         def save(inputs: Inputs) -> None:
-            new = [entry.sample for entry in inputs.entries]
+            options = ImportOptions(as_sample=record.name)
             self._work.change(
-                lambda session, _: lot_import.measure_again(session, lot.id, method, record.name, new),
+                lambda session, _: commit(session, prepare(session.state, lot.id, method, inputs, options)),
                 lambda _: inform(self.tr("{sample} was classified again.").format(sample=record.name)),
                 title=self.tr("Classifying"),
             )
@@ -126,9 +130,7 @@ class Importer(QObject):
 
         def save(inputs: Inputs) -> None:
             file, unit = inputs.entries[0].path, inputs.entries[0].sample.scans[0].spectrum.unit
-            self._work.change(
-                lambda session, _: session.add_check(lot.id, kind, lot_import.read_check_scan(file, unit)), tell
-            )
+            self._work.change(lambda session, _: session.add_check(lot.id, kind, read_check_scan(file, unit)), tell)
 
         def tell(_: None) -> None:
             assert self._work.state
@@ -172,8 +174,6 @@ class Importer(QObject):
         self.changed.emit()
 
 
-def _read_batch(lot: Lot, method: Method, paths: Sequence[Path], progress: Progress) -> Batch:
+def _read_batch(state: SessionState, lot_id: str, method: Method, paths: Sequence[Path], progress: Progress) -> Batch:
     inputs = read_inputs(paths, kind=method.card.kind, progress=progress.part(0, 0.9))
-    known = lot_import.known_samples(lot)
-    intake = form_samples(inputs, usual_scans=method.card.scans_per_sample, known=known)
-    return Batch(lot, paths, inputs, known, intake)
+    return Batch(state, paths, inputs, prepare(state, lot_id, method, inputs))
