@@ -21,8 +21,9 @@ from seedstation.instruments.formats import details
 from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.instruments.inputs import read_inputs
 from seedstation.instruments.intake import gather_references
+from seedstation.methods.library import method_from_bytes
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.training import train
+from seedstation.methods.training import train_to_bytes
 from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.lot_import import ImportOptions, commit, prepare
 from seedstation.sessions.session import Session
@@ -133,7 +134,8 @@ def _make(example: Example, references_a_class: int, progress: Progress) -> None
     _write_lot(example.lot, random)
 
     references = gather_references(example.references, scans_per_sample=SCANS, progress=progress.part(0.1, 0.15))
-    method = in_child_process(partial(train, references.samples, OPTIONS), progress.part(0.15, 0.85))
+    training = partial(train_to_bytes, references.samples, OPTIONS)
+    method = method_from_bytes(in_child_process(training, progress.part(0.15, 0.85)))
     method.save(example.method)
 
     scans = read_inputs([example.lot])

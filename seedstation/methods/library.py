@@ -9,7 +9,7 @@ from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import MethodCard
-from seedstation.methods.method import MAX_BYTES, SUFFIX, Method, damaged, read_card, unpack
+from seedstation.methods.method import MAX_BYTES, SUFFIX, Method, MethodFile, damaged, read_card, unpack
 
 
 def load_method(path: Path) -> Method:
@@ -52,7 +52,7 @@ class LibraryEntry:
     card: MethodCard
 
 
-def add_to_library(method: Method) -> Path:
+def add_to_library(method: Method | MethodFile) -> Path:
     """The file is named by its hash as well, so no method ever replaces another."""
     name = re.sub(r"[^\w-]+", "-", method.card.name).strip("-")[:60] or "method"
     path = station_home() / "methods" / f"{name}-{method.sha256[:12]}{SUFFIX}"

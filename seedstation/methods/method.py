@@ -59,6 +59,10 @@ class MethodFile:
     settings_json: bytes = field(repr=False)
     arrays: Arrays = field(repr=False)
 
+    def save(self, path: Path) -> None:
+        check_output(path, "method")
+        write_atomically(path, self.content)
+
     def settings(self, form: type[Settings]) -> Settings:
         return msgspec.json.decode(self.settings_json, type=form)
 
@@ -159,10 +163,6 @@ class Method(ABC):
         self.card = file.card
         self.sha256 = file.sha256
 
-    def __reduce__(self) -> tuple:
-        """It passes from the training process to the window as its file's bytes."""
-        return _restored, (type(self), self.file.content)
-
     def classify(self, samples: Sequence[Sample], progress: Progress = SILENT) -> list[Result]:
         """One result for each sample, in order."""
         if any(sample.kind is not self.card.kind for sample in samples):
@@ -170,8 +170,7 @@ class Method(ABC):
         return self._classify(samples, progress)
 
     def save(self, path: Path) -> None:
-        check_output(path, "method")
-        write_atomically(path, self.file.content)
+        self.file.save(path)
 
     @abstractmethod
     def _classify(self, samples: Sequence[Sample], progress: Progress) -> list[Result]: ...
@@ -179,7 +178,3 @@ class Method(ABC):
     @abstractmethod
     def reproduces_stored_cases(self) -> bool:
         """Whether this PC gives the answers that the training PC stored."""
-
-
-def _restored(kind: type[Method], content: bytes) -> Method:
-    return kind(unpack(content))

@@ -23,6 +23,11 @@ def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progres
     return method
 
 
+def train_to_bytes(samples: Sequence[Sample], options: TrainingOptions, progress: Progress) -> bytes:
+    """The method's file, which unlike the method can leave a child process."""
+    return train(samples, options, progress).file.content
+
+
 def _trainer(kind: Kind) -> Callable[[Sequence[Sample], TrainingOptions, Progress], Method]:
     if kind is Kind.PHOTOS:
         from seedstation.methods.photo.photo_training import train_photos

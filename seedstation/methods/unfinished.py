@@ -17,10 +17,10 @@ from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Sample
 from seedstation.methods.comparison.contenders import Comparison, ComparisonOptions
-from seedstation.methods.method import SUFFIX, Method
+from seedstation.methods.method import SUFFIX, MethodFile, unpack
 from seedstation.methods.neural.checkpoints import discard_checkpoints
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.training import train
+from seedstation.methods.training import train_to_bytes
 from seedstation.spectra.spectrum import Unit
 
 
@@ -59,12 +59,15 @@ class Training:
     options: TrainingOptions
 
 
-def train_resumably(training: Training, samples: Sequence[Sample], progress: Progress) -> Method:
-    """The same training, started again, carries on from its networks' checkpoints."""
+def train_resumably(training: Training, samples: Sequence[Sample], progress: Progress) -> MethodFile:
+    """The same training, started again, carries on from its networks' checkpoints.
+
+    Only the method's file comes back: making its networks ready to run would stall the window.
+    """
     write_atomically(_note_path(), msgspec.json.encode(training, enc_hook=str))
     options = replace(training.options, checkpoints=_folder())
-    method = in_child_process(partial(train, samples, options), progress)
-    _keep_spare(unsaved_method_path(), method.file.content)
+    method = unpack(in_child_process(partial(train_to_bytes, samples, options), progress))
+    _keep_spare(unsaved_method_path(), method.content)
     discard_unfinished_training()
     return method
 
@@ -87,10 +90,10 @@ def unsaved_method_path() -> Path:
     return _folder() / f"unsaved{SUFFIX}"
 
 
-def forget_if_unsaved(method: Method) -> None:
+def forget_if_unsaved(method: MethodFile) -> None:
     """For when the method has been saved."""
     path = unsaved_method_path()
-    if path.exists() and path.read_bytes() == method.file.content:
+    if path.exists() and path.read_bytes() == method.content:
         path.unlink()
 
 

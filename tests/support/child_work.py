@@ -46,9 +46,9 @@ def train_briefly(samples, options, progress):
     from dataclasses import replace
 
     from seedstation.methods.spectral import network_training
-    from seedstation.methods.training import train
+    from seedstation.methods.training import train_to_bytes
 
     network_training.RECIPE = replace(network_training.RECIPE, epochs=2)
-    method = train(samples, options, progress)
+    content = train_to_bytes(samples, options, progress)
     assert "torch" in sys.modules
-    return method
+    return content

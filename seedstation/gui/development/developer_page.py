@@ -23,7 +23,7 @@ from seedstation.gui.preprocessing.preprocessing_panel import PreprocessingPanel
 from seedstation.gui.widgets import GAP, Label, button, column, named, row
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods import unfinished
-from seedstation.methods.method import SUFFIX, Method
+from seedstation.methods.method import SUFFIX, MethodFile
 from seedstation.methods.unfinished import ReferenceChoice, Training
 from seedstation.spectra.preprocessing import Step
 
@@ -206,7 +206,7 @@ class DeveloperPage(QWidget):
             self.pages.setCurrentWidget(self.training)
             self.training.start()
 
-    def _show_trained(self, method: Method, samples: Sequence[Sample]) -> None:
+    def _show_trained(self, method: MethodFile, samples: Sequence[Sample]) -> None:
         self.validation.show_method(method, samples)
         if self.training.isVisible():
             self.pages.setCurrentWidget(self.validation)

@@ -19,7 +19,7 @@ from seedstation.gui.jobs import Jobs
 from seedstation.gui.widgets import STRETCH, DecimalBox, Label, button, check_box, column, row
 from seedstation.instruments.samples import Kind
 from seedstation.methods.comparison.contenders import CONTENDERS, PART_TITLES
-from seedstation.methods.method import Method
+from seedstation.methods.method import MethodFile
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.methods.unfinished import Training, train_resumably
 
@@ -133,7 +133,7 @@ class OptionsForm(QWidget):
 
 class TrainingPage(LongJobPage):
     started = Signal()
-    trained = Signal(object, object)  # the Method and its samples
+    trained = Signal(object, object)  # the MethodFile and its samples
     stopped = Signal()  # without a method
 
     def __init__(self, jobs: Jobs) -> None:
@@ -163,7 +163,7 @@ class TrainingPage(LongJobPage):
         training = Training(references.choice, replace(self.form.options(), weights=references.weights))
         samples = (*references.samples, *references.left_out)
 
-        def done(method: Method) -> None:
+        def done(method: MethodFile) -> None:
             self._succeeded = True
             self.trained.emit(method, references.samples)
 

@@ -24,7 +24,7 @@ from seedstation.gui.widgets import Card, ElidedLabel, EmptyHint, Label, button,
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.card import HeldOutAnswer, MethodCard
 from seedstation.methods.library import add_to_library, load_method
-from seedstation.methods.method import SUFFIX, Method
+from seedstation.methods.method import SUFFIX, MethodFile
 from seedstation.methods.results import Verdict
 from seedstation.methods.unfinished import forget_if_unsaved
 
@@ -170,7 +170,7 @@ class ValidationPage(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs
-        self.method: Method | None = None
+        self.method: MethodFile | None = None
         self.strip = ProgressStrip()
         self.open_button = button(self.tr("&Open a method file…"), self._choose_method)
         self.report_button = button(self.tr("&Report as PDF…"), self._save_report)
@@ -190,7 +190,7 @@ class ValidationPage(QWidget):
         self._views.addWidget(view := ValidationView(self._jobs))
         return view
 
-    def show_method(self, method: Method, samples: Sequence[Sample] = ()) -> None:
+    def show_method(self, method: MethodFile, samples: Sequence[Sample] = ()) -> None:
         self.method = method
         self.view.show_card(method.card, samples)
         self._views.setCurrentWidget(self.view)
@@ -200,7 +200,8 @@ class ValidationPage(QWidget):
             each.show()
 
     def open_method(self, path: Path) -> None:
-        self.strip.follow(self._jobs.latest(self, lambda _: load_method(path), self.show_method), self.tr("Opening"))
+        job = self._jobs.latest(self, lambda _: load_method(path).file, self.show_method)
+        self.strip.follow(job, self.tr("Opening"))
 
     def _choose_method(self) -> None:
         if path := dialogs.open_file(self, self.tr("Open a method"), "methods", f"*{SUFFIX}"):
@@ -226,7 +227,7 @@ class ValidationPage(QWidget):
         if path := dialogs.save_file(self, self.tr("Export the method"), "methods", f"*{SUFFIX}", name):
             self._keep(method, lambda: method.save(path), lambda _: say_saved(path))
 
-    def _keep(self, method: Method, save: Callable[[], Any], done: Callable[[Any], None]) -> None:
+    def _keep(self, method: MethodFile, save: Callable[[], Any], done: Callable[[Any], None]) -> None:
         def work(_progress: object) -> object:
             saved = save()
             forget_if_unsaved(method)

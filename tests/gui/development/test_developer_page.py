@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from seedstation.gui import dialogs
 from seedstation.gui.development.developer_page import DeveloperPage
 from seedstation.methods import unfinished
-from seedstation.methods.library import library_methods, load_method
+from seedstation.methods.library import library_methods, load_method, method_from_bytes
 from seedstation.spectra.preprocessing import Crop, Snv
 from tests.support import child_work
 from tests.support.methods import AXIS, CLASSES, reference_samples, write_samples
@@ -30,7 +30,7 @@ from tests.support import child_work
 from tests.support.window import Desk
 
 scans, photos, weights = map(Path, sys.argv[1:])
-unfinished.train = child_work.train_briefly
+unfinished.train_to_bytes = child_work.train_briefly
 application, desk = QApplication([]), Desk()
 desk.click("Make a method")
 developer = desk.window.developer_page
@@ -50,7 +50,7 @@ desk.click("Train")
 print("photos:", *developer.validation.method.card.classes)
 mistakes = developer.validation.view.mistakes
 assert mistakes.viewer.gallery.model().rowCount() == len(mistakes.table.rows) > 0
-print("imported:", *{"torch", "onnx"} & set(sys.modules))
+print("imported:", *{"torch", "onnx", "onnxruntime"} & set(sys.modules))
 desk.close()
 """
 
@@ -86,10 +86,14 @@ def developer(open_page, folder, click, monkeypatch):
     return developer
 
 
+def shown_method(developer):
+    return developer.validation.method and method_from_bytes(developer.validation.method.content)
+
+
 def train(developer, click):
     developer.pages.setCurrentWidget(developer.training)
     click(developer.training.train_button)
-    return developer.validation.method
+    return shown_method(developer)
 
 
 def test_from_a_folder_to_a_saved_method_and_its_report(developer, click, qtbot, monkeypatch, tmp_path):
@@ -163,7 +167,7 @@ def test_a_cancelled_training_is_resumed_in_a_new_window_as_it_was_set(developer
     developer.references.leave_out([MISLABELLED])
     qtbot.waitUntil(developer.training.train_button.isEnabled, timeout=30_000)
     with monkeypatch.context() as patched:
-        patched.setattr(unfinished, "train", child_work.hang)
+        patched.setattr(unfinished, "train_to_bytes", child_work.hang)
         developer.training.train_button.click()
         qtbot.waitUntil(
             lambda: (
@@ -179,7 +183,7 @@ def test_a_cancelled_training_is_resumed_in_a_new_window_as_it_was_set(developer
 
     again = open_page()
     click(again.leftovers.take_button)
-    method = again.validation.method
+    method = shown_method(again)
     assert (method.card.name, method.card.model, method.steps) == ("Tea 2027", "pls-da", (Snv(),))
     assert sum(method.card.reference_counts) == 59
     assert unfinished.unfinished_training() is None
@@ -187,7 +191,7 @@ def test_a_cancelled_training_is_resumed_in_a_new_window_as_it_was_set(developer
 
 def test_a_crash_costs_only_that_training(developer, click, monkeypatch, messages):
     with monkeypatch.context() as patched:
-        patched.setattr(unfinished, "train", child_work.crash)
+        patched.setattr(unfinished, "train_to_bytes", child_work.crash)
         assert train(developer, click) is None
     assert "crashed" in messages[-1].cause and messages[-1].remedy
     click(developer.leftovers.take_button)
@@ -201,8 +205,9 @@ def test_a_training_that_is_refused_says_why(developer, click, qtbot, messages):
     assert "these have 1" in messages[-1].cause and messages[-1].fault is None
 
 
-def test_the_window_imports_no_torch_to_check_photos_or_train_networks(folder, tmp_path):
-    command = [sys.executable, "-c", WITHOUT_TORCH, folder, write_photos(tmp_path), tiny_weights()]
+def test_the_window_imports_no_torch_to_check_photos_or_train_networks(tmp_path):
+    scans, photos = write_samples(tmp_path / "scans", reference_samples()[::3]), write_photos(tmp_path / "photos")
+    command = [sys.executable, "-c", WITHOUT_TORCH, scans, photos, tiny_weights()]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[3])
     assert done.stdout.splitlines() == ["eca-densenet with curves: True", "photos: amber olive", "imported:"], (
         done.stderr
