@@ -27,6 +27,7 @@ BENCHMARKS = {
     "watch": ("commands.watch", TENFOLD),
     "saving": ("sessions.saving", TENFOLD),
     "photo-peer": ("photos.beside_usual_script", DAY),
+    "trays": ("trays.outlines", DAY),
     "networks": ("networks.classifying", DAY),
     "cuda": ("networks.training_on_cuda", DAY),
     "window-scans": ("window.scans", BOTH),

@@ -18,6 +18,7 @@ ALLOWED = {
 FROM_THEIR_FILES = {
     "aiosignal": "Apache-2.0",
     "colorama": "BSD-3-Clause",
+    "contourpy": "BSD-3-Clause",
     "flatbuffers": "Apache-2.0",
     "jinja2": "BSD-3-Clause",
     "mpmath": "BSD-3-Clause",

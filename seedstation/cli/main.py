@@ -17,6 +17,7 @@ COMMANDS = {
     "check": ("inspect", "check a blank pellet, or the wavenumber scale with polystyrene"),
     "classify": ("classify", "classify scans or photos with a method"),
     "watch": ("classify", "classify scans into a session as the instrument saves them"),
+    "count": ("count", "find, count and measure the seeds in photos"),
     "train": ("method", "make a method from references"),
     "report": ("method", "write a method's validation report"),
     "compare": ("method", "measure models side by side on references"),

@@ -126,6 +126,37 @@ def export_results(lots: Sequence[Lot], path: Path) -> None:
     write_atomically(path, xlsx_bytes(table, "Results") if suffix == ".xlsx" else csv_bytes(table))
 
 
+def export_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]], path: Path, title: str) -> None:
+    check_own_table(path, columns)
+    table = chain([columns], rows)
+    write_atomically(path, xlsx_bytes(table, title) if path.suffix.lower() == ".xlsx" else csv_bytes(table))
+
+
+def check_own_table(path: Path, columns: Sequence[str]) -> None:
+    """Only an earlier table with just these columns may be replaced."""
+    suffix = _suffix(path, RESULT_SUFFIXES)
+    if not path.exists() or not path.stat().st_size:
+        return
+    if suffix == ".xlsx":
+        own = _headings(path) == [tuple(columns)]
+    else:
+        with path.open("rb") as file:
+            own = file.readline(4096) == csv_bytes([columns])
+    if not own:
+        raise SeedStationError("export.would_replace_other", path=path)
+
+
+def _headings(path: Path) -> list[tuple[object, ...]]:
+    """The first row of each sheet."""
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        try:
+            return [next(sheet.values, ()) for sheet in load_workbook(file, read_only=True)]
+        except Exception:  # not a workbook; openpyxl's errors share no narrower class
+            return []
+
+
 def export_spectra(lots: Sequence[Lot], path: Path) -> list[str]:
     """Each sample's mean absorbance on the method's axis. Returns the samples that have none, being rejected."""
     suffix = _suffix(path, SPECTRUM_SUFFIXES)

@@ -2,7 +2,6 @@
 
 import ctypes
 import logging
-import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from seedstation.common.arrays import Floats
+from seedstation.common.onnx_runtime import onnx_session, onnxruntime
 
 # Providers, best first, with the name that people see. TF32 would round the answers.
 ACCELERATORS: dict[str, tuple[str, dict[str, object]]] = {
@@ -45,11 +45,11 @@ class Runner:
         self.device = "CPU"
         self._turn: AbstractContextManager = nullcontext()
         try:
-            self._session = _session(graph, "CPUExecutionProvider", {}, threads)
+            self._session = onnx_session(graph, "CPUExecutionProvider", {}, threads)
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise ValueError("not a network that can be run") from error
         for provider, (device, settings) in ACCELERATORS.items():
-            if provider in _onnxruntime().get_available_providers() and self._adopt(graph, provider, settings, cases):
+            if provider in onnxruntime().get_available_providers() and self._adopt(graph, provider, settings, cases):
                 self.device, self._turn = device, Lock()  # DirectML takes one call at a time
                 break
 
@@ -59,7 +59,7 @@ class Runner:
 
     def _adopt(self, graph: bytes, provider: str, settings: dict[str, object], cases: Floats) -> bool:
         try:
-            session = _session(graph, provider, settings, threads=0)
+            session = onnx_session(graph, provider, settings, threads=0)
             answers = _run(session, cases)
         except Exception:  # a missing driver, or a card without memory to spare
             log.info("%s does not work here", provider, exc_info=True)
@@ -78,21 +78,3 @@ class Runner:
 
 def _run(session: Any, inputs: Floats) -> list[Floats]:
     return session.run(None, {"input": np.ascontiguousarray(inputs, dtype=np.float32)})
-
-
-def _session(graph: bytes, provider: str, settings: dict[str, object], threads: int) -> Any:
-    runtime = _onnxruntime()
-    options = runtime.SessionOptions()
-    options.log_severity_level = 4
-    options.intra_op_num_threads = threads
-    options.enable_mem_pattern = provider != "DmlExecutionProvider"  # DirectML does not allow it
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the window needs a core too
-    return runtime.InferenceSession(graph, options, providers=[(provider, settings)], enable_fallback=False)
-
-
-def _onnxruntime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; lab work makes no network traffic
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime

@@ -43,11 +43,11 @@ def out_of_memory(_):
     ],
 )
 def test_a_gpu_is_used_only_if_it_answers_as_the_cpu_does(graph, monkeypatch, card, device):
-    real = runtime._session
-    monkeypatch.setattr(runtime._onnxruntime(), "get_available_providers", lambda: ["DmlExecutionProvider"])
+    real = runtime.onnx_session
+    monkeypatch.setattr(runtime.onnxruntime(), "get_available_providers", lambda: ["DmlExecutionProvider"])
     monkeypatch.setattr(
         runtime,
-        "_session",
+        "onnx_session",
         lambda graph, provider, *rest, **named: card if "Dml" in provider else real(graph, provider, *rest),
     )
     runner = Runner(graph, CASES)

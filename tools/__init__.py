@@ -1,0 +1,1 @@
+"""Making the project's own network again. Nothing here is installed."""
