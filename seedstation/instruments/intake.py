@@ -109,11 +109,11 @@ def form_one_sample(inputs: Inputs, name: str, originals: Originals) -> Intake:
 
 
 def screen(entries: Sequence[Entry], originals: Originals) -> list[Entry]:
-    """Mark the duplicates, and the scans without a unit. Of two copies, the instrument's own file is the original."""
+    """Mark the duplicates, and the scans without a unit. Of two copies, the fuller and less worked one is kept."""
 
-    def rank(entry: Entry) -> tuple[bool, bool, int]:
-        suffix = entry.path.suffix.lower()
-        return suffix != ".sp", suffix in TEXT_SUFFIXES, len(entry.path.stem)  # a copy's name is usually longer
+    def rank(entry: Entry) -> tuple[int, bool, bool, int]:
+        suffix, points = entry.path.suffix.lower(), sum(len(scan.spectrum.values) for scan in entry.sample.scans)
+        return -points, suffix != ".sp", suffix in TEXT_SUFFIXES, len(entry.path.stem)  # a copy's name is longer
 
     admitted = {entry: originals.admit(entry.sample) for entry in sorted(entries, key=rank)}
     return [

@@ -8,17 +8,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 import numpy as np
 
-from seedstation.common.arrays import Arrays, Floats, unnest
+from seedstation.common.arrays import Arrays, Floats, nest, unnest
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import check_output, write_atomically
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
+from seedstation.instruments.fingerprints import FingerprintIndex
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.card import MethodCard, upgrade_card
 from seedstation.methods.results import Result
@@ -77,6 +79,11 @@ def pack(card: MethodCard, settings: object, arrays: Arrays) -> MethodFile:
             with archive.open(f"arrays/{name}.npy", "w") as member:
                 np.save(member, array, allow_pickle=False)
     return unpack(buffer.getvalue())
+
+
+def fingerprint_arrays(references: Sequence[Sample]) -> Arrays:
+    """For the method's file, so that its references are never taken for a lot's samples."""
+    return nest("fingerprints", FingerprintIndex.of(references).arrays())
 
 
 def unpack(content: bytes) -> MethodFile:
@@ -168,6 +175,12 @@ class Method(ABC):
         if any(sample.kind is not self.card.kind for sample in samples):
             raise SeedStationError("method.wrong_kind", method=self.card.name, kind=self.card.kind)
         return self._classify(samples, progress)
+
+    @cached_property
+    def reference_fingerprints(self) -> FingerprintIndex | None:
+        """None in a method of format 1."""
+        arrays = unnest("fingerprints", self.file.arrays)
+        return FingerprintIndex.restore(arrays) if arrays else None
 
     def save(self, path: Path) -> None:
         self.file.save(path)

@@ -53,6 +53,11 @@ class Novelty:
         counts = np.minimum(count, self.class_sizes[squares.argmin(axis=1)])
         return np.sqrt(nearest.cumsum(axis=1)[np.arange(len(nearest)), counts - 1] / counts)
 
+    def nearest(self, features: Floats) -> Floats:
+        """The distance to the one nearest reference, (samples,)."""
+        squares = squared_distances(self.projection(features.astype(np.float64)), self.references)
+        return np.asarray(np.sqrt(squares.min(axis=1).clip(0)))
+
     def arrays(self) -> Arrays:
         own = {"references": self.references.astype(np.float32), "class_sizes": self.class_sizes}
         return nest("projection", self.projection.arrays()) | own

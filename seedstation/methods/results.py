@@ -36,6 +36,7 @@ class Result:
     spectrum: Floats | None = None  # mean absorbance of the accepted scans, on the method's axis
     evidence: Floats | None = None  # what spoke for the best class, -1 to 1: per wavenumber, or a photo's heat map
     map_position: tuple[float, float] | None = None  # among the references, on their first two principal components
+    nearest_reference: float | None = None  # its distance from that one alone, as a share of the limit
 
     def __post_init__(self) -> None:
         intern_fields(self, "reason")

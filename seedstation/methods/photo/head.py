@@ -113,6 +113,9 @@ class Head:
     def distances(self, descriptors: Descriptors) -> Floats:
         return self.novelty.distances(self.scaling(descriptors[DENSENET]))
 
+    def nearest(self, descriptors: Descriptors) -> Floats:
+        return self.novelty.nearest(self.scaling(descriptors[DENSENET]))
+
     def arrays(self) -> Arrays:
         return self.scorer.arrays() | nest("scaling", self.scaling.arrays()) | nest("novelty", self.novelty.arrays())
 

@@ -11,7 +11,7 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress, in_threads
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
-from seedstation.methods.method import Method, MethodFile, StoredModel, pack
+from seedstation.methods.method import Method, MethodFile, StoredModel, fingerprint_arrays, pack
 from seedstation.methods.photo.descriptors import (
     Describer,
     Descriptors,
@@ -61,7 +61,13 @@ class PhotoMethod(Method):
 
     @classmethod
     def assemble(
-        cls, card: MethodCard, describer: Describer, head: Head, worst: Quality, examples: Sequence[Frames]
+        cls,
+        card: MethodCard,
+        describer: Describer,
+        head: Head,
+        worst: Quality,
+        examples: Sequence[Frames],
+        references: Sequence[Sample],
     ) -> "PhotoMethod":
         """`examples` are a few references. They show what is usual, and every PC must answer two of them alike."""
         pools = list(in_threads(describer.pools, examples))
@@ -70,7 +76,9 @@ class PhotoMethod(Method):
         described = _describe_cases(describer, cases)
         answers = {"pictures": cases, "scores": head.scorer.scores(described), "distances": head.distances(described)}
         arrays = nest("graphs", {name: np.frombuffer(graph, np.uint8) for name, graph in describer.graphs.items()})
-        arrays |= nest("head", head.arrays()) | nest("usual", usual) | nest("cases", answers)
+        arrays |= (
+            nest("head", head.arrays()) | nest("usual", usual) | nest("cases", answers) | fingerprint_arrays(references)
+        )
         return cls(pack(card, _Settings(head.stored, describer.looks, tuple(head.views.items()), worst), arrays))
 
     def reproduces_stored_cases(self) -> bool:
@@ -106,9 +114,14 @@ class PhotoMethod(Method):
         scores, distances = self._head.scorer.scores(described), self._head.distances(described)
         one_hot, ranking = np.eye(scores.shape[1]), np.argsort(-scores, kind="stable")
         slopes = self._head.scorer.slopes(described, one_hot[ranking[:, 0]] - one_hot[ranking[:, 1]])
+        nearest = self._head.nearest(described) / self.card.rule.distance_limit
         results = []
         for row, each in enumerate(seen):
-            result = replace(self.card.rule.decide(each.name, scores[row], distances[row]), findings=each.findings)
+            result = replace(
+                self.card.rule.decide(each.name, scores[row], distances[row]),
+                findings=each.findings,
+                nearest_reference=float(nearest[row]),
+            )
             if any(finding.failed for finding in each.findings):
                 reason = Result.rejected(each.name, each.findings).reason
                 result = replace(result, verdict=Verdict.REJECTED, reason=reason, candidates=())

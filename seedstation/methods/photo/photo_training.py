@@ -69,7 +69,7 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
     by_class = np.argsort(references.labels, kind="stable")
     examples = [frames_of(references.samples[row]) for row in thinned(by_class, EXAMPLES)]
     describer = Describer(fit.graphs(), fit.looks, examples[0].subject)
-    return PhotoMethod.assemble(card, describer, fit.head, photos.worst, examples)
+    return PhotoMethod.assemble(card, describer, fit.head, photos.worst, examples, references.samples)
 
 
 def check_photo_references(samples: Sequence[Sample], progress: Progress, weights: Path | None) -> tuple[Finding, ...]:

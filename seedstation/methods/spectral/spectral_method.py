@@ -11,7 +11,7 @@ from seedstation.common.progress import Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
-from seedstation.methods.method import Method, MethodFile, StoredModel, pack
+from seedstation.methods.method import Method, MethodFile, StoredModel, fingerprint_arrays, pack
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.results import Result
 from seedstation.methods.spectral import learners
@@ -89,13 +89,23 @@ class SpectralMethod(Method):
 
     @classmethod
     def assemble(
-        cls, card: MethodCard, pipeline: Pipeline, limits: QualityLimits, profiles: ClassProfiles, cases: Floats
+        cls,
+        card: MethodCard,
+        pipeline: Pipeline,
+        limits: QualityLimits,
+        profiles: ClassProfiles,
+        cases: Floats,
+        references: Sequence[Sample],
     ) -> "SpectralMethod":
         """`cases` are a few spectra whose answers every PC must reproduce."""
         answers = {"spectra": cases, "scores": pipeline.scores(cases), "distances": pipeline.distances(cases)}
         arrays = {"axis": pipeline.axis} | nest("cases", answers) | nest("atlas", vars(profiles))
         arrays |= nest("model", pipeline.model.arrays()) | nest("novelty", pipeline.novelty.arrays())
-        return cls(pack(card, _Settings(pipeline.model.stored, pipeline.steps, limits), arrays))
+        return cls(
+            pack(
+                card, _Settings(pipeline.model.stored, pipeline.steps, limits), arrays | fingerprint_arrays(references)
+            )
+        )
 
     def reproduces_stored_cases(self) -> bool:
         cases, rule = unnest("cases", self.file.arrays), self.card.rule
@@ -127,6 +137,7 @@ class SpectralMethod(Method):
             self._pipeline.novelty.distances(novelty_features),
             self.profiles.place(novelty_features).tolist(),
         )
+        nearest = self._pipeline.novelty.nearest(novelty_features) / self.card.rule.distance_limit
         results = []
         for row, (name, measurement) in enumerate(usable):
             result = self.card.rule.decide(name, scores[row], distances[row])
@@ -140,6 +151,7 @@ class SpectralMethod(Method):
                     peaks=characteristic_peaks(self.axis, spectra[row], own_evidence),
                     spectrum=spectra[row],
                     evidence=own_evidence,
+                    nearest_reference=float(nearest[row]),
                     map_position=tuple(positions[row]),
                 )
             )

@@ -105,4 +105,4 @@ def train_spectra(samples: Sequence[Sample], options: TrainingOptions, progress:
     card = replace(card, validation=replace(card.validation, disturbances=disturbances(card.rule, stressed)))
     profiles = ClassProfiles.of(data.spectra, measured.novelty_features, data.labels)
     cases = data.spectra[spaced_rows(len(data.spectra), STORED_CASES)]
-    return SpectralMethod.assemble(card, pipeline, measured.limits, profiles, cases)
+    return SpectralMethod.assemble(card, pipeline, measured.limits, profiles, cases, measured.references.samples)
