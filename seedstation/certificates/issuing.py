@@ -14,10 +14,12 @@ from seedstation.certificates import keys
 from seedstation.certificates.certificate import Certificate
 from seedstation.certificates.content import Stamp
 from seedstation.certificates.pades import sign
+from seedstation.certificates.pdf_files import check_certificate_output
 from seedstation.certificates.typesetting.text_and_tables import REGULAR, font_runs
 from seedstation.common.errors import SeedStationError
-from seedstation.common.files import check_output, station_home, write_atomically
+from seedstation.common.files import station_home, write_atomically
 from seedstation.common.progress import SILENT, Progress
+from seedstation.sessions.counted_elsewhere import refuse_other_lots_seeds
 from seedstation.sessions.laboratory import load_laboratory
 from seedstation.sessions.records import IssuedCertificate, Lot
 from seedstation.sessions.register import Register
@@ -27,7 +29,7 @@ EXAMPLE_KEY_NAME = "SeedStation simulated example"
 
 
 class ReasonNeeded(SeedStationError):
-    """The lot has changed since its certificate was issued."""
+    """The lot has a certificate, which a new one would replace."""
 
 
 def issue(
@@ -50,12 +52,13 @@ def issue(
     wanted = with_customer(lot, customer)
     current = lot.current_certificate
     if out:
-        check_output(out, signed=True)
-    if current and wanted.details == lot.details and reason in ("", current.reason):
-        with _register(lot) as register:
+        check_certificate_output(out, lot.id, [each.number for each in lot.certificates])
+    with _register(lot) as register:
+        if lot.certificates:
             register.enter(lot)
-    else:
-        current = _issue_new(session, wanted, reason, password, approved_by.strip(), progress)
+        replaced = current and register.replacement_of(current.number)
+        if not current or replaced or wanted.details != lot.details or reason not in ("", current.reason):
+            current = _issue_new(session, wanted, register, reason, password, approved_by.strip(), progress)
     if out:
         pdf = current.pdf()
         try:
@@ -70,15 +73,20 @@ def with_customer(lot: Lot, customer: str | None) -> Lot:
 
 
 def _issue_new(
-    session: Session, lot: Lot, reason: str, password: str, approved_by: str, progress: Progress
+    session: Session, lot: Lot, register: Register, reason: str, password: str, approved_by: str, progress: Progress
 ) -> IssuedCertificate:
     approver = approved_by or (lot.approval.by if lot.approval else "")
     laboratory = load_laboratory(station_home())
     certificate = Certificate(lot, laboratory)
     if not approver:
         raise SeedStationError("lot.not_approved", lot=lot.id)
-    if lot.certificates and not reason:
-        raise ReasonNeeded("certificate.lot_changed", lot=lot.id, number=lot.certificates[-1].number)
+    if (amends := register.to_be_amended(lot)) and not reason:
+        if amends in (each.number for each in lot.certificates):
+            raise ReasonNeeded("certificate.lot_changed", lot=lot.id, number=amends)
+        rival = register.find(amends)
+        assert rival
+        raise ReasonNeeded("certificate.issued_elsewhere", lot=lot.id, number=amends, session=rival.session)
+    refuse_other_lots_seeds(session.state, lot, register)
     font_runs(f"{approver} {reason}", REGULAR)
     key = keys.new_key(EXAMPLE_KEY_NAME) if lot.simulated else keys.signing_key(password)
     progress.report(0, "Issuing")
@@ -96,13 +104,12 @@ def _issue_new(
         pages = certificate if terms.lot.revision == lot.revision else Certificate(terms.lot, laboratory)
         return sign(pages.pdf(stamp, progress), key)
 
-    with _register(lot) as register:
-        try:
-            return session.issue(lot.id, register, render, key_fingerprint=key.public.fingerprint, reason=reason)
-        except SeedStationError as error:
-            for saved in session.state.lot(lot.id).certificates[len(lot.certificates) :]:
-                raise _undelivered(saved, error) from error
-            raise
+    try:
+        return session.issue(lot.id, register, render, key_fingerprint=key.public.fingerprint, reason=reason)
+    except SeedStationError as error:
+        for saved in session.state.lot(lot.id).certificates[len(lot.certificates) :]:
+            raise _undelivered(saved, error) from error
+        raise
 
 
 @contextmanager

@@ -13,10 +13,10 @@ import msgspec
 from seedstation.certificates import keys
 from seedstation.certificates.certificate import draft_pdf
 from seedstation.certificates.issuing import ReasonNeeded, issue, with_customer
+from seedstation.certificates.pdf_files import save_certificate
 from seedstation.certificates.verification import verify
 from seedstation.cli.console import print_json, say, wrong_call
 from seedstation.common.errors import SeedStationError
-from seedstation.common.files import check_output, write_atomically
 from seedstation.sessions.session import Session, read_session
 
 PASSWORD_VARIABLE = "SEEDSTATION_KEY_PASSWORD"
@@ -94,8 +94,7 @@ def run_certify(arguments: argparse.Namespace) -> int:
 
 def _write_draft(arguments: argparse.Namespace) -> None:
     lot = with_customer(read_session(arguments.session).lot(arguments.lot), arguments.customer)
-    check_output(arguments.out)
-    write_atomically(arguments.out, draft_pdf(lot))
+    save_certificate(arguments.out, draft_pdf(lot))
     say(f"Wrote a draft to {arguments.out}. To issue the certificate, add --approved-by NAME.")
 
 

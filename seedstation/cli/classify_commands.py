@@ -11,6 +11,7 @@ from seedstation.cli.console import add_import_options, console_progress, print_
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
+from seedstation.instruments.duplicates import belongs_elsewhere
 from seedstation.instruments.inputs import Inputs, read_inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Kind
@@ -50,7 +51,7 @@ def run_classify(arguments: argparse.Namespace) -> int:
         show_result(result, sample.simulated or method.card.simulated, as_json=arguments.json)
     if not results and not intake.failed:
         say("There was nothing to classify.")
-    return int(intake.failed or not results)
+    return int(intake.failed or all(any(map(belongs_elsewhere, result.findings)) for result in results))
 
 
 def show_result(result: Result, simulated: bool, *, as_json: bool = False) -> None:

@@ -54,7 +54,10 @@ def run_lot(arguments: argparse.Namespace) -> int:
     if changes_lot or arguments.sheet:
         with Session(arguments.session, create=True) as session:
             if arguments.sheet:
-                session.describe_lots(read_sample_sheet(arguments.sheet, session.state))
+                sheet = read_sample_sheet(arguments.sheet, session.state)
+                session.describe_lots(sheet.lots)
+                if sheet.passed_over:
+                    say(f"{sheet.passed_over} {sheet.passed_over.remedy}")
             if changes_lot:
                 passed = _change(session, arguments, typed)
             state = session.state

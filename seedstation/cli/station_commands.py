@@ -33,7 +33,9 @@ def run_register(arguments: argparse.Namespace) -> int:
         number, out = arguments.reprint[0], Path(arguments.reprint[1])
         if out.suffix.lower() != ".pdf":
             raise wrong_call(f"{out} has to end in .pdf")
-        write_atomically(out, register.pdf(number))
+        from seedstation.certificates.pdf_files import save_certificate
+
+        save_certificate(out, register.pdf(number))
         if (reprinted := register.find(number)) and reprinted.superseded_by:
             say(f"It has been superseded by {reprinted.superseded_by}.")
         return 0

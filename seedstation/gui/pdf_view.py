@@ -10,7 +10,6 @@ from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
 from seedstation.common.errors import SeedStationError
-from seedstation.common.files import write_atomically
 from seedstation.common.progress import Progress
 from seedstation.gui import dialogs
 from seedstation.gui.jobs import Jobs
@@ -150,12 +149,10 @@ class Document:
 
 def save_pdf(parent: QWidget, jobs: Jobs, name: str, read: Callable[[], bytes]) -> None:
     def write(_progress: Progress) -> None:
-        from seedstation.common.files import check_output, is_signed
+        from seedstation.certificates.pdf_files import save_certificate
 
         assert path
-        pdf = read()
-        check_output(path, signed=is_signed(pdf))
-        write_atomically(path, pdf)
+        save_certificate(path, read())
 
     title = QCoreApplication.translate("Report", "Save the PDF")
     if path := dialogs.save_file(parent, title, "certificates", "PDF (*.pdf)", f"{name}.pdf"):

@@ -7,10 +7,7 @@ from typing import NamedTuple, TypeVar
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.wording import Message
 from seedstation.instruments.fingerprints import FingerprintIndex, Index, PhotoReading, Reading, ScanReading, find
-from seedstation.instruments.samples import Sample, Scan
-
-DUPLICATE = "duplicate"
-COPIES = ("intake.duplicate_scan", "intake.duplicate_photo")  # of the lot's own; other refusals are for elsewhere
+from seedstation.instruments.samples import DUPLICATE, Sample, Scan
 
 Item = TypeVar("Item", Sample, Scan)
 
@@ -23,6 +20,10 @@ def is_duplicate(item: Sample | Scan) -> bool:
 def is_usable(item: Sample | Scan) -> bool:
     """Whether import found nothing against it."""
     return not any(finding.failed for finding in item.findings)
+
+
+def belongs_elsewhere(finding: Finding) -> bool:
+    return finding.message.code.startswith("elsewhere.")
 
 
 def refused(item: Item, reason: Message, subject: str = "") -> Item:

@@ -14,7 +14,7 @@ import numpy as np
 
 from seedstation.common.arrays import Arrays, Floats, Integers, Mask
 from seedstation.common.interning import interned
-from seedstation.instruments.samples import Sample
+from seedstation.instruments.samples import DUPLICATE, Sample
 from seedstation.photos.decoding import Photo
 from seedstation.spectra.spectrum import OPAQUE_ABSORBANCE, Spectrum, Unit
 
@@ -81,9 +81,12 @@ def find(reading: Reading, index: Index) -> Fingerprint | None:
 
 
 def readings_of(sample: Sample) -> Iterator[Reading]:
+    """Of all but the scans that import refused, which may belong elsewhere."""
     if sample.photo:
         yield PhotoReading(sample.photo)
-    yield from (ScanReading(scan.spectrum, scan.name) for scan in sample.scans if scan.spectrum.unit.known)
+    for scan in sample.scans:
+        if scan.spectrum.unit.known and not any(finding.check == DUPLICATE for finding in scan.findings):
+            yield ScanReading(scan.spectrum, scan.name)
 
 
 class _ScanShelf(NamedTuple):

@@ -14,7 +14,7 @@ from seedstation.common.wording import Message
 from seedstation.instruments.formats.cells import SAMPLE_KEYS
 from seedstation.instruments.formats.units import suggest_unit
 from seedstation.instruments.reading import open_source, read_spectra
-from seedstation.instruments.samples import Kind, Sample, Scan
+from seedstation.instruments.samples import Kind, Sample, Scan, Unread
 from seedstation.photos.decoding import HEAD_BYTES, is_photo, open_photos
 from seedstation.spectra.spectrum import Unit
 
@@ -42,6 +42,7 @@ class Entry:
 class Inputs:
     entries: tuple[Entry, ...]
     problems: tuple[Finding, ...] = ()
+    unread: tuple[Unread, ...] = ()  # the files behind the problems
 
     @property
     def without_unit(self) -> list[Scan]:
@@ -67,7 +68,7 @@ def read_inputs(paths: Sequence[Path], *, kind: Kind | None = None, progress: Pr
     for path in paths:
         files += files_in(path, problems) if path.is_dir() else [path]
     read = read_files(files, kind=kind, asked_for=paths, progress=progress)
-    return Inputs(read.entries, (*problems, *read.problems))
+    return replace(read, problems=(*problems, *read.problems))
 
 
 def read_files(
@@ -75,6 +76,7 @@ def read_files(
 ) -> Inputs:
     """Without a `kind`, the commoner one is read. A file of the other kind fails only if it was `asked_for`."""
     problems: list[Finding] = []
+    unread: list[Unread] = []
     kinds: list[tuple[Path, Kind]] = []
     for path in files:
         progress.report(0)
@@ -82,6 +84,8 @@ def read_files(
             kinds.append((path, _kind_of(path)))
         except OSError as error:
             problems.append(unreachable(path, error))
+            if not isinstance(error, FileNotFoundError):  # a mistyped name is no seed
+                unread.append(Unread(path.name, Message("file.named", file=path.name, problem=problems[-1].message)))
     if kind is None:
         kind = Kind.PHOTOS if 2 * sum(each is Kind.PHOTOS for _, each in kinds) > len(kinds) else Kind.SPECTRA
     wanted = [path for path, each in kinds if each is kind]
@@ -93,9 +97,10 @@ def read_files(
         progress.report(done / len(wanted), f"Reading {path.name}")
         if isinstance(outcome, SeedStationError):
             problems.append(Finding("file", Severity.FAILURE, outcome.message))  # which names the file
+            unread.append(Unread(path.name, outcome.message))
         else:
             entries += outcome
-    return Inputs(tuple(entries), tuple(problems))
+    return Inputs(tuple(entries), tuple(problems), tuple(unread))
 
 
 def files_in(folder: Path, problems: list[Finding]) -> list[Path]:

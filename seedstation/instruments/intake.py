@@ -8,11 +8,11 @@ from pathlib import Path
 from seedstation.common.errors import Finding, SeedStationError, Severity, with_subject_renamed
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message, first_few
-from seedstation.instruments.duplicates import DUPLICATE, Originals, is_duplicate, is_usable
+from seedstation.instruments.duplicates import Originals, belongs_elsewhere, is_duplicate, is_usable
 from seedstation.instruments.grouping import GROUPING, Names, count_findings, group_entries
-from seedstation.instruments.inputs import Entry, Inputs, read_inputs
+from seedstation.instruments.inputs import Entry, Inputs, read_inputs, stem_of
 from seedstation.instruments.reference_files import read_references
-from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE, Kind, Sample, Scan
+from seedstation.instruments.samples import DUPLICATE, MAX_SCANS_PER_SAMPLE, Kind, Sample, Scan, Unread
 from seedstation.spectra.spectrum import Unit
 
 FILES_NAMED = 3  # in a problem that many share
@@ -27,6 +27,7 @@ class Intake:
     samples: tuple[Sample, ...]
     input_problems: tuple[Finding, ...] = ()
     taken: frozenset[str] = frozenset()  # names that the lot already uses
+    unread: tuple[Unread, ...] = ()
 
     @property
     def problems(self) -> list[Finding]:
@@ -90,7 +91,7 @@ def form_samples(
     samples, problems = group_entries(entries, scans_per_sample, usual_scans)
     taken = frozenset(name.casefold() for name in taken)
     named = _name_uniquely([_unless_in_lot(settled(sample), taken) for sample in samples], taken)
-    return Intake(tuple(named), (*inputs.problems, *unit_problems(inputs), *problems), taken)
+    return Intake(tuple(named), (*inputs.problems, *unit_problems(inputs), *problems), taken, _without_twins(inputs))
 
 
 def form_one_sample(inputs: Inputs, name: str, originals: Originals) -> Intake:
@@ -123,11 +124,13 @@ def screen(entries: Sequence[Entry], originals: Originals) -> list[Entry]:
 
 
 def settled(sample: Sample) -> Sample:
-    """The sample, refused exactly if all its scans are."""
+    """The sample, refused if all its scans are, or if one belongs elsewhere."""
     if sample.photo is not None:
         return sample
     findings = [finding for finding in sample.findings if finding.check not in (DUPLICATE, UNIT)]
-    if not any(map(is_usable, sample.scans)):
+    if foreign := [finding for scan in sample.scans for finding in scan.findings if belongs_elsewhere(finding)]:
+        findings = [replace(foreign[0], subject=sample.name)]  # and so does the seed, whatever its other scans
+    elif not any(map(is_usable, sample.scans)):
         if all(map(is_duplicate, sample.scans)):
             findings = [finding for finding in findings if finding.check != GROUPING]
         scan = min(sample.scans, key=is_duplicate)
@@ -170,6 +173,12 @@ def _without_repeats(problems: list[Finding]) -> list[Finding]:
     return [
         replace(same[0], subject=first_few([each.subject for each in same], FILES_NAMED)) for same in alike.values()
     ]
+
+
+def _without_twins(inputs: Inputs) -> tuple[Unread, ...]:
+    """Nothing is lost where the same scan was read in another format."""
+    read = {stem_of(entry.path): entry.path.name for entry in inputs.entries}
+    return tuple(each for each in inputs.unread if read.get(stem_of(Path(each.name)), each.name) == each.name)
 
 
 def _unless_in_lot(sample: Sample, taken: frozenset[str]) -> Sample:
@@ -219,10 +228,15 @@ def rename_sample(intake: Intake, old: str, new: str) -> Intake:
 
 
 def leave_out(intake: Intake, item: Sample | Scan) -> Intake:
-    if isinstance(item, Sample):
-        return _replacing(intake, {item: []})
-    home = next(sample for sample in intake.samples if item in sample.scans)
-    return _replacing(intake, {home: _without(home, item, intake.scans_per_sample)})
+    """A seed that is left out leaves a trace in the lot, so that none is dropped unseen."""
+    home = item if isinstance(item, Sample) else next(sample for sample in intake.samples if item in sample.scans)
+    remaining = [] if isinstance(item, Sample) else _without(home, item, intake.scans_per_sample)
+    if not (remaining or is_duplicate(home)):
+        names = {scan.name: scan.name != scan.source.name for scan in home.scans}
+        names |= {home.photo.source.name: False} if home.photo else {}
+        left_out = (Unread(name, Message("intake.left_out", file=name), part) for name, part in names.items())
+        intake = replace(intake, unread=(*intake.unread, *left_out))
+    return _replacing(intake, {home: remaining})
 
 
 def with_scans(sample: Sample, scans: Sequence[Scan], size: int) -> Sample:

@@ -5,10 +5,12 @@ from enum import StrEnum
 
 from seedstation.common.errors import Finding
 from seedstation.common.files import SourceFile
+from seedstation.common.wording import Message
 from seedstation.photos.decoding import Photo
 from seedstation.spectra.spectrum import Spectrum
 
 MAX_SCANS_PER_SAMPLE = 200
+DUPLICATE = "duplicate"  # the check that refuses what is counted already, here or elsewhere
 
 
 class Kind(StrEnum):
@@ -43,3 +45,12 @@ class Sample:
     @property
     def simulated(self) -> bool:
         return any(scan.spectrum.simulated for scan in self.scans)
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A file that was offered to a lot and gave it no sample."""
+
+    name: str
+    message: Message  # why; it names the file too
+    part_of_a_file: bool = False  # then `name` is that of one scan in it

@@ -16,7 +16,7 @@ from seedstation.instruments.duplicates import Originals
 from seedstation.instruments.grouping import group_entries
 from seedstation.instruments.inputs import UNREACHABLE, Entry, Inputs, is_stray, natural_order, read_files
 from seedstation.instruments.intake import screen, settled, unit_problems
-from seedstation.instruments.samples import Kind, Sample, Scan
+from seedstation.instruments.samples import Kind, Sample, Scan, Unread
 from seedstation.spectra.spectrum import Unit, absorbance_on
 
 SETTLING = 0.3  # seconds without a change
@@ -114,6 +114,7 @@ class Poll:
     arrived: tuple[Scan, ...] = ()
     problems: tuple[Finding, ...] = ()  # each is told once
     without_unit: Inputs | None = None  # files that are left in the folder until their unit is confirmed
+    unread: tuple[Unread, ...] = ()
 
 
 class FolderWatcher:
@@ -147,7 +148,8 @@ class FolderWatcher:
     def poll(self, *, finish: bool = False) -> Poll:
         """With `finish`, samples that are short of scans are given as they are."""
         problems: list[Finding] = []
-        entries = self._read(self._finished_files(problems), problems)
+        unread: list[Unread] = []
+        entries = self._read(self._finished_files(problems), problems, unread)
         unconfirmed = Inputs(tuple(each for each in entries if Inputs((each,)).without_unit))
         problems += unit_problems(unconfirmed)
         left = set(unconfirmed.entries)
@@ -155,7 +157,9 @@ class FolderWatcher:
         arrived = self._assemble(entries, problems)
         samples = self._assembly.take(unfinished=self._folder.unfinished, everything=finish)
         waiting = tuple(self._assembly.waiting)
-        return Poll(tuple(samples), waiting, tuple(arrived), tuple(problems), unconfirmed if left else None)
+        return Poll(
+            tuple(samples), waiting, tuple(arrived), tuple(problems), unconfirmed if left else None, tuple(unread)
+        )
 
     def _finished_files(self, problems: list[Finding]) -> list[Path]:
         subject = str(self._settings.folder)
@@ -175,7 +179,7 @@ class FolderWatcher:
         self._in_reach = True
         return files
 
-    def _read(self, files: list[Path], problems: list[Finding]) -> list[Entry]:
+    def _read(self, files: list[Path], problems: list[Finding], unread: list[Unread]) -> list[Entry]:
         entries: list[Entry] = []
         for path in files:
             read = read_files([path], kind=self._kind).with_unit(self._settings.unit)
@@ -191,6 +195,7 @@ class FolderWatcher:
                 self._doubted[path] = float("inf")  # told once, and tried for as long as it takes
             entries += read.entries
             problems += read.problems
+            unread += read.unread
         return entries
 
     def _covers_axis(self, scan: Scan) -> bool:

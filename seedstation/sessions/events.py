@@ -6,12 +6,15 @@ Their names and fields are the stored format: add to them, with defaults, but ne
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
+from pathlib import Path
 from typing import ClassVar
 
 import msgspec
 
 from seedstation.common.errors import Finding
 from seedstation.common.wording import NOTHING, Message, joined, verbatim
+from seedstation.instruments.inputs import stem_of
+from seedstation.instruments.samples import Unread
 from seedstation.methods.card import MethodCard
 from seedstation.sessions.lot_details import LotDetails, Specification
 from seedstation.sessions.records import (
@@ -125,6 +128,8 @@ class Measured(LotEvent, frozen=True):
         if extended:
             told.append(Message("audit.scans_added", samples=extended))
         lot, lapsed = _with_results(lot, method, new, self.keeps_overrides)
+        if lot.unread:
+            lot = replace(lot, unread=_still_unread(lot.unread, [each.sample for each in self.measurements]))
         return lot, joined([*told, lapsed])
 
 
@@ -151,6 +156,14 @@ class DuplicatesRefused(LotEvent, frozen=True):
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         description = Message("audit.refused", samples=[refusal.name for refusal in self.refusals])
         return replace(lot, refusals=lot.refusals + self.refusals), description
+
+
+class FilesUnread(LotEvent, frozen=True):
+    files: tuple[Unread, ...]
+
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        description = Message("audit.unread", files=[file.name for file in self.files])
+        return replace(lot, unread=lot.unread + self.files), description
 
 
 class Checked(LotEvent, frozen=True):
@@ -260,6 +273,7 @@ Event = (
     | Measured
     | Reclassified
     | DuplicatesRefused
+    | FilesUnread
     | Checked
     | Overridden
     | Excluded
@@ -268,6 +282,17 @@ Event = (
     | Approved
     | Issued
 )
+
+
+def _still_unread(unread: tuple[Unread, ...], taken_in: list[StoredSample]) -> tuple[Unread, ...]:
+    """A file that could not be read may come back in another format."""
+    stems = {stem_of(Path(file)).casefold() for sample in taken_in for file in sample.file_names}
+    scans = {scan.name for sample in taken_in for scan in sample.scans}
+    return tuple(
+        each
+        for each in unread
+        if each.name not in scans and (each.part_of_a_file or stem_of(Path(each.name)).casefold() not in stems)
+    )
 
 
 def _with_record(lot: Lot, record: SampleRecord) -> Lot:

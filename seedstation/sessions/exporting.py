@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,7 +15,6 @@ from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import write_atomically
 from seedstation.common.wording import ENGLISH
-from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.methods.results import Verdict
 from seedstation.sessions.records import CheckKind, Lot, SampleRecord
 from seedstation.spectra.spectrum import SIMULATED_MARK
@@ -29,7 +29,8 @@ PER_LINE = 6  # keeps a line within the standard's 80 characters
 
 RESULT_SUFFIXES = (".csv", ".xlsx")
 SPECTRUM_SUFFIXES = (".csv", ".jdx", ".dx")
-_OWN_SPECTRA = re.compile(rb"sample,lot,group,unit,\d|##ORIGIN=SeedStation")
+_SPECTRA_HEADING = re.compile(r"sample,lot,group,unit(,[0-9.]+)+")
+_JCAMP_LOT = re.compile(r"##ORIGIN=SeedStation\s+##OWNER=\s+##SAMPLE DESCRIPTION=Lot (.*)")
 
 
 def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
@@ -118,11 +119,11 @@ def _block(spectrum: NamedSpectrum, number: int) -> Iterator[str]:
 def export_results(lots: Sequence[Lot], path: Path) -> None:
     """A row for each sample."""
     suffix = _suffix(path, RESULT_SUFFIXES)
-    _keep_scans(path)
     rows = [_result_row(lot, record) for lot in lots for record in lot.records.values()]
     if not rows:
         raise SeedStationError("export.no_results")
     table: list[list[Cell]] = [list(rows[0]), *(list(row.values()) for row in rows)]
+    _keep_other_files(path, lots, lambda heading: heading[:3] == table[0][:3] and set(heading) <= set(table[0]))
     write_atomically(path, xlsx_bytes(table, "Results") if suffix == ".xlsx" else csv_bytes(table))
 
 
@@ -160,7 +161,6 @@ def _headings(path: Path) -> list[tuple[object, ...]]:
 def export_spectra(lots: Sequence[Lot], path: Path) -> list[str]:
     """Each sample's mean absorbance on the method's axis. Returns the samples that have none, being rejected."""
     suffix = _suffix(path, SPECTRUM_SUFFIXES)
-    _keep_scans(path)
     spectra, without = [], []
     for lot in lots:
         for record in lot.records.values():
@@ -171,6 +171,7 @@ def export_spectra(lots: Sequence[Lot], path: Path) -> list[str]:
                 spectra.append(NamedSpectrum(lot.id, record.name, lot.simulated, axis, absorbance))
     if not spectra:
         raise SeedStationError("export.no_spectra")
+    _keep_other_files(path, lots, lambda heading: _SPECTRA_HEADING.fullmatch(",".join(heading)))
     write_atomically(path, _spectra_table(spectra) if suffix == ".csv" else jcamp_bytes(spectra))
     return without
 
@@ -233,15 +234,34 @@ def _rounded(values: Floats) -> list[Cell]:
     return values.astype(np.float64).round(7).tolist()
 
 
-def _keep_scans(path: Path) -> None:
-    """Scans and references have the same endings as exports, so a slip of the hand could replace them."""
-    try:
-        source = open_source(path)
-        read_spectra(source)
-    except SeedStationError:
+def _keep_other_files(path: Path, lots: Sequence[Lot], is_own_heading: Callable[[list[str]], object]) -> None:
+    """Scans, references and sample sheets end as exports do. Only the same export of the same lots is replaced."""
+    if not (path.is_file() and path.stat().st_size):
         return
-    if not _OWN_SPECTRA.search(source.read()[:1000]):
-        raise SeedStationError("export.would_replace_scans", path=path)
+    try:
+        exported = _lots_exported(path, is_own_heading)
+    except Exception:  # the workbook parser raises all kinds for a file that is none
+        exported = []
+
+    def plain(lot_id: str) -> str:
+        return "".join(lot_id.lstrip("'").casefold().split())
+
+    if not exported or not set(map(plain, exported)) <= {plain(lot.id) for lot in lots}:
+        raise SeedStationError("export.would_replace", path=path)
+
+
+def _lots_exported(path: Path, is_own_heading: Callable[[list[str]], object]) -> list[str]:
+    def lots_in(rows: Iterator[Sequence[object]]) -> list[str]:
+        heading = [str(cell) for cell in next(rows)]
+        return [str(row[heading.index("lot")]) for row in rows] if is_own_heading(heading) else []
+
+    if path.suffix.lower() == ".xlsx":
+        from openpyxl import load_workbook
+
+        with closing(load_workbook(path, read_only=True)) as workbook:
+            return lots_in(workbook["Results"].values) if workbook.sheetnames == ["Results"] else []
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return lots_in(csv.reader(file)) if path.suffix.lower() == ".csv" else _JCAMP_LOT.findall(file.read())
 
 
 def _suffix(path: Path, allowed: tuple[str, ...]) -> str:

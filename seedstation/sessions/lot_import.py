@@ -1,14 +1,16 @@
 """The one way into a lot: `prepare` forms the samples and saves nothing, and `commit` classifies and saves them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.files import station_home
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
-from seedstation.instruments.duplicates import Originals, is_duplicate
+from seedstation.instruments.duplicates import Originals, is_duplicate, refused
 from seedstation.instruments.grouping import GROUPING, Names
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import (
@@ -24,7 +26,9 @@ from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
+from seedstation.sessions.counted_elsewhere import in_register, in_session, is_reference, references_of
 from seedstation.sessions.records import Change, Lot, SampleRecord, SessionState
+from seedstation.sessions.register import Register
 from seedstation.sessions.session import Session
 from seedstation.spectra.spectrum import Unit
 
@@ -57,7 +61,7 @@ def prepare(
     whole_set = options.scans_per_sample or usual_scans(lot, method)
     if options.as_sample:
         name = lot.record(options.as_sample).name
-        intake = form_one_sample(inputs, name, Originals(known_samples(lot)))
+        intake = form_one_sample(inputs, name, originals_for(state, lot, method))
         return Prepared(lot, method, intake, whole_set, {name.casefold(): name})
     names = names_in(lot)
     rejected = {name for name, record in lot.records.items() if record.summary.verdict is Verdict.REJECTED}
@@ -66,7 +70,7 @@ def prepare(
         inputs,
         scans_per_sample=whole_set if options.again else options.scans_per_sample,
         usual_scans=whole_set,
-        originals=Originals(known_samples(lot)),
+        originals=originals_for(state, lot, method),
         taken=names.keys() - again.keys(),
     )
     return Prepared(lot, method, intake, whole_set, again)
@@ -76,15 +80,19 @@ def commit(session: Session, prepared: Prepared, progress: Progress = SILENT) ->
     """One result for each of the intake's samples, saved all or none. Adds the lot if it is new."""
     lot, method = session.state.find_lot(prepared.lot.id) or prepared.lot, prepared.method
     session.check_method(lot.id, method)
-    samples, changes = [], {}
+    samples, changes, unread = [], {}, prepared.intake.unread
     for sample in _brought_up_to_date(prepared, lot):
         if (name := prepared.again.get(sample.name.casefold())) and not is_duplicate(sample):
             sample, changes[name] = measured_again(lot.record(name), sample, prepared.whole_set)
         samples.append(sample)
-    if not samples:
+    if not (samples or unread):
         return []
     results = method.classify(samples, progress.part(0, 0.8))
-    session.add_results(lot.id, method, samples, results, again=changes, progress=progress.part(0.8, 1))
+    for at, result in enumerate(results):
+        if is_reference(result, method):
+            samples[at] = refused(samples[at], Message("elsewhere.reference"))
+            results[at] = Result.rejected(result.sample, samples[at].findings)
+    session.add_results(lot.id, method, samples, results, again=changes, unread=unread, progress=progress.part(0.8, 1))
     return results
 
 
@@ -116,10 +124,13 @@ def usual_scans(lot: Lot, method: Method) -> int:
     return max(counts, key=lambda count: (counts[count], count)) or 1
 
 
-def known_samples(lot: Lot) -> Iterator[Sample]:
-    """All that the lot has ever held, one at a time, since a long lot does not fit in memory."""
-    for record in lot.records.values():
-        yield from (each.sample for each in record.versions if each.change is not Change.RECLASSIFIED)
+def originals_for(state: SessionState, lot: Lot, method: Method) -> Originals:
+    """All that the lot must not take in: what it has ever held, and what is counted elsewhere."""
+    elsewhere = [*references_of(method), in_session(state, lot)]
+    if not method.card.simulated:
+        with suppress(SeedStationError):  # a register out of order stops issuing, which checks again, and not measuring
+            elsewhere.append(in_register(Register(station_home()), lot))
+    return Originals(lot.ever_held(), elsewhere)
 
 
 def names_in(lot: Lot) -> dict[str, str]:
@@ -141,7 +152,7 @@ def _brought_up_to_date(prepared: Prepared, lot: Lot) -> list[Sample]:
     """A watched folder may have added to the lot while the samples waited."""
     if same_samples(prepared.lot, lot):
         return list(prepared.intake.samples)
-    originals, names = Originals(known_samples(lot)), Names(names_in(lot).keys() - prepared.again.keys())
+    originals, names = Originals(lot.ever_held()), Names(names_in(lot).keys() - prepared.again.keys())
     return [
         under_free_name(each if is_duplicate(each) else settled(originals.admit(each)), names)
         for each in prepared.intake.samples

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from seedstation.common.errors import Finding
 from seedstation.instruments.assembly import Held
-from seedstation.instruments.duplicates import Originals, is_duplicate
+from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.intake import Intake
 from seedstation.instruments.samples import Sample
 from seedstation.instruments.watched_folder import FolderWatcher, Poll, WatchSettings
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
-from seedstation.sessions.lot_import import Prepared, commit, known_samples, same_samples
+from seedstation.sessions.lot_import import Prepared, commit, originals_for, same_samples
 from seedstation.sessions.records import Lot
 from seedstation.sessions.session import Session
 from seedstation.spectra.spectrum import Unit
@@ -67,7 +67,9 @@ class LotWatch:
         refused = {refusal.name for refusal in lot.refusals} if poll.samples else set()
         samples = tuple(each for each in poll.samples if not (is_duplicate(each) and each.name in refused))
         again = {each.name.casefold(): each.name for each in samples if each.name in lot.records}
-        prepared = Prepared(lot, self._method, Intake(samples), self._settings.scans_per_sample, again)
+        prepared = Prepared(
+            lot, self._method, Intake(samples, unread=poll.unread), self._settings.scans_per_sample, again
+        )
         results = commit(self._session, prepared)
         self._watcher, self._seen = watcher, self._lot
         unit = poll.without_unit.suggested_unit() if poll.without_unit else None
@@ -84,7 +86,7 @@ class LotWatch:
             self._settings,
             kind=self._method.card.kind,
             axis=self._method.axis,
-            originals=Originals(known_samples(lot)),
+            originals=originals_for(self._session.state, lot, self._method),
             files={name: record.stored_sample.file_names for name, record in lot.records.items()},
             taken=((file.path, file.sha256) for sample in stored for file in sample.files),
             lookup=self._held,

@@ -3,7 +3,7 @@
 Spectra, photos and PDFs stay on disk until asked for, so memory does not grow with them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -12,7 +12,7 @@ from itertools import pairwise
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError
 from seedstation.common.wording import Message
-from seedstation.instruments.samples import Sample, Scan
+from seedstation.instruments.samples import Sample, Scan, Unread
 from seedstation.methods.card import MethodCard
 from seedstation.methods.library import method_from_bytes
 from seedstation.methods.method import Method
@@ -202,10 +202,12 @@ class Lot:
     method: MethodRecord | None = None  # behind every current result
     records: Mapping[str, SampleRecord] = field(default_factory=dict)  # by name, in the order measured
     refusals: tuple[Refusal, ...] = ()
+    unread: tuple[Unread, ...] = ()  # unreadable or left out, and not taken in since
     checks: tuple[InstrumentCheck, ...] = ()
     approval: Approval | None = None  # any change takes it away
     certificates: tuple[IssuedCertificate, ...] = ()  # each supersedes the one before
     revision: str = ""  # the hash of the audit entry that last changed what a certificate would say
+    first_results: str = ""  # the hash of the entry that brought them: the same in every copy of the session
     simulated: bool = False  # stays once set
 
     @property
@@ -217,6 +219,12 @@ class Lot:
         if name not in self.records:
             raise SeedStationError("lot.no_such_sample", lot=self.id, sample=name)
         return self.records[name]
+
+    def ever_held(self, *, but_excluded: bool = False) -> Iterator[Sample]:
+        """Replaced measurements too, and one at a time, since a long lot does not fit in memory."""
+        for record in self.records.values():
+            if not (but_excluded and record.exclusion):
+                yield from (each.sample for each in record.versions if each.change is not Change.RECLASSIFIED)
 
     def samples(self) -> list[Sample]:
         return [record.sample for record in self.records.values()]

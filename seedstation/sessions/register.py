@@ -3,24 +3,26 @@
 import hashlib
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import msgspec
 
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.wording import Message
+from seedstation.instruments.fingerprints import MOST_COMPARED, Fingerprint, Window, readings_of
 from seedstation.sessions.records import CheckKind, Lot
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "register.sqlite"
 BUSY_SECONDS = 30
 # A random ending keeps numbers apart between stations, and after an old backup is restored.
 ENDING_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 ENDING_LENGTH = 6
+ID_REUSED_AFTER = timedelta(days=300)  # a lot of the same ID and customer is then the next season's
 
 # A row without a `sha256` is a number that was taken but not issued.
 _SCHEMA = """
@@ -30,6 +32,24 @@ CREATE TABLE certificates (
     session TEXT NOT NULL, sha256 TEXT, key_fingerprint TEXT, approved_by TEXT, amends TEXT, reason TEXT,
     superseded_by TEXT, pdf BLOB
 )"""
+# Added in format 2, apart from the certificates so that no search has to read past their PDFs.
+_LOTS_AND_SCANS = (
+    "CREATE TABLE lots (number TEXT PRIMARY KEY, folded_id TEXT NOT NULL, first_results TEXT, received_year INTEGER)",
+    "CREATE INDEX lots_by_id ON lots (folded_id)",
+    "CREATE INDEX lots_by_results ON lots (first_results)",
+    "CREATE TABLE shelves (id INTEGER PRIMARY KEY, shelf TEXT NOT NULL)",
+    "CREATE TABLE fingerprints (number TEXT NOT NULL, shelf INTEGER, key REAL, second_key REAL, content BLOB)",
+    "CREATE INDEX fingerprints_by_key ON fingerprints (shelf, key, second_key)",
+    "CREATE INDEX fingerprints_by_number ON fingerprints (number)",
+    "INSERT INTO lots (number, folded_id) SELECT number, folded(lot) FROM certificates",
+)
+_NEAR = """
+SELECT number, lot, key, second_key, content FROM fingerprints CROSS JOIN certificates USING (number)
+WHERE fingerprints.rowid IN (
+    SELECT rowid FROM fingerprints WHERE shelf = :shelf AND key BETWEEN :key - :reach AND :key + :reach
+    AND abs(second_key - :second_key) <= :second_reach
+    ORDER BY abs(key - :key) + abs(second_key - :second_key) LIMIT :most
+) AND sha256 NOT NULL AND superseded_by IS NULL"""
 _SUPERSEDE = "UPDATE certificates SET superseded_by = ? WHERE number = ? AND superseded_by IS NULL"
 
 
@@ -67,6 +87,7 @@ class Register:
         assert lot.method
         ending = "".join(secrets.choice(ENDING_LETTERS) for _ in range(ENDING_LENGTH))
         blanks = "\n".join(check.name for check in lot.checks if check.kind is CheckKind.BLANK)
+        fingerprints = _fingerprints(lot)
         with self._transaction() as database:
             (serial,) = database.execute("SELECT coalesce(max(serial), 0) + 1 FROM certificates").fetchone()
             number = f"{issued.year}-{serial:05d}-{ending}"
@@ -78,14 +99,17 @@ class Register:
                     *(lot.method.card.name, lot.method.sha256, blanks, lot.simulated, str(session)),
                 ),
             )
+            _cover(database, number, lot, fingerprints)
         return number
 
     def enter(self, lot: Lot) -> None:
         """Catch up with the certificates that the lot's session holds. Doing it twice changes nothing."""
+        entered = False
         with self._transaction() as database:
             for each in lot.certificates:
                 waiting = "SELECT 1 FROM certificates WHERE number = ? AND sha256 IS NULL"
                 if database.execute(waiting, (each.number,)).fetchone():
+                    entered = True
                     database.execute(
                         "UPDATE certificates SET sha256 = ?, key_fingerprint = ?, approved_by = ?, amends = ?, "
                         "reason = ?, pdf = ? WHERE number = ?",
@@ -95,6 +119,33 @@ class Register:
                         ),
                     )
                 database.execute(_SUPERSEDE, (each.number, each.amends))
+            bare = "SELECT 1 FROM lots WHERE number = ? AND first_results IS NULL"  # as format 1 left it
+            if (current := lot.current_certificate) and database.execute(bare, (current.number,)).fetchone():
+                _cover(database, current.number, lot, _fingerprints(lot))
+            if entered:
+                # Also where a crash, or two copies of the session issuing at once, kept one from knowing the other.
+                numbers = _current_for(database, lot)
+                database.executemany(_SUPERSEDE, [(numbers[0], older) for older in numbers[1:]])
+
+    def current_for(self, lot: Lot) -> list[str]:
+        """The numbers of the lot's current certificates, whichever session issued them, the newest first."""
+        if not self.path.exists():
+            return []
+        with self._transaction() as database:
+            return _current_for(database, lot)
+
+    def to_be_amended(self, lot: Lot) -> str | None:
+        """The certificate that a new one for this lot would replace."""
+        own = lot.certificates[-1].number if lot.certificates else None
+        return next(iter(self.current_for(lot)), own)
+
+    def covered(self, other_than: Lot) -> "Covered":
+        """The scans and photos that other lots' current certificates count."""
+        own = {*self.current_for(other_than), *(each.number for each in other_than.certificates)}
+        if not self.path.exists():
+            return Covered(self, [], own)
+        with self._transaction() as database:
+            return Covered(self, [shelf for (shelf,) in database.execute("SELECT shelf FROM shelves")], own)
 
     def find(self, number: str) -> RegisterEntry | None:
         return next(iter(self._entries("number = ?", number.strip().upper())), None)
@@ -139,6 +190,13 @@ class Register:
                 ours.execute("DELETE FROM certificates WHERE number = ? AND sha256 IS NULL", (row["number"],))
                 ours.execute(f"INSERT OR IGNORE INTO certificates VALUES ({', '.join('?' * len(row))})", tuple(row))
                 ours.execute(_SUPERSEDE, (row["superseded_by"], row["number"]))
+            ours.executemany("INSERT OR IGNORE INTO shelves VALUES (?, ?)", theirs.execute("SELECT * FROM shelves"))
+            covered = {number for (number,) in ours.execute("SELECT number FROM lots WHERE first_results NOT NULL")}
+            for row in theirs.execute("SELECT * FROM lots"):
+                if row["number"] not in covered:
+                    ours.execute("INSERT OR REPLACE INTO lots VALUES (?, ?, ?, ?)", row)
+                    rows = theirs.execute("SELECT * FROM fingerprints WHERE number = ?", (row["number"],))
+                    ours.executemany("INSERT INTO fingerprints VALUES (?, ?, ?, ?, ?)", rows)
 
     def check(self) -> None:
         with self._transaction() as database:
@@ -161,14 +219,79 @@ class Register:
             with closing(sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None)) as database, database:
                 database.row_factory = sqlite3.Row
                 database.create_function("has", 2, lambda text, part: part.strip().casefold() in text.casefold())
+                database.create_function("folded", 1, lambda text: "".join(text.casefold().split()))
                 database.execute("BEGIN IMMEDIATE")
                 (version,) = database.execute("PRAGMA user_version").fetchone()
                 refuse_newer(Message("newer.register"), version, FORMAT_VERSION)
                 if version == 0:
                     database.execute(_SCHEMA)
+                if version < 2:
+                    for statement in _LOTS_AND_SCANS:
+                        database.execute(statement)
                     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 yield database
         except (sqlite3.OperationalError, OSError) as error:
             raise SeedStationError("register.unusable", path=self.path, detail=error) from error
         except (sqlite3.DatabaseError, msgspec.ValidationError, UnicodeDecodeError) as error:
             raise DamagedRegister(self.path) from error
+
+
+@dataclass(frozen=True)
+class Covered:
+    """An index of fingerprints. The owner of each is its certificate's number, a space, and its lot."""
+
+    register: Register
+    shelves: list[str]
+    but_for: set[str]  # numbers
+
+    def near(self, windows: Mapping[str, Window]) -> list[list[Fingerprint]]:
+        if not windows:
+            return []
+        with self.register._transaction() as database:
+            return [
+                [
+                    Fingerprint(shelf, key, second_key, content, f"{number} {lot}")
+                    for number, lot, key, second_key, content in database.execute(
+                        _NEAR, {"shelf": _shelf_id(shelf), "most": MOST_COMPARED, **window._asdict()}
+                    )
+                    if number not in self.but_for
+                ]
+                for shelf, window in windows.items()
+            ]
+
+
+def _current_for(database: sqlite3.Connection, lot: Lot) -> list[str]:
+    """A copy of a session holds the same lot, whatever it is now called.
+
+    Otherwise the ID decides, unless the customer, the year of receipt or the season shows that it was used again.
+    """
+    query = """
+        SELECT number FROM lots CROSS JOIN certificates USING (number) WHERE sha256 NOT NULL AND superseded_by IS NULL
+        AND (first_results = :first_results OR folded_id = folded(:id) AND issued > :season
+             AND coalesce(received_year = :year, 1) AND (:customer = '' OR folded(customer) IN ('', folded(:customer))))
+        ORDER BY datetime(issued) DESC, serial DESC"""
+    facts = {"first_results": lot.first_results, "id": lot.id, "customer": lot.details.customer, "year": _year(lot)}
+    return [number for (number,) in database.execute(query, facts | {"season": str(date.today() - ID_REUSED_AFTER)})]
+
+
+def _cover(database: sqlite3.Connection, number: str, lot: Lot, fingerprints: list[Fingerprint]) -> None:
+    database.execute(
+        "INSERT OR REPLACE INTO lots VALUES (?, folded(?), ?, ?)", (number, lot.id, lot.first_results, _year(lot))
+    )
+    shelves = {shelf: _shelf_id(shelf) for shelf in {each.shelf for each in fingerprints}}
+    database.executemany("INSERT OR IGNORE INTO shelves (shelf, id) VALUES (?, ?)", shelves.items())
+    rows = [(number, shelves[each.shelf], each.key, each.second_key, each.content) for each in fingerprints]
+    database.executemany("INSERT INTO fingerprints VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def _fingerprints(lot: Lot) -> list[Fingerprint]:
+    return [reading.fingerprint for sample in lot.ever_held(but_excluded=True) for reading in readings_of(sample)]
+
+
+def _year(lot: Lot) -> int | None:
+    return lot.details.received_on.year if lot.details.received_on else None
+
+
+def _shelf_id(shelf: str) -> int:
+    """The same in every register, so that two can be merged."""
+    return int.from_bytes(hashlib.sha256(shelf.encode()).digest()[:7], "big")

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from seedstation.common.errors import SeedStationError
-from seedstation.common.wording import Message
+from seedstation.common.wording import NOTHING, Message
 from seedstation.instruments.reading import open_source, read_sheet
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import SessionState
@@ -89,16 +89,23 @@ def _month_number(part: str) -> int:
     return named[0] if named else int(part)
 
 
-def read_sample_sheet(path: Path, state: SessionState) -> dict[str, LotDetails]:
-    """An empty cell leaves what the session holds. Columns with other headings are added to the notes."""
+class SampleSheet(NamedTuple):
+    lots: dict[str, LotDetails]
+    passed_over: Message  # names the other columns: a price or an internal comment must not reach a certificate
+
+
+def read_sample_sheet(path: Path, state: SessionState) -> SampleSheet:
+    """An empty cell leaves what the session holds."""
     rows = read_sheet(open_source(path), HEADINGS["lot"])
     rows = [(line, row) for line, row in rows if any(map(str.isalnum, "".join(row.values())))]  # not a ruled line
     orders = orders_fitting(cell for _, row in rows for heading, cell in row.items() if _field(heading) in DATES)
     stated: dict[str, dict[str, Any]] = {}
     lots: dict[str, LotDetails] = {}
+    others: dict[str, None] = {}
     for line, row in rows:
         try:
-            values: dict[str, Any] = _by_field(row)
+            values, unused = _by_field(row)
+            others |= dict.fromkeys(unused)
             values |= {field: parse_date(values[field], orders) for field in DATES if field in values}
             lot_id = values.pop("lot")
             first = stated.setdefault(lot_id.casefold(), values)
@@ -113,24 +120,23 @@ def read_sample_sheet(path: Path, state: SessionState) -> dict[str, LotDetails]:
         raise SeedStationError("sheet.too_many_lots", file=path.name, limit=MOST_LOTS)
     if not lots:
         raise SeedStationError("sheet.no_lots", file=path.name)
-    return lots
+    return SampleSheet(lots, Message("sheet.columns_passed_over", columns=list(others)) if others else NOTHING)
 
 
 def _field(heading: str) -> str | None:
     return _FIELDS.get(heading.replace(" ", ""))
 
 
-def _by_field(row: dict[str, str]) -> dict[str, str]:
+def _by_field(row: dict[str, str]) -> tuple[dict[str, Any], list[str]]:
+    """Also the headings of the cells that were not used."""
     values: dict[str, str] = {}
     others = []
     for heading, cell in row.items():
         field = _field(heading)
         if cell and field in (None, *values):
-            others.append(f"{heading.capitalize()}: {cell}")
+            others.append(heading)
         elif cell and field:
             values[field] = cell
     if "lot" not in values:
         raise SeedStationError("sheet.no_lot_id")
-    if others:
-        values["notes"] = "\n".join(filter(None, [values.get("notes"), *others]))
-    return values
+    return values, others

@@ -16,10 +16,11 @@ from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.grouping import Names
-from seedstation.instruments.samples import Sample, Scan
+from seedstation.instruments.samples import Sample, Scan, Unread
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
 from seedstation.sessions import SUFFIX, events
+from seedstation.sessions.counted_elsewhere import refuse_references
 from seedstation.sessions.lot_details import LotDetails, Specification, known_class
 from seedstation.sessions.records import Change, CheckKind, IssuedCertificate, Lot, Refusal, SessionState
 from seedstation.sessions.register import Register
@@ -154,6 +155,7 @@ class Session:
         results: Sequence[Result],
         *,
         again: Mapping[str, Change] | None = None,
+        unread: Sequence[Unread] = (),
         progress: Progress = SILENT,
     ) -> None:
         """The last step of `lot_import.commit`, which is the way into a lot. Adds the lot if it is new.
@@ -178,6 +180,9 @@ class Session:
             changes.append(events.Measured(lot.id, method.sha256, tuple(measurements.values())))
         if refusals:
             changes.append(events.DuplicatesRefused(lot.id, tuple(refusals)))
+        noted = {each.name for each in lot.unread}
+        if files := tuple(each for each in unread if each.name not in noted):
+            changes.append(events.FilesUnread(lot.id, files))
         self._save(changes, packer=packer, progress=progress)
 
     @_one_at_a_time
@@ -189,6 +194,7 @@ class Session:
             raise SeedStationError("lot.nothing_to_reclassify", lot=lot.id)
         if lot.specification:
             lot.specification.within(method.card)
+        refuse_references(lot, method)
         results = tuple(map(packer.result, method.classify(lot.samples(), progress)))
         changes = [*self._store_method(method, packer), events.Reclassified(lot.id, method.sha256, results, reason)]
         self._save(changes, by, packer)
@@ -258,7 +264,7 @@ class Session:
         key_fingerprint: str,
         reason: str = "",
     ) -> IssuedCertificate:
-        """Number, render and keep an approved lot's certificate. A second one replaces the first and needs a reason.
+        """Number, render and keep an approved lot's certificate. A second, from any session, needs a reason.
 
         The certificate exists from the moment the session has saved it. A failure before that only leaves a number
         unused; after it, `Register.enter` brings the register up to date.
@@ -266,7 +272,7 @@ class Session:
         lot, packer = self.state.lot(lot_id), Packer()
         if lot.approval is None:
             raise SeedStationError("lot.not_approved", lot=lot.id)
-        amends = lot.certificates[-1].number if lot.certificates else None
+        amends = register.to_be_amended(lot)
         reason = reason.strip() if amends else ""
         if amends and not reason:
             raise SeedStationError("lot.already_certified", lot=lot.id, number=amends)

@@ -119,6 +119,8 @@ def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> Se
                 if lot.approval:
                     description = joined([description, Message("audit.approval_void", by=lot.approval.by)])
                 lot = replace(lot, approval=None, revision=link.sha256)
+            if lot.records and not lot.first_results:
+                lot = replace(lot, first_results=link.sha256)
             lots[lot_id] = lot
             if lot.id != lot_id:
                 lots = {each.id: each for each in lots.values()}

@@ -60,7 +60,7 @@ def test_an_export_replaces_an_export_but_never_a_scan(session, tmp_path, name):
     scan = "".join(f"{x},{np.sin(x / 90) + 1:.4f}\n" for x in range(4000, 400, -8))
     (tmp_path / "seed.csv").write_text(scan)
     for export in (export_spectra, export_results):
-        with pytest.raises(SeedStationError, match="holds measured spectra"):
+        with pytest.raises(SeedStationError, match="not an earlier export"):
             export(lots, tmp_path / "seed.csv")
     assert (tmp_path / "seed.csv").read_text() == scan
 

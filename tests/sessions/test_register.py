@@ -104,7 +104,7 @@ def test_search(session, register):
 
 def test_a_newer_register_is_refused(register):
     with closing(sqlite3.connect(register.path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(SeedStationError, match="newer"):
         register.search()
 

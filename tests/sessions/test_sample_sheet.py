@@ -13,7 +13,7 @@ from seedstation.sessions.sample_sheet import parse_date, read_sample_sheet
 def read(tmp_path):
     def read(text, state=None):
         (tmp_path / "lots.csv").write_text(text, encoding="utf-8")
-        return read_sample_sheet(tmp_path / "lots.csv", state or SessionState())
+        return read_sample_sheet(tmp_path / "lots.csv", state or SessionState()).lots
 
     return read
 
@@ -47,7 +47,7 @@ def test_what_is_no_date_is_refused(text):
 def test_a_sheet_as_people_keep_it(read):
     lots = read("Lots received;;;\n\nLot No.;CLIENT;Date received;Weight\n007;Mühle;25/03/2026;5 kg\nB;;04/03/2026;\n")
     assert lots == {
-        "007": LotDetails("Mühle", received_on=date(2026, 3, 25), notes="Weight: 5 kg"),
+        "007": LotDetails("Mühle", received_on=date(2026, 3, 25)),
         "B": LotDetails(received_on=date(2026, 3, 4)),
     }
 
@@ -57,7 +57,9 @@ def test_a_workbook_with_real_dates(tmp_path):
     workbook.active.append(["Lot", "Sampled on"])
     workbook.active.append([17, datetime(2026, 2, 1)])
     workbook.save(tmp_path / "lots.xlsx")
-    assert read_sample_sheet(tmp_path / "lots.xlsx", SessionState()) == {"17": LotDetails(sampled_on=date(2026, 2, 1))}
+    assert read_sample_sheet(tmp_path / "lots.xlsx", SessionState()).lots == {
+        "17": LotDetails(sampled_on=date(2026, 2, 1))
+    }
 
 
 def test_an_empty_cell_leaves_what_was_typed(read, session):

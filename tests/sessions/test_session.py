@@ -18,7 +18,6 @@ from seedstation.photos.decoding import Photo
 from seedstation.sessions import trail
 from seedstation.sessions.conformity import lot_result
 from seedstation.sessions.lot_details import LotDetails, Specification
-from seedstation.sessions.lot_import import known_samples
 from seedstation.sessions.records import Change, CheckKind
 from seedstation.sessions.review import concerns, review_order
 from seedstation.sessions.session import read_session, session_path, start_session
@@ -122,7 +121,7 @@ def test_a_duplicate_even_of_a_replaced_scan_is_on_record_but_not_a_seed(session
     add_answers(session, ["rejected"])
     lot = add_one(session, noise_sample("s1", 9), HEALTHY, again=True)
     session.approve("L1", by="Reviewer")
-    copy = settled(Originals(known_samples(lot)).admit(noise_sample("copy", 1)))
+    copy = settled(Originals(lot.ever_held()).admit(noise_sample("copy", 1)))
 
     lot = add_one(session, copy, "rejected")
 

@@ -51,7 +51,7 @@ def add_samples(session, answers, method=None, lot=LOT, simulated=False, details
             samples.append(Sample(name, photo=_photo(name, number)))
             measured = {}
         else:
-            values = np.exp(-(((AXIS - 1000.3 - number) / 60) ** 2))
+            values = np.exp(-(((AXIS - 1000.3 - number) / 60) ** 2)) + 1e-6 * sum(lot.encode())  # each lot its own
             stated = {"title": SIMULATED_MARK} if simulated else details or {}
             spectrum = Spectrum(name, AXIS, values, Unit.ABSORBANCE, stated)
             samples.append(Sample(name, (Scan(name, SourceFile.holding(name, values.tobytes()), 0, spectrum),)))

@@ -112,7 +112,7 @@ class GroupingReview(QWidget):
         self.intake = intake
         scans = sum(len(sample.scans) for sample in intake.samples)
         self.summary.setText(self._in_words(len(intake.samples), scans))
-        self.accept_button.setEnabled(bool(intake.samples) and self.unit_question.isHidden())
+        self.accept_button.setEnabled(bool(intake.samples or intake.unread) and self.unit_question.isHidden())
         for part in (self._scans_label, self.scans_per_sample, self._scan_side):
             part.setVisible(bool(scans))
         self.scans_per_sample.blockSignals(True)

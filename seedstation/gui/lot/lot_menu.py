@@ -22,7 +22,7 @@ from seedstation.gui.work import Work
 from seedstation.sessions import exporting
 from seedstation.sessions.records import CheckKind, Lot
 from seedstation.sessions.review import rerun
-from seedstation.sessions.sample_sheet import read_sample_sheet
+from seedstation.sessions.sample_sheet import SampleSheet, read_sample_sheet
 from seedstation.sessions.session import Session
 
 
@@ -95,14 +95,15 @@ class LotCommands(QObject):
         question.ask(use, self._lot.id)
 
     def read_sheet(self) -> None:
-        def read(session: Session, _progress: Progress) -> list[str]:
+        def read(session: Session, _progress: Progress) -> SampleSheet:
             assert path
-            details = read_sample_sheet(path, session.state)
-            session.describe_lots(details)
-            return list(details)
+            sheet = read_sample_sheet(path, session.state)
+            session.describe_lots(sheet.lots)
+            return sheet
 
-        def tell(lot_ids: list[str]) -> None:
-            inform(self.tr("Details read for these lots: {lots}.").format(lots=", ".join(lot_ids)))
+        def tell(sheet: SampleSheet) -> None:
+            news = self.tr("Details read for these lots: {lots}.").format(lots=", ".join(sheet.lots))
+            inform(f"{news} {sheet.passed_over}".strip())
             if self._work.lot is None:
                 self._work.show_lot("")
 

@@ -157,9 +157,13 @@ class IssueDialog(Dialog):
         self._fields.setRowVisible(self.password, False)
 
     def refuse(self, error: Exception) -> None:
+        from seedstation.certificates.issuing import ReasonNeeded
         from seedstation.certificates.keys import PasswordNeeded
 
         super().refuse(error)
+        if isinstance(error, ReasonNeeded):  # another session has certified the lot
+            self._fields.setRowVisible(self.reason, True)
+            self.reason.setFocus()
         if isinstance(error, PasswordNeeded):
             self._fields.setRowVisible(self.password, True)
             self.password.selectAll()
