@@ -12,7 +12,6 @@ from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.instruments.intake import gather_references
 from seedstation.methods.references import References
 from seedstation.methods.splits import grouped_split
-from seedstation.photos.decoding import pixels_of
 from seedstation.spectra.spectrum import Spectrum, Unit
 from tests.support.photos import COLOURS, seed_picture
 
@@ -67,6 +66,6 @@ def _pictures(real: Path | None) -> tuple[Labelled, Labelled]:
     references = References.of([each for each in gather_references(real).samples if not each.findings])
     shares = [PHOTO_REFERENCES, len(references.samples) - PHOTO_REFERENCES]
     parts = grouped_split(references.labels, references.groups, shares, seed=0)
-    made = [(sample.label, Image.fromarray(pixels_of(sample.photo))) for sample in references.samples]
+    made = [(sample.label, Image.fromarray(sample.photo.pixels())) for sample in references.samples]
     known, rest = (np.random.default_rng(0).permutation(np.flatnonzero(parts == part)) for part in (0, 1))
     return [made[row] for row in known], [made[row] for row in rest]

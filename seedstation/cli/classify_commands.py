@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,13 +16,17 @@ from seedstation.instruments.duplicates import belongs_elsewhere
 from seedstation.instruments.inputs import Inputs, read_inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Kind
+from seedstation.instruments.tray_intake import seeds_of, surveyed, without_second_shots
 from seedstation.instruments.watched_folder import WatchSettings
 from seedstation.methods.library import load_method
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
+from seedstation.photos.trays import Sight
 
 if TYPE_CHECKING:  # classifying without a session does not wait for HDF5
     from seedstation.sessions.lot_watch import Step
+
+_Classified = tuple[Intake, list[Result], set[str]]  # the last has the simulated samples' names
 
 
 def classify_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,13 +47,13 @@ def run_classify(arguments: argparse.Namespace) -> int:
         raise wrong_call("--again and --as need --session")
     method = load_method(arguments.method)
     classify = _classify_and_save if arguments.session else _classify
-    intake, results = classify(arguments, method, console_progress())
+    intake, results, simulated = classify(arguments, method, console_progress())
     told = set(intake.problems)
     for finding in (finding for result in results for finding in result.findings):
         if finding not in told and finding.value is not None and finding.severity is not Severity.NOTE:
             say(finding)
-    for sample, result in zip(intake.samples, results, strict=True):
-        show_result(result, sample.simulated or method.card.simulated, as_json=arguments.json)
+    for result in results:
+        show_result(result, method.card.simulated or result.sample in simulated, as_json=arguments.json)
     if not results and not intake.failed:
         say("There was nothing to classify.")
     return int(intake.failed or all(any(map(belongs_elsewhere, result.findings)) for result in results))
@@ -71,19 +76,21 @@ def _read(arguments: argparse.Namespace, method: Method, progress: Progress) -> 
     return read_inputs(arguments.inputs, kind=method.card.kind, progress=progress).with_unit(arguments.unit)
 
 
-def _classify(arguments: argparse.Namespace, method: Method, progress: Progress) -> tuple[Intake, list[Result]]:
+def _classify(arguments: argparse.Namespace, method: Method, progress: Progress) -> _Classified:
     inputs = _read(arguments, method, progress.part(0, 0.4))
     intake = form_samples(inputs, scans_per_sample=arguments.scans_per_sample, usual_scans=method.card.scans_per_sample)
+    if method.card.takes is Sight.TRAY:
+        intake = replace(intake, samples=tuple(without_second_shots(surveyed(intake.samples, progress.part(0.4, 0.5)))))
     for problem in intake.problems:
         say(problem)
-    return intake, method.classify(intake.samples, progress.part(0.4, 1)) if intake.samples else []
+    samples = seeds_of(intake.samples)
+    results = method.classify(samples, progress.part(0.5, 1)) if samples else []
+    return intake, results, {sample.name for sample in samples if sample.simulated}
 
 
-def _classify_and_save(
-    arguments: argparse.Namespace, method: Method, progress: Progress
-) -> tuple[Intake, list[Result]]:
+def _classify_and_save(arguments: argparse.Namespace, method: Method, progress: Progress) -> _Classified:
     """Nothing is printed as a result until it has been saved."""
-    from seedstation.sessions.lot_import import ImportOptions, commit, prepare
+    from seedstation.sessions.lot_import import ImportOptions, commit, prepare, with_trays_checked
     from seedstation.sessions.session import Session
 
     options = ImportOptions(arguments.scans_per_sample, arguments.again, arguments.as_sample)
@@ -91,9 +98,13 @@ def _classify_and_save(
         session.check_method(arguments.lot, method)
         inputs = _read(arguments, method, progress.part(0, 0.4))
         prepared = prepare(session.state, arguments.lot, method, inputs, options)
+        prepared = with_trays_checked(prepared, progress.part(0.4, 0.5))
         for problem in prepared.intake.problems:
             say(problem)
-        return prepared.intake, commit(session, prepared, progress.part(0.4, 1))
+        results = commit(session, prepared, progress.part(0.5, 1))
+        held = (session.state.find_lot(arguments.lot) or prepared.lot).records.values()
+        simulated = {each.name for each in held if each.simulated}
+        return prepared.intake, results, simulated | {each.name for each in prepared.intake.samples if each.simulated}
 
 
 def watch_arguments(parser: argparse.ArgumentParser) -> None:

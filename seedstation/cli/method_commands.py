@@ -11,6 +11,7 @@ from seedstation.common.files import check_output, station_home
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
 from seedstation.instruments.intake import Intake, gather_references
+from seedstation.instruments.tray_intake import reference_seeds
 from seedstation.methods.card import MethodCard
 from seedstation.methods.comparison.comparing import compare
 from seedstation.methods.comparison.contenders import CONTENDERS, ComparisonOptions
@@ -27,6 +28,7 @@ COMPARED_MODELS = list(dict.fromkeys(contender.model for contenders in CONTENDER
 def add_reference_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("references", type=Path, metavar="REFERENCES", help="a folder for each class, or a table")
     add_import_options(parser)
+    parser.add_argument("--trays", action="store_true", help="each picture holds many seeds of its folder's class")
     parser.add_argument("--seed", type=seed, default=0, metavar="N")
     about = f"preprocessing, in order, in place of the default: {', '.join(STEP_NAMES)}"
     parser.add_argument("--step", type=_step, action="append", metavar="NAME[:KEY=VALUE,...]", help=about)
@@ -38,6 +40,8 @@ def take_references(arguments: argparse.Namespace, progress: Progress) -> Intake
     intake = gather_references(
         arguments.references, unit=arguments.unit, scans_per_sample=arguments.scans_per_sample, progress=progress
     )
+    if arguments.trays:
+        intake = reference_seeds(intake, progress)
     for problem in intake.problems:
         say(problem)
     return intake

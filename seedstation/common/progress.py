@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from threading import Event
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from seedstation.common.errors import Cancelled, Finding
 
@@ -31,6 +31,7 @@ class Update:
     message: str
     point: CurvePoint | None = None
     findings: tuple[Finding, ...] = ()  # worth seeing before the job ends
+    results: tuple[Any, ...] = ()  # verdicts that have just come, and are not saved yet
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,17 @@ class Progress:
     end: float = 1.0
 
     def report(
-        self, fraction: float, message: str = "", point: CurvePoint | None = None, findings: tuple[Finding, ...] = ()
+        self,
+        fraction: float,
+        message: str = "",
+        point: CurvePoint | None = None,
+        findings: tuple[Finding, ...] = (),
+        results: tuple[Any, ...] = (),
     ) -> None:
         """Tell the listener how far this part is. Raises Cancelled once the user has asked to stop."""
         self.check_cancelled()
         if self.listener is not None:
-            self.listener(Update(self._overall(fraction), message, point, findings))
+            self.listener(Update(self._overall(fraction), message, point, findings, results))
 
     def check_cancelled(self) -> None:
         if self.cancel is not None and self.cancel.is_set():

@@ -89,7 +89,7 @@ class Job(QObject):
         while self._updates:
             update = self._updates.popleft()
             self.fraction = update.fraction
-            if update.point or update.findings or not self._updates:
+            if update.point or update.findings or update.results or not self._updates:
                 self.progressed.emit(update)
 
     def _end(self, value: Any, error: Exception | None) -> None:

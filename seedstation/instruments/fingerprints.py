@@ -3,7 +3,7 @@
 import io
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
@@ -60,7 +60,7 @@ class Index(Protocol):
         """For each shelf in turn, what lies in its window."""
 
 
-class Reading(Protocol):
+class Reading(Hashable, Protocol):
     """A whole scan or photo, ready to be held against fingerprints."""
 
     fingerprint: Fingerprint
@@ -82,7 +82,9 @@ def find(reading: Reading, index: Index) -> Fingerprint | None:
 
 def readings_of(sample: Sample) -> Iterator[Reading]:
     """Of all but the scans that import refused, which may belong elsewhere."""
-    if sample.photo:
+    if sample.tray:
+        yield _tray_reading(sample.tray)
+    elif sample.photo:
         yield PhotoReading(sample.photo)
     for scan in sample.scans:
         if scan.spectrum.unit.known and not any(finding.check == DUPLICATE for finding in scan.findings):
@@ -238,6 +240,7 @@ class PhotoReading:
         return np.asarray(largest <= min(GREY_SLACK, self._grey.std() / 2))
 
 
+_tray_reading = lru_cache(8)(PhotoReading)  # a seed is known by its whole picture, which hundreds share
 _KEY = attrgetter("key")
 
 
@@ -246,7 +249,7 @@ class FingerprintIndex:
 
     def __init__(self, fingerprints: Iterable[Fingerprint] = ()) -> None:
         self.shelves: defaultdict[str, list[Fingerprint]] = defaultdict(list)
-        for fingerprint in fingerprints:
+        for fingerprint in dict.fromkeys(fingerprints):
             self.add(fingerprint)
 
     @classmethod

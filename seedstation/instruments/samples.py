@@ -7,7 +7,8 @@ from seedstation.common.errors import Finding
 from seedstation.common.files import SourceFile
 from seedstation.common.wording import Message
 from seedstation.photos.decoding import Photo
-from seedstation.spectra.spectrum import Spectrum
+from seedstation.photos.tray_photos import SeedPhoto, TrayPhoto
+from seedstation.spectra.spectrum import SIMULATED_MARK, Spectrum
 
 MAX_SCANS_PER_SAMPLE = 200
 DUPLICATE = "duplicate"  # the check that refuses what is counted already, here or elsewhere
@@ -29,7 +30,7 @@ class Scan:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One seed: its scans, or its photo."""
+    """One seed: its scans, its photo, or its part of a tray."""
 
     name: str
     scans: tuple[Scan, ...] = ()
@@ -43,7 +44,14 @@ class Sample:
         return Kind.SPECTRA if self.photo is None else Kind.PHOTOS
 
     @property
+    def tray(self) -> TrayPhoto | None:
+        """The picture that it was cut from."""
+        return self.photo.tray if isinstance(self.photo, SeedPhoto) else None
+
+    @property
     def simulated(self) -> bool:
+        if self.tray:
+            return SIMULATED_MARK in self.tray.survey.description
         return any(scan.spectrum.simulated for scan in self.scans)
 
 

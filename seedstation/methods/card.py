@@ -12,6 +12,7 @@ from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.decision import DecisionRule
 from seedstation.methods.metrics import Metrics
 from seedstation.methods.results import Verdict
+from seedstation.photos.trays import Sight
 from seedstation.spectra.spectrum import Spectrum, point_spacing
 
 
@@ -119,6 +120,7 @@ class MethodCard:
     version: int = 1
     parent: Parent | None = None
     instruments: tuple[Instrument, ...] = ()  # that it is for, the main one first; none for photos or in format 1
+    takes: Sight | None = None  # what its pictures show; None for spectra and in format 1
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -68,6 +68,7 @@ def _rule_from(references: References, held_out: HeldOut, options: TrainingOptio
         references.labels[rows],
         references.groups[rows],
         options.error_rate,
+        trays=references.samples[0].tray is not None,
     )
 
 

@@ -61,6 +61,11 @@ class Photo:
     fingerprint: str  # of the pixels, so that a renamed or retagged copy is recognised
     thumbnail: bytes = field(repr=False)  # an upright JPEG without metadata, for galleries and certificates
 
+    def pixels(self) -> Pixels:
+        """Upright, in sRGB, and reduced. A photo imported lately is not decoded again."""
+        kept = _kept.get(self.source.sha256)
+        return np.asarray(decode(self.source.name, self.source.read()).image) if kept is None else kept
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
@@ -196,12 +201,6 @@ def open_photos(paths: Iterable[Path]) -> Iterator[Photo | SeedStationError]:
             return SeedStationError(error.message)  # a traceback would keep the file's bytes alive
 
     return in_threads(attempt, paths)
-
-
-def pixels_of(photo: Photo) -> Pixels:
-    """Upright, in sRGB, and reduced. A photo imported lately is not decoded again."""
-    kept = _kept.get(photo.source.sha256)
-    return np.asarray(decode(photo.source.name, photo.source.read()).image) if kept is None else kept
 
 
 def read_picture(path: Path, longest: int) -> Picture:

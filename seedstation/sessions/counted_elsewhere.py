@@ -1,6 +1,7 @@
 """What a lot may not count: its method's references, and seeds that another lot counts."""
 
 from collections.abc import Sequence
+from functools import lru_cache, partial
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import Message
@@ -59,12 +60,13 @@ def refuse_other_lots_seeds(state: SessionState, lot: Lot, register: Register) -
 def _refuse(lot: Lot, elsewhere: Sequence[Elsewhere]) -> None:
     if not any(each.fingerprints.shelves for each in elsewhere):
         return
+    look_up = lru_cache(1)(partial(spoken_for, elsewhere=elsewhere))  # a tray's seeds share one reading
     reasons = {
         record.name: reason
         for record in lot.records.values()
         if not record.exclusion
         for reading in readings_of(record.sample)
-        if (reason := spoken_for(reading, elsewhere))
+        if (reason := look_up(reading))
     }
     for first in reasons.values():
         raise SeedStationError("elsewhere.in_lot", lot=lot.id, samples=list(reasons), problem=first)

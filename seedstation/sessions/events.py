@@ -29,6 +29,7 @@ from seedstation.sessions.records import (
     Override,
     Refusal,
     SampleRecord,
+    Weighing,
 )
 from seedstation.sessions.storage.contents import Contents
 from seedstation.sessions.stored import StoredArray, StoredResult, StoredSample, StoredScan
@@ -166,6 +167,25 @@ class FilesUnread(LotEvent, frozen=True):
         return replace(lot, unread=lot.unread + self.files), description
 
 
+class TrayAccepted(LotEvent, frozen=True):
+    """Its outlines, before and after the corrections, are in the survey that its seeds name."""
+
+    file: str
+    found: Message
+    corrections: tuple[Message, ...]
+
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        return lot, joined([Message("seeds.accepted", file=self.file, found=self.found), *self.corrections])
+
+
+class Weighed(LotEvent, frozen=True):
+    grams: float
+
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        told = Message("seeds.weighed", grams=self.grams, count=lot.tray_seeds)
+        return replace(lot, weighing=Weighing(self.grams, lot.tray_seeds)), told
+
+
 class Checked(LotEvent, frozen=True):
     kind: CheckKind
     scan: StoredScan
@@ -274,6 +294,8 @@ Event = (
     | Reclassified
     | DuplicatesRefused
     | FilesUnread
+    | TrayAccepted
+    | Weighed
     | Checked
     | Overridden
     | Excluded

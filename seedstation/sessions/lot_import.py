@@ -26,7 +26,9 @@ from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
+from seedstation.photos.trays import Sight
 from seedstation.sessions.counted_elsewhere import in_register, in_session, is_reference, references_of
+from seedstation.sessions.lot_trays import checked_pictures, seeds_for_lot
 from seedstation.sessions.records import Change, Lot, SampleRecord, SessionState
 from seedstation.sessions.register import Register
 from seedstation.sessions.session import Session
@@ -76,13 +78,25 @@ def prepare(
     return Prepared(lot, method, intake, whole_set, again)
 
 
+def with_trays_checked(prepared: Prepared, progress: Progress = SILENT) -> Prepared:
+    """With the seeds found in each picture, to be shown and corrected. `commit` does it where nobody has."""
+    if prepared.method.card.takes is not Sight.TRAY:
+        return prepared
+    pictures = checked_pictures(prepared.lot, prepared.intake.samples, prepared.again, progress)
+    return replace(prepared, intake=replace(prepared.intake, samples=pictures))
+
+
 def commit(session: Session, prepared: Prepared, progress: Progress = SILENT) -> list[Result]:
-    """One result for each of the intake's samples, saved all or none. Adds the lot if it is new."""
+    """One result for each sample, or each seed of a tray, saved all or none. Adds the lot if it is new."""
     lot, method = session.state.find_lot(prepared.lot.id) or prepared.lot, prepared.method
     session.check_method(lot.id, method)
     samples, changes, unread = [], {}, prepared.intake.unread
-    for sample in _brought_up_to_date(prepared, lot):
-        if (name := prepared.again.get(sample.name.casefold())) and not is_duplicate(sample):
+    waiting, again = _brought_up_to_date(prepared, lot), prepared.again
+    if method.card.takes is Sight.TRAY:
+        waiting, again = seeds_for_lot(lot, waiting, again, progress.part(0, 0.1))
+        progress = progress.part(0.1, 1)
+    for sample in waiting:
+        if (name := again.get(sample.name.casefold())) and not is_duplicate(sample):
             sample, changes[name] = measured_again(lot.record(name), sample, prepared.whole_set)
         samples.append(sample)
     if not (samples or unread):

@@ -9,10 +9,11 @@ from seedstation.instruments.assembly import Held
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.intake import Intake
 from seedstation.instruments.samples import Sample
+from seedstation.instruments.tray_intake import TRAY
 from seedstation.instruments.watched_folder import FolderWatcher, Poll, WatchSettings
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
-from seedstation.sessions.lot_import import Prepared, commit, originals_for, same_samples
+from seedstation.sessions.lot_import import Prepared, commit, originals_for, same_samples, with_trays_checked
 from seedstation.sessions.records import Lot
 from seedstation.sessions.session import Session
 from seedstation.spectra.spectrum import Unit
@@ -70,10 +71,13 @@ class LotWatch:
         prepared = Prepared(
             lot, self._method, Intake(samples, unread=poll.unread), self._settings.scans_per_sample, again
         )
+        if samples:
+            prepared = with_trays_checked(prepared)
+        found = [finding for sample in prepared.intake.samples for finding in sample.findings if finding.check == TRAY]
         results = commit(self._session, prepared)
         self._watcher, self._seen = watcher, self._lot
         unit = poll.without_unit.suggested_unit() if poll.without_unit else None
-        return Step(tuple(results), poll.problems, tuple(self._early_findings(poll)), poll.waiting, unit)
+        return Step(tuple(results), (*poll.problems, *found), tuple(self._early_findings(poll)), poll.waiting, unit)
 
     @property
     def _lot(self) -> Lot:

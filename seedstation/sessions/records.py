@@ -77,6 +77,12 @@ class Refusal:
     reason: Message
 
 
+@dataclass(frozen=True)
+class Weighing:
+    grams: float
+    seeds: int  # that were on the lot's trays then
+
+
 class CheckKind(StrEnum):
     BLANK = "blank"
     SCALE = "scale check"
@@ -204,6 +210,7 @@ class Lot:
     refusals: tuple[Refusal, ...] = ()
     unread: tuple[Unread, ...] = ()  # unreadable or left out, and not taken in since
     checks: tuple[InstrumentCheck, ...] = ()
+    weighing: Weighing | None = None
     approval: Approval | None = None  # any change takes it away
     certificates: tuple[IssuedCertificate, ...] = ()  # each supersedes the one before
     revision: str = ""  # the hash of the audit entry that last changed what a certificate would say
@@ -214,6 +221,11 @@ class Lot:
     def current_certificate(self) -> IssuedCertificate | None:
         """The last one issued, unless the lot has changed since."""
         return self.certificates[-1] if self.certificates and self.certificates[-1].revision == self.revision else None
+
+    @property
+    def tray_seeds(self) -> int:
+        """The excluded ones too, since they lay on the balance with the rest."""
+        return sum(bool((photo := each.stored_sample.photo) and photo.region) for each in self.records.values())
 
     def record(self, name: str) -> SampleRecord:
         if name not in self.records:

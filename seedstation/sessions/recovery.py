@@ -21,7 +21,7 @@ from seedstation.sessions.storage import hdf5_tables
 from seedstation.sessions.storage.contents import Attachments, DamagedSession, Link, Places, chained, is_named_by
 from seedstation.sessions.storage.sealed_pages import SavedPages
 from seedstation.sessions.storage.session_file import HDF5_ERRORS, SessionFile, readable_hdf5, saved_pages
-from seedstation.sessions.stored import StoredArray, StoredFile, StoredPhoto
+from seedstation.sessions.stored import StoredArray, StoredFile, StoredPhoto, StoredTray
 from seedstation.sessions.trail import entry_in, entry_text
 
 
@@ -111,6 +111,8 @@ def _named_in(value: object) -> Iterator[StoredArray | str]:
     match value:
         case StoredArray():
             yield value
+        case StoredTray():
+            yield from (value.thumbnail, value.survey)
         case StoredFile(sha256=name) | MethodStored(sha256=name) | StoredPhoto(thumbnail=name) | Issued(pdf=name):
             yield name
     if isinstance(value, msgspec.Struct):

@@ -285,7 +285,8 @@ def _cover(database: sqlite3.Connection, number: str, lot: Lot, fingerprints: li
 
 
 def _fingerprints(lot: Lot) -> list[Fingerprint]:
-    return [reading.fingerprint for sample in lot.ever_held(but_excluded=True) for reading in readings_of(sample)]
+    readings = (reading for sample in lot.ever_held(but_excluded=True) for reading in readings_of(sample))
+    return list(dict.fromkeys(reading.fingerprint for reading in readings))
 
 
 def _year(lot: Lot) -> int | None:

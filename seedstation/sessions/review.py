@@ -72,6 +72,8 @@ def rerun(lot: Lot, progress: Progress = SILENT) -> list[Message]:
 
 
 def _read_again(sample: Sample, files: dict[str, list[Spectrum]]) -> Sample:
+    if sample.tray:
+        return sample  # it is cut from the stored picture when it is classified
     if sample.photo:
         from seedstation.photos.decoding import photo_from
 

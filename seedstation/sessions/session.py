@@ -22,7 +22,7 @@ from seedstation.methods.results import Result
 from seedstation.sessions import SUFFIX, events
 from seedstation.sessions.counted_elsewhere import refuse_references
 from seedstation.sessions.lot_details import LotDetails, Specification, known_class
-from seedstation.sessions.records import Change, CheckKind, IssuedCertificate, Lot, Refusal, SessionState
+from seedstation.sessions.records import Change, CheckKind, IssuedCertificate, Lot, Refusal, SessionState, Weighing
 from seedstation.sessions.register import Register
 from seedstation.sessions.storage.session_file import SessionFile, WriterLock
 from seedstation.sessions.stored import Packer
@@ -177,6 +177,9 @@ class Session:
                 measurements[sample.name] = events.Measurement(packer.sample(sample), packer.result(result), change)
         if measurements:
             changes += self._store_method(method, packer)
+            for tray in packer.trays:
+                file, survey = tray.source.name.encode(errors="backslashreplace").decode(), tray.survey
+                changes.append(events.TrayAccepted(lot.id, file, survey.tray.description, survey.corrections))
             changes.append(events.Measured(lot.id, method.sha256, tuple(measurements.values())))
         if refusals:
             changes.append(events.DuplicatesRefused(lot.id, tuple(refusals)))
@@ -206,6 +209,17 @@ class Session:
         lot, packer = self._lot_or_new(lot_id, changes), Packer()
         findings = (check_blank if kind is CheckKind.BLANK else check_polystyrene)(scan.spectrum)
         self._save([*changes, events.Checked(lot.id, kind, packer.scan(scan), tuple(findings))], packer=packer)
+
+    @_one_at_a_time
+    def set_mass(self, lot_id: str, grams: float) -> None:
+        """Of all the seeds on the lot's trays."""
+        lot = self.state.lot(lot_id)
+        if not 0 < grams < float("inf"):
+            raise SeedStationError("tray.mass_not_positive")
+        if not lot.tray_seeds:
+            raise SeedStationError("seeds.nothing_to_weigh", lot=lot.id)
+        if lot.weighing != Weighing(grams, lot.tray_seeds):
+            self._save([events.Weighed(lot.id, grams)])
 
     @_one_at_a_time
     def override(self, lot_id: str, sample: str, class_name: str, *, by: str, reason: str) -> None:

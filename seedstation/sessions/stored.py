@@ -3,9 +3,10 @@
 import hashlib
 import math
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import PureWindowsPath
 
+import msgspec
 import numpy as np
 
 from seedstation.common.arrays import Floats
@@ -16,8 +17,11 @@ from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.results import Result
 from seedstation.photos.decoding import Photo
+from seedstation.photos.tray_photos import SeedPhoto, Survey, TrayPhoto
 from seedstation.sessions.storage.contents import Attachments, Contents
 from seedstation.spectra.spectrum import Spectrum, Unit
+
+KEPT_SURVEYS = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +70,46 @@ class StoredScan:
 
 
 @dataclass(frozen=True, slots=True)
+class StoredTray:
+    """Of the whole picture."""
+
+    fingerprint: str
+    thumbnail: str
+    survey: str  # the hash of its JSON
+
+    def load(self, file: StoredFile, contents: Contents) -> TrayPhoto:
+        return _loaded_tray(self, file, contents)
+
+
+@lru_cache(KEPT_SURVEYS)
+def _loaded_tray(tray: StoredTray, file: StoredFile, contents: Contents) -> TrayPhoto:
+    """Its seeds share it, and so also one decoding of the picture."""
+    survey = msgspec.json.decode(contents.read_file(tray.survey), type=Survey)
+    return TrayPhoto(file.load(contents), tray.fingerprint, contents.read_file(tray.thumbnail), survey)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRegion:
+    tray: StoredTray
+    index: int  # of its outline in the survey
+
+    def __post_init__(self) -> None:
+        intern_fields(self, "tray")
+
+
+@dataclass(frozen=True, slots=True)
 class StoredPhoto:
     file: StoredFile
     fingerprint: str
     thumbnail: str
+    region: StoredRegion | None = None  # of a seed on a tray
 
     def load(self, contents: Contents) -> Photo:
-        return Photo(self.file.load(contents), self.fingerprint, contents.read_file(self.thumbnail))
+        thumbnail = contents.read_file(self.thumbnail)
+        if self.region is None:
+            return Photo(self.file.load(contents), self.fingerprint, thumbnail)
+        tray = self.region.tray.load(self.file, contents)
+        return SeedPhoto(tray.source, self.fingerprint, thumbnail, tray, self.region.index)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +161,7 @@ class Packer:
     """Makes the stored forms for one save, and collects the bytes and arrays that they name."""
 
     attachments: Attachments = field(default_factory=Attachments)
+    trays: dict[TrayPhoto, StoredTray] = field(default_factory=dict)
 
     def array(self, values: Floats) -> StoredArray:
         values = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
@@ -176,4 +214,12 @@ class Packer:
         )
 
     def _photo(self, photo: Photo) -> StoredPhoto:
-        return StoredPhoto(self.file(photo.source), photo.fingerprint, self.content("thumbnail", photo.thumbnail))
+        region = StoredRegion(self._tray(photo.tray), photo.index) if isinstance(photo, SeedPhoto) else None
+        thumbnail = self.content("thumbnail", photo.thumbnail)
+        return StoredPhoto(self.file(photo.source), photo.fingerprint, thumbnail, region)
+
+    def _tray(self, tray: TrayPhoto) -> StoredTray:
+        if tray not in self.trays:
+            survey = self.content("survey", msgspec.json.encode(tray.survey, enc_hook=np.generic.item))
+            self.trays[tray] = StoredTray(tray.fingerprint, self.content("thumbnail", tray.thumbnail), survey)
+        return self.trays[tray]

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import SourceFile
 from seedstation.photos import decoding
-from seedstation.photos.decoding import HEAD_BYTES, is_photo, open_photo, open_photos, photo_from, pixels_of
+from seedstation.photos.decoding import HEAD_BYTES, is_photo, open_photo, open_photos, photo_from
 from tests.support.photos import encoded
 
 CORNERS = np.array([[(220, 30, 30), (30, 200, 30)], [(30, 30, 220), (230, 230, 230)]], dtype=np.uint8)
@@ -25,7 +25,7 @@ def taken_in(content):
 
 
 def corners(content):
-    return pixels_of(taken_in(content))[np.ix_([4, -4], [4, -4])].astype(int)
+    return taken_in(content).pixels()[np.ix_([4, -4], [4, -4])].astype(int)
 
 
 def tagged(orientation):
@@ -52,7 +52,7 @@ def test_other_files_are_not_photos(head):
 
 def test_a_heic_taken_sideways_is_turned_once():
     content = Path(__file__).with_name("turned.heic").read_bytes()
-    assert pixels_of(taken_in(content)).shape == (64, 96, 3)
+    assert taken_in(content).pixels().shape == (64, 96, 3)
     assert corners(content) == pytest.approx(CORNERS, abs=8)
 
 
@@ -62,7 +62,7 @@ def test_a_photo_is_turned_as_a_viewer_shows_it(kind, orientation):
     content = encoded(quartered((960, 640)), kind, exif=tagged(orientation))
     shown = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(content))))
     assert corners(content) == pytest.approx(shown[np.ix_([9, -9], [9, -9])], abs=8)
-    assert pixels_of(taken_in(content)).shape[:2] == ((448, 299) if orientation > 4 else (299, 448))
+    assert taken_in(content).pixels().shape[:2] == ((448, 299) if orientation > 4 else (299, 448))
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_a_damaged_photo_is_read_or_refused_clearly(kind):
         content = bytearray(whole)
         content[rng.integers(min(len(whole), 600))] = rng.integers(256)
         try:
-            assert pixels_of(taken_in(bytes(content))).shape[2] == 3
+            assert taken_in(bytes(content)).pixels().shape[2] == 3
         except SeedStationError as error:
             assert "a photo.jpg" in error.cause and error.remedy
 
@@ -150,7 +150,7 @@ def test_many_photos_come_in_order_with_each_failure_in_its_place(tmp_path):
             Image.new("L", (20, 20), number).save(path)
     opened = list(open_photos(paths))
     assert "7.png could not be read" in str(opened.pop(7))
-    assert [pixels_of(photo)[0, 0, 0] for photo in opened] == [*range(7), *range(8, 20)]
+    assert [photo.pixels()[0, 0, 0] for photo in opened] == [*range(7), *range(8, 20)]
 
 
 def test_only_the_latest_pixels_are_kept_and_the_rest_come_from_their_files(tmp_path, monkeypatch):
@@ -159,11 +159,11 @@ def test_only_the_latest_pixels_are_kept_and_the_rest_come_from_their_files(tmp_
     for grey in (1, 2):
         Image.new("L", (20, 20), grey).save(tmp_path / f"{grey}.png")
     earlier, latest = open_photo(tmp_path / "1.png"), open_photo(tmp_path / "2.png")
-    assert pixels_of(earlier).max() == 1
+    assert earlier.pixels().max() == 1
     (tmp_path / "2.png").replace(tmp_path / "1.png")
-    assert pixels_of(latest).max() == 2
+    assert latest.pixels().max() == 2
     with pytest.raises(SeedStationError, match="has changed"):
-        pixels_of(earlier)
+        earlier.pixels()
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])

@@ -24,7 +24,7 @@ from seedstation.gui.plots.chart import Canvas, Chart, Key
 from seedstation.gui.theme import colours, translucent, verdict_mark
 from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result
-from seedstation.photos.decoding import Photo, pixels_of
+from seedstation.photos.decoding import Photo
 from seedstation.photos.framing import COLD, HOT, heat_layer
 
 THUMBNAIL = QSize(128, 96)
@@ -189,7 +189,7 @@ class PhotoView(Chart):
             self._heat = _image(heat_layer(result.evidence), QImage.Format.Format_RGBA8888)
             self.set_title(self.tr("What spoke for {name}").format(name=result.candidates[0]))
         # If the original is gone, the thumbnail is all there is to look at; whoever needs the original says so.
-        self._jobs.latest(self, lambda _: pixels_of(photo), self._sharpen, failed=lambda _: None)
+        self._jobs.latest(self, lambda _: photo.pixels(), self._sharpen, failed=lambda _: None)
         self.show_figure()
         self.heat_map.setEnabled(not self._heat.isNull())
         self.redraw()

@@ -55,20 +55,21 @@ def densenet(weights: Weights, class_count: int, design: Design, seed: int) -> S
         raise weights.unfit() from error
 
 
-def through(steps: Sequence[nn.Module], features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def through(steps: Sequence[nn.Module], features: Tensor, grid: int = GRID) -> tuple[Tensor, Tensor, Tensor]:
     """What the steps give; and for the dense blocks among them, each cell's channel means and mean squares."""
     means, squares = [], []
     for at, step in enumerate(steps):
         features = step(features)
         if at >= 2 and isinstance(steps[at - 2], DenseBlock):  # its normalisation and activation lie between
-            cell = int(features.shape[-1]) // GRID
+            cell = int(features.shape[-1]) // grid
             means.append(functional.avg_pool2d(features, cell))
             squares.append(functional.avg_pool2d(features * features, cell))
     return features, torch.cat(means, dim=1), torch.cat(squares, dim=1)
 
 
-def densenet_graph(network: SecaLDenseNet) -> bytes:
-    return halved_graph(_DenseNetOutputs(_streamlined(network)), ("moments", "scores"))
+def densenet_graph(network: SecaLDenseNet, side: int = SIDE) -> bytes:
+    """It shrinks its picture to `side`, a multiple of 32. The time goes with the square of that."""
+    return halved_graph(_DenseNetOutputs(_streamlined(network), side), ("moments", "scores"))
 
 
 def dinov2_graph(weights: Weights) -> bytes:
@@ -116,12 +117,14 @@ def _as_convolution(norm: nn.Module) -> nn.Conv2d:
 
 
 class _DenseNetOutputs(nn.Module):
-    def __init__(self, network: SecaLDenseNet) -> None:
+    def __init__(self, network: SecaLDenseNet, side: int) -> None:
         super().__init__()
-        self.standardise, self.network = Standardise(), network
+        self.standardise, self.network, self.side = Standardise(), network, side
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        _, means, squares = through([self.standardise, *self.network.steps()], pictures)
+        if self.side != SIDE:
+            pictures = functional.interpolate(pictures, (self.side, self.side), mode="bilinear")
+        _, means, squares = through([self.standardise, *self.network.steps()], pictures, GRID * self.side // SIDE)
         classifier = self.network.classifier
         scores = functional.conv2d(
             means[:, -classifier.in_features :], classifier.weight[..., None, None], classifier.bias

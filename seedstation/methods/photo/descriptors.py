@@ -18,7 +18,7 @@ from seedstation.common.progress import Progress, in_threads
 from seedstation.instruments.samples import Sample
 from seedstation.methods.neural.checkpoints import SUFFIX, Checkpoint
 from seedstation.methods.neural.runtime import Runner
-from seedstation.photos.decoding import Pixels, pixels_of
+from seedstation.photos.decoding import Pixels
 from seedstation.photos.framing import SIDE, WHOLE, Box, Frames
 from seedstation.photos.photo_quality import Quality
 
@@ -42,14 +42,19 @@ HEAT_MAP_SIDE = 28
 
 def frames_of(sample: Sample) -> Frames:
     assert sample.photo
-    return Frames.of(pixels_of(sample.photo))
+    return _framed(sample, sample.photo.pixels())
 
 
 def measure(sample: Sample) -> tuple[Frames, Quality]:
     assert sample.photo
-    pixels = pixels_of(sample.photo)
-    frames = Frames.of(pixels)
+    pixels = sample.photo.pixels()
+    frames = _framed(sample, pixels)
     return frames, Quality.of(pixels, frames.subject)
+
+
+def _framed(sample: Sample, pixels: Pixels) -> Frames:
+    """A seed that was cut from a tray is its own frame."""
+    return Frames(pixels, WHOLE, pixels) if sample.tray else Frames.of(pixels)
 
 
 def for_each(

@@ -21,6 +21,7 @@ VIEWS = {
     "DINOv2 and colour": (DINOV2_SUMMARY, DINOV2, COLOUR),
     "DenseNet, DINOv2's summary and colour": (DENSENET, DENSENET_WHOLE, DINOV2_SUMMARY, COLOUR),
 }
+SEED_VIEWS = {"DenseNet and colour": (DENSENET, COLOUR), "DenseNet": (DENSENET,), "colour": (COLOUR,)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +59,17 @@ class Ensemble:
     def fit(self, split: Split, run: str, progress: Progress) -> Fit:
         head, trials = fit_head(VIEWS, self._descriptors, self._references, split.training, split.seed, progress)
         return Fit(head, self._descriptors, (DENSENET, *FURTHER_LOOKS), lambda: self._graphs, self._description, trials)
+
+
+class SeedEnsemble:
+    """`auto` for seeds on trays: one pass of one network, since a tray holds hundreds."""
+
+    def __init__(self, photos: ReferencePhotos, _options: TrainingOptions, progress: Progress) -> None:
+        self._photos = photos
+        self._descriptors = describe(photos.references.samples, {}, [COLOUR], progress) | {DENSENET: photos.textures}
+
+    def fit(self, split: Split, run: str, progress: Progress) -> Fit:
+        photos = self._photos
+        head, trials = fit_head(SEED_VIEWS, self._descriptors, photos.references, split.training, split.seed, progress)
+        description = f"Kernel ridge models on colour and on the features of DenseNet121, with {photos.weights.origin}"
+        return Fit(head, self._descriptors, (DENSENET, COLOUR), lambda: {DENSENET: photos.graph}, description, trials)

@@ -23,6 +23,7 @@ from seedstation.methods.photo.descriptors import (
     stacked,
 )
 from seedstation.methods.photo.head import Head
+from seedstation.methods.photo.sights import check_sight, with_what_was_found
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Pixels
 from seedstation.photos.framing import WHOLE, Frames
@@ -89,12 +90,16 @@ class PhotoMethod(Method):
         return bool(np.abs(np.append(drift, distance_drift)).max() <= CASE_TOLERANCE)
 
     def _classify(self, samples: Sequence[Sample], progress: Progress) -> list[Result]:
+        check_sight(self.card, samples)
         results: list[Result] = []
         looked_at = for_each(self._look_at, samples, progress, "Classifying")
         while batch := list(islice(looked_at, BATCH)):
             seen = [each for each in batch if isinstance(each, _Seen)]
             answers = iter(self._answer(seen) if seen else ())
-            results += [next(answers) if isinstance(each, _Seen) else each for each in batch]
+            for each in batch:
+                result = next(answers) if isinstance(each, _Seen) else each
+                results.append(with_what_was_found(self.card, samples[len(results)], result))
+            progress.report(len(results) / len(samples), "Classifying", results=tuple(results[-len(batch) :]))
         return results
 
     def _look_at(self, sample: Sample) -> _Seen | Result:

@@ -1,6 +1,7 @@
 """Making a method for photos: validate the whole procedure on held-out groups, then run it on all references."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,19 +14,25 @@ from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo.descriptors import Describer, frames_of
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
 from seedstation.methods.photo.head import rows_of
-from seedstation.methods.photo.photo_learners import Ensemble, Learner
+from seedstation.methods.photo.photo_learners import Ensemble, Learner, SeedEnsemble
 from seedstation.methods.photo.photo_method import PhotoMethod
 from seedstation.methods.photo.reference_photos import ReferencePhotos, measure_references
 from seedstation.methods.references import References
 from seedstation.methods.splits import FOLDS, NETWORK_FOLDS, Split, design_splits, nothing_held_out
 from seedstation.methods.validation import HeldOut, make_card
 from seedstation.photos.framing import SIDE
+from seedstation.photos.trays import Sight
 
 EXAMPLES = 24
 PREPROCESSING = (
     "Turned upright and converted to sRGB",
     "Framed on the subject, where it lies on a plain backdrop",
     f"Resized to {SIDE} × {SIDE} pixels",
+)
+SEED_PREPROCESSING = (
+    PREPROCESSING[0],
+    "Each seed found, and cut out without its rim",
+    "Laid level on plain grey, filling a square",
 )
 
 
@@ -62,10 +69,11 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
         HeldOut(design.description, np.concatenate(rows), np.concatenate(scores), np.concatenate(distances)),
         options,
         description=fit.description,
-        preprocessing=PREPROCESSING,
+        preprocessing=SEED_PREPROCESSING if photos.sight is Sight.TRAY else PREPROCESSING,
         trials=fit.trials,
         findings=findings,
     )
+    card = replace(card, takes=photos.sight)
     by_class = np.argsort(references.labels, kind="stable")
     examples = [frames_of(references.samples[row]) for row in thinned(by_class, EXAMPLES)]
     describer = Describer(fit.graphs(), fit.looks, examples[0].subject)
@@ -77,7 +85,9 @@ def check_photo_references(samples: Sequence[Sample], progress: Progress, weight
 
 
 def learner(photos: ReferencePhotos, options: TrainingOptions, progress: Progress) -> Learner:
-    return (Ensemble if options.model == "auto" else FineTuning)(photos, options, progress)
+    if options.model != "auto":
+        return FineTuning(photos, options, progress)
+    return (SeedEnsemble if photos.sight is Sight.TRAY else Ensemble)(photos, options, progress)
 
 
 def _require_every_class(references: References, split: Split) -> None:

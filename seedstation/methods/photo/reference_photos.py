@@ -25,11 +25,14 @@ from seedstation.methods.photo.descriptors import (
     stacked,
 )
 from seedstation.methods.photo.head import Reduction
+from seedstation.methods.photo.sights import are_seeds, sight_of_references
 from seedstation.methods.references import References, check_count, left_out
-from seedstation.photos.framing import WHOLE, Frames
+from seedstation.photos.framing import SIDE, WHOLE, Frames
 from seedstation.photos.photo_quality import Quality, check_photo
+from seedstation.photos.trays import Sight
 
 STANDARD_ERRORS = 3
+SEED_SIDE = 192  # pixels that the network sees of a seed on a tray, where there are hundreds to wait for
 
 
 def backdrop_colour(frames: Frames) -> Floats:
@@ -61,6 +64,7 @@ class ReferencePhotos:
     textures: Floats  # ... and its descriptor of each reference
     novelty_features: Floats  # the same in fewer numbers
     flaws: tuple[Finding, ...]
+    sight: Sight
 
     def all_findings(self, error_rate: float) -> tuple[Finding, ...]:
         return (*self.flaws, *health_findings(self.references, self.novelty_features, error_rate))
@@ -83,12 +87,14 @@ def measure_references(samples: Sequence[Sample], folder: Path | None, progress:
             colours.append(backdrop)
 
     weights = pretrained.load_weights(pretrained.DENSENET, folder, progress.part(0.1, 0.2))
-    graph = backbones.densenet_graph(backbones.densenet(weights, 1, backbones.PLAIN, seed=0))
+    side = SEED_SIDE if are_seeds(kept) else SIDE
+    graph = backbones.densenet_graph(backbones.densenet(weights, 1, backbones.PLAIN, seed=0), side)
     textures = describe(kept, {DENSENET: graph}, [DENSENET], progress.part(0.2, 1))[DENSENET]
     novelty_features = Reduction.fit(DENSENET, textures)(textures).astype(np.float64)
     references = References.of(kept, near_duplicates(novelty_features))
     flaws += backdrop_findings(references, np.array(colours))
-    return ReferencePhotos(references, worst, weights, graph, textures, novelty_features, tuple(flaws))
+    sight, doubts = sight_of_references(kept)
+    return ReferencePhotos(references, worst, weights, graph, textures, novelty_features, (*flaws, *doubts), sight)
 
 
 def describe(
