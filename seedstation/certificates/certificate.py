@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import astuple
 from datetime import datetime
 from functools import partial
 
@@ -42,10 +43,17 @@ from seedstation.instruments.formats import details
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import MethodCard
 from seedstation.methods.results import Verdict
-from seedstation.sessions.conformity import DECISION_RULE, stated_limits
+from seedstation.sessions.conformity import stated_bounds
 from seedstation.sessions.laboratory import Laboratory, load_laboratory
 from seedstation.sessions.records import CheckKind, Lot, MethodRecord, SampleRecord
 
+DECISION_RULE = (
+    "Each limit is judged by one-sided 95 % bounds on the lot's true share. The lot conforms if every limit is met by "
+    "the less favourable bound, and does not conform if any is broken by the more favourable one. Otherwise the result "
+    "is inconclusive. The bounds allow for random sampling, for the misses and false alarms found in the method's "
+    "validation, and for seeds of one origin erring together. Unknown and rejected samples count against passing, and "
+    "not towards failing. A lot passes only if it would also pass with every valid adverse result that it has had."
+)
 MOST_LISTED = 6
 
 PEAKS_LISTED = 5
@@ -149,7 +157,10 @@ def sample_table(content: Content) -> list[Flowable]:
 def photos(lot: Lot, content: Content) -> list[Flowable]:
     across, height = (4, 32 * mm) if len(lot.records) <= FEW_PHOTOS else (6, 20 * mm)
     cells: list[Cell] = [
-        [Photo(partial(_thumbnail, record), height), text(f"{number}. {record.name}\n{_counted_as(record)}", CAPTION)]
+        [
+            Photo(partial(_thumbnail, record), height),
+            text(f"{number}. {record.name}\n{_counted_as(record, content.result.fits)}", CAPTION),
+        ]
         for number, record in enumerate(lot.records.values(), 1)
         if record.stored_sample.photo
     ]
@@ -179,9 +190,11 @@ def _remark(line: SampleLine) -> str:
     return "\n".join(remarks) or ", ".join(f"{peak:.0f}" for peak in sorted(line.peaks[:PEAKS_LISTED], reverse=True))
 
 
-def _counted_as(record: SampleRecord) -> str:
+def _counted_as(record: SampleRecord, fits: bool) -> str:
     if record.exclusion:
         return "Excluded"
+    if not fits:
+        return "No class"
     if record.override:
         return f"{record.class_name} (by review)"
     return record.class_name or record.summary.verdict.capitalize()
@@ -193,7 +206,7 @@ def _thumbnail(record: SampleRecord) -> bytes:
     return photo.thumbnail
 
 
-def spectra(lot: Lot, method: MethodRecord) -> list[Flowable]:
+def spectra(lot: Lot, method: MethodRecord, fits: bool) -> list[Flowable]:
     measured = [
         record
         for record in lot.records.values()
@@ -202,7 +215,9 @@ def spectra(lot: Lot, method: MethodRecord) -> list[Flowable]:
     axis = method.axis
     if axis is None or not measured:
         return []
-    if len(measured) <= MOST_SHOWN_SINGLY:
+    if not fits:
+        groups = [("The lot, with no class", measured)]
+    elif len(measured) <= MOST_SHOWN_SINGLY:
         groups = [(_group_name(record), [record]) for record in measured]
     else:
         names = [*method.card.classes, *sorted({_group_name(each) for each in measured if not each.class_name})]
@@ -211,7 +226,7 @@ def spectra(lot: Lot, method: MethodRecord) -> list[Flowable]:
         "Each peak was measured in the sample named. Peaks describe the sample and do not prove its class, since "
         "classes share many of them. An assignment says what usually absorbs there; it is an opinion, not an analysis."
     )
-    figures = [_figure(axis, name, records) for name, records in groups if records]
+    figures = [_figure(axis, name, records, fits) for name, records in groups if records]
     return [*heading("Spectra and characteristic peaks", 135 * mm), text(introduction), *figures]
 
 
@@ -219,16 +234,16 @@ def _group_name(record: SampleRecord) -> str:
     return record.class_name or f"No class ({record.summary.verdict})"
 
 
-def _figure(axis: Floats, name: str, records: list[SampleRecord]) -> Flowable:
+def _figure(axis: Floats, name: str, records: list[SampleRecord], fits: bool) -> Flowable:
     values = np.fromiter((record.result.spectrum for record in records), (np.float32, len(axis)), len(records))
     middle = np.median(values[:: 1 + len(values) // MOST_IN_MEDIAN], axis=0)
     typical = int(np.argmin([np.nansum((row - middle) ** 2) for row in values]))
     record = records[typical]
     result = record.summary
     caption = f"Sample {record.name}"
-    if record.override:
+    if fits and record.override:
         caption += ", class set by a reviewer"
-    elif record.class_name and result.confidence:
+    elif fits and record.class_name and result.confidence:
         caption += f", confidence {percent(result.confidence)}"
     spread = None
     if len(records) > 1:
@@ -296,7 +311,7 @@ def _later_pages(lot: Lot, content: Content) -> list[Flowable]:
     method = method_of(lot)
     card = method.card
     return [
-        *spectra(lot, method),
+        *spectra(lot, method, content.result.fits),
         *photos(lot, content),
         *sample_table(content),
         *_decision_rule(content),
@@ -313,10 +328,15 @@ def _decision_rule(content: Content) -> list[Flowable]:
     conformity = content.result.conformity
     if conformity is None:
         return []
-    figures = [
-        ("Specification", str(conformity.specification)),
-        ("Lower and upper limit", " and ".join(stated_limits(conformity))),
-        ("Allowed for misses", percent(conformity.errors.miss)),
-        ("Allowed for false alarms", percent(conformity.errors.false_alarm)),
+    result = content.result
+    if result.planned_seeds:
+        stopping = f"The number of seeds was fixed at {result.planned_seeds:,} before any was measured."
+    else:
+        stopping = "The number of seeds was not fixed beforehand, so the bounds are those that hold whenever one stops."
+    header = ["Limit", "Lower bound", "Upper bound", "Counts against from", "Misses", "False alarms"]
+    rows = [
+        [str(each.limit.statement), *stated_bounds(each), *map(percent, (each.cut, *astuple(each.errors)))]
+        for each in conformity.limits
     ]
-    return [*heading("Decision rule"), text(DECISION_RULE), facts(figures)]
+    figures = [] if result.obstacles else [table(header, rows, [60, 22, 22, 28, 20, 22], figures=range(1, 6))]
+    return [*heading("Decision rule"), text(f"{DECISION_RULE} {stopping}"), *figures]

@@ -1,6 +1,6 @@
 """What a certificate says, as data. The pages are set from it, and it travels inside the PDF as JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 import msgspec
@@ -10,12 +10,12 @@ from seedstation.common.publishing import published
 from seedstation.common.wording import Message
 from seedstation.instruments.samples import Kind
 from seedstation.methods.results import Verdict
-from seedstation.sessions.conformity import LotResult, lot_result
+from seedstation.sessions.conformity import LotResult, lot_result, remarks
 from seedstation.sessions.laboratory import Laboratory
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import Approval, Exclusion, Lot, MethodRecord, Override, SampleRecord
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_SAMPLES = 20_000
 
 
@@ -67,6 +67,7 @@ class Content(Identity, frozen=True):
     tested: tuple[date, date]
     method: MethodIdentity
     result: LotResult
+    remarks: tuple[Message, ...]  # all that qualifies the result, as on page 1
     samples: tuple[SampleLine, ...]
 
     def as_json(self) -> str:
@@ -79,6 +80,7 @@ def lot_content(lot: Lot, laboratory: Laboratory, stamp: Stamp | None) -> Conten
         raise SeedStationError("certificate.too_many_samples", limit=MOST_SAMPLES)
     card = method.card
     days = [record.when.date() for record in lot.records.values()]
+    result = lot_result(lot)
     return Content(
         FORMAT_VERSION,
         stamp,
@@ -89,8 +91,9 @@ def lot_content(lot: Lot, laboratory: Laboratory, stamp: Stamp | None) -> Conten
         details=lot.details,
         tested=(min(days), max(days)),
         method=MethodIdentity(card.name, method.sha256, card.kind, card.subject, card.rule.guarantee),
-        result=lot_result(lot),
-        samples=tuple(map(_sample_line, lot.records.values())),
+        result=result,
+        remarks=tuple(remarks(result)),
+        samples=tuple(_sample_line(record, result.fits) for record in lot.records.values()),
     )
 
 
@@ -100,8 +103,11 @@ def method_of(lot: Lot) -> MethodRecord:
     return lot.method
 
 
-def _sample_line(record: SampleRecord) -> SampleLine:
+def _sample_line(record: SampleRecord, fits: bool) -> SampleLine:
+    """In a lot that does not fit its method, no sample's class is a finding."""
     result = record.summary
+    if result.candidates and not fits:
+        result = replace(result, verdict=Verdict.UNKNOWN, candidates=(), reason=Message("fit.withheld"))
     return SampleLine(
         record.name,
         result.verdict,

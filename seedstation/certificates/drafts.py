@@ -13,6 +13,7 @@ from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
 from seedstation.sessions.laboratory import load_laboratory
 from seedstation.sessions.records import Lot
+from seedstation.sessions.session import check_dates
 
 _ONE_AT_A_TIME = Lock()  # PDFium is not thread-safe, even across documents
 
@@ -29,6 +30,7 @@ def gaps(lot: Lot) -> list[Gap]:
     found = []
     try:
         Certificate(lot, laboratory)
+        check_dates(lot)
     except SeedStationError as error:
         found.append(Gap(str(error), blocks=True))
     if lot.approval is None:

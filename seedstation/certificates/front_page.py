@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from reportlab.lib.colors import HexColor
 from reportlab.lib.enums import TA_RIGHT
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
@@ -17,6 +18,7 @@ from seedstation.certificates.typesetting.text_and_tables import (
     HEADING,
     INK,
     LABEL,
+    MUTED,
     SMALL,
     STRONG,
     TITLE,
@@ -25,6 +27,7 @@ from seedstation.certificates.typesetting.text_and_tables import (
     grid,
     lead_in,
     padding,
+    spelled_out,
     table,
     text,
 )
@@ -32,9 +35,10 @@ from seedstation.common.wording import counted, percent
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import MethodCard
 from seedstation.methods.results import Verdict
-from seedstation.sessions.conformity import Conformity, LotResult, Outcome, Share, stated_limits
+from seedstation.sessions.conformity import Conformity, LimitResult, LotResult, Outcome, Share, bounds_statement
 from seedstation.sessions.laboratory import Laboratory
 
+NOT_FOR_THIS_LOT = "That figure does not hold for this lot."
 MOST_EMPTY_CLASSES = 5  # more share one row
 UNDECIDED = {
     Verdict.AMBIGUOUS: "Ambiguous: several classes fit",
@@ -53,51 +57,98 @@ _NOTE = ParagraphStyle("note", CELL, spaceAfter=3)
 _LOT = ParagraphStyle("lot", STRONG, fontSize=13, leading=17, spaceAfter=3)
 
 
+# Ink and tint. The word says the same, so a photocopy loses nothing.
+_COLOURS = {
+    Outcome.CONFORMS: (ACCENT, HexColor("#e4f1e8")),
+    Outcome.DOES_NOT_CONFORM: (HexColor("#9b1c1c"), HexColor("#fbe9e7")),
+    Outcome.INCONCLUSIVE: (HexColor("#7a5200"), HexColor("#fdf3d7")),
+    None: (MUTED, HexColor("#f1f2f1")),
+}
+
+
 def outcome_box(content: Content) -> Flowable:
-    result = content.result
-    if result.conformity:
-        headline = result.conformity.outcome.capitalize()
-        lines = [
-            lead_in("Specification:", f"{result.conformity.specification}."),
-            lead_in("Found:", _finding(result.conformity, result.total)),
-            text(_meaning(result.conformity), _LAST),
-        ]
+    result, conformity = content.result, content.result.conformity
+    outcome = conformity.outcome if conformity else Outcome.INCONCLUSIVE if result.obstacles else None
+    if conformity:
+        headline = conformity.outcome.capitalize()
+        lines = [text(_meaning(result, conformity)), lead_in("Specification:", f"{conformity.specification}.", _LAST)]
     else:
         decided = sum(share.count for share in result.classes)
-        headline = f"{decided:,} of {result.total:,} classified"
+        headline = "No result" if result.obstacles else f"{decided:,} of {result.total:,} classified"
         lines = [
-            text(_summary(content)),
+            text(_obstacle(result) or _summary(content)),
             text("No specification was set, so the lot is not judged against one.", _LAST),
         ]
-    return box([[[text("Result", LABEL), text(headline, _OUTCOME)], lines]], [1, 1.7])
+    grade = [lead_in("Grade:", result.grade, _LAST)] if result.grade else []
+    return box([[[text("Result", LABEL), text(headline, _OUTCOME), *grade], lines]], [1, 1.7], *_COLOURS[outcome])
+
+
+def _meaning(result: LotResult, conformity: Conformity) -> str:
+    if result.obstacles:
+        return _obstacle(result)
+    limits = "every limit" if len(conformity.limits) > 1 else "the limit"
+    if conformity.outcome is Outcome.CONFORMS:
+        return f"With 95 % confidence, the lot meets {limits}."
+    if conformity.outcome is Outcome.DOES_NOT_CONFORM:
+        return "With 95 % confidence, the lot does not meet the specification."
+    if result.without_changes and result.without_changes.outcome is Outcome.DOES_NOT_CONFORM:
+        return "The lot failed on its first results, which were changed afterwards. This test does not pass it."
+    return (
+        f"This test neither passes nor fails the lot: it cannot show that the lot meets {limits}, or that it does not."
+    )
+
+
+def _obstacle(result: LotResult) -> str:
+    if not result.fits:
+        return "The lot does not fit the method, so this test neither passes nor fails it, and gives no seed a class."
+    return (
+        "A check of the instrument failed, so this test neither passes nor fails the lot." if result.obstacles else ""
+    )
+
+
+def remarks_list(content: Content) -> list[Flowable]:
+    if not content.remarks:
+        return []
+    lines = [text(f"• {spelled_out(str(remark))}", _NOTE) for remark in content.remarks]
+    return [text("Please note", HEADING), *lines, Spacer(0, 2 * mm)]
+
+
+def limit_table(result: LotResult) -> list[Flowable]:
+    if result.conformity is None or result.obstacles:
+        return []
+
+    def row(each: LimitResult) -> list[Cell]:
+        found = f"{each.found:,} of {result.total:,} ({percent(each.found / result.total)})"
+        statement = str(each.limit.statement)
+        cells = [statement[0].upper() + statement[1:], found, f"{each.undecided:,}", str(bounds_statement(each))]
+        return [*cells, lead_in(each.outcome.capitalize(), "", CELL)]
+
+    header = ["Limit", "Found", "In doubt", "So the lot holds", "Result"]
+    note = (
+        "What the lot holds allows for sampling and for the method's errors. "
+        "Samples in doubt count against passing it, and not towards failing it."
+    )
+    rows = [row(each) for each in result.conformity.limits]
+    return [table(header, rows, [58, 31, 17, 34, 34], figures=(1, 2, 3)), text(note, SMALL), Spacer(0, 3 * mm)]
 
 
 def class_table(content: Content) -> list[Flowable]:
+    """Beside a limit's bounds, a second interval for the same class would only mislead."""
     result = content.result
+    if not result.fits:
+        return []
     lowest: dict[str, float] = {}
     for line in content.samples:
         if line.class_name and line.confidence and not (line.override or line.exclusion):
             lowest[line.class_name] = min(line.confidence, lowest.get(line.class_name, 1.0))
-    rows = [_row(name, share, lowest.get(share.name)) for name, share in _classes_shown(result)]
-    rows += [_row(text(UNDECIDED[Verdict(each.name)], LABEL), each, None) for each in result.undecided if each.count]
+    intervals = not (result.conformity or result.obstacles)
+    named: list[tuple[Cell, Share]] = [*_classes_shown(result)]
+    named += [(text(UNDECIDED[Verdict(each.name)], LABEL), each) for each in result.undecided if each.count]
+    rows = [_row(name, share, lowest.get(share.name), intervals) for name, share in named]
     rows.append([lead_in("Total", "", CELL), f"{result.total:,}", "", "", "", ""])
-    header = ["Class", "Samples", "Share", "95 % limits for the lot", "", "Lowest confidence"]
-    return [table(header, rows, [54, 16, 17, 33, 34, 20], figures=(1, 2, 3, 5)), text(_footnote(result), SMALL)]
-
-
-def _finding(conformity: Conformity, total: int) -> str:
-    undecided = f", with {conformity.undecided:,} more undecided" if conformity.undecided else ""
-    return f"{conformity.found:,} of {counted(total, 'sample')} ({percent(conformity.found / total)}){undecided}."
-
-
-def _meaning(conformity: Conformity) -> str:
-    low, high = stated_limits(conformity)
-    allowing = "Allowing for sampling and for the method's errors, the lot's share"
-    if conformity.outcome is Outcome.CONFORMS:
-        return f"{allowing} is at most {high}."
-    if conformity.outcome is Outcome.DOES_NOT_CONFORM:
-        return f"{allowing} is at least {low}."
-    return f"{allowing} could be anywhere from {low} to {high}, so this test neither passes nor fails it."
+    header = ["Class", "Samples", "Share", "95 % limits for the lot" * intervals, "", "Lowest confidence"]
+    widths = [54, 16, 17, 33, 34, 20] if intervals else [58, 16, 17, 5, 48, 30]
+    return [table(header, rows, widths, figures=(1, 2, 3, 5)), text(_footnote(result, intervals), SMALL)]
 
 
 def _summary(content: Content) -> str:
@@ -116,7 +167,7 @@ def _summary(content: Content) -> str:
 def _classes_shown(result: LotResult) -> list[tuple[str, Share]]:
     if not any(share.count for share in result.classes):
         return []  # limits would suggest that the method had ruled the classes out
-    specified = result.conformity.specification.classes if result.conformity else ()
+    specified = [name for each in result.conformity.limits for name in each.limit.classes] if result.conformity else []
     empty = [share for share in result.classes if not share.count and share.name not in specified]
     if len(empty) <= MOST_EMPTY_CLASSES:
         return [(share.name, share) for share in result.classes]
@@ -124,25 +175,22 @@ def _classes_shown(result: LotResult) -> list[tuple[str, Share]]:
     return [*found, (f"Each of {len(empty)} other classes", empty[0])]
 
 
-def _row(name: Cell, share: Share, confidence: float | None) -> list[Cell]:
+def _row(name: Cell, share: Share, confidence: float | None, interval: bool) -> list[Cell]:
     return [
         name,
         f"{share.count:,}",
         percent(share.share),
-        f"{percent(share.low).removesuffix(' %')} to {percent(share.high)}",
-        ShareBar(share.share, (share.low, share.high)),
+        f"{percent(share.low).removesuffix(' %')} to {percent(share.high)}" * interval,
+        ShareBar(share.share, (share.low, share.high) if interval else (share.share, share.share)),
         percent(confidence) if confidence else "",
     ]
 
 
-def _footnote(result: LotResult) -> str:
-    sentences = ["The limits allow for sampling only. Confidence is the method's probability for one sample's class."]
+def _footnote(result: LotResult, intervals: bool) -> str:
+    sentences = ["The limits allow for sampling only."] if intervals else []
+    sentences.append("Confidence is the method's probability for one sample's class.")
     if any(share.count for share in result.undecided):
         sentences.append("Samples without a class could belong to any of the classes, or to none.")
-    if result.overridden:
-        sentences.append(f"A reviewer set the class of {counted(result.overridden, 'sample')}.")
-    if result.excluded:
-        sentences.append(f"A reviewer excluded {counted(result.excluded, 'further sample')} from these counts.")
     return " ".join(sentences)
 
 
@@ -157,9 +205,11 @@ def front_page(content: Content, card: MethodCard, laboratory: Laboratory) -> tu
         Spacer(0, 3 * mm),
         outcome_box(content),
         Spacer(0, 2 * mm),
+        *limit_table(content.result),
+        *remarks_list(content),
         *class_table(content),
         text("How sure is the method?", HEADING),
-        text(f"{accuracy_sentence(card)} {card.rule.guarantee}"),
+        text(f"{accuracy_sentence(card)} {card.rule.guarantee if content.result.fits else NOT_FOR_THIS_LOT}"),
     ]
     foot = [
         grid([[_approval(content), "", _how_to_check(content)]], [1, 0.1, 2.1], spaceBefore=8),
@@ -210,6 +260,7 @@ def _amendment(content: Content) -> list[Flowable]:
 def _particulars(content: Content, card: MethodCard) -> Flowable:
     details = content.details
     each = "one photo each" if card.kind is Kind.PHOTOS else "one seed each"
+    excluded = f" ({content.result.excluded:,} more excluded)" if content.result.excluded else ""
     left = [
         ("Customer", details.customer),
         ("Contact", details.customer_contact),
@@ -222,7 +273,7 @@ def _particulars(content: Content, card: MethodCard) -> Flowable:
         ("Received", details.received_on),
         ("Condition", details.condition),
         ("Tested", span(*content.tested)),
-        ("Samples", f"{len(content.samples):,}, {each}"),
+        ("Samples", f"{content.result.total:,}, {each}{excluded}"),
         (subject_label(card), card.subject),
         ("Method", card.name),
     ]

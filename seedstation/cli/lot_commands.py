@@ -1,22 +1,32 @@
-"""`lot`, `plan` and `review`: a lot's details, specification and result, and the reviewer's decisions."""
+"""`lot`, `plan`, `specification` and `review`: a lot's details, specification, result and review."""
 
 import argparse
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from seedstation.cli.classify_commands import show_result
-from seedstation.cli.console import add_unit_option, console_progress, print_json, say, wrong_call
-from seedstation.common.wording import percent
+from seedstation.cli.console import add_unit_option, console_progress, positive_integer, print_json, say, wrong_call
+from seedstation.common.files import station_home
+from seedstation.common.wording import SHOWN, percent
 from seedstation.instruments.formats.cells import number
 from seedstation.methods.library import load_method
-from seedstation.sessions.conformity import Outcome, lot_result, seeds_advice
-from seedstation.sessions.lot_details import LotDetails, Specification
+from seedstation.sessions.conformity import LotResult, Outcome, bounds_statement, lot_result, remarks, seeds_advice
+from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.lot_import import read_check_scan
 from seedstation.sessions.records import CheckKind, Lot
-from seedstation.sessions.review import concerns, review_order
+from seedstation.sessions.review import awaits_review, concerns, review_order
 from seedstation.sessions.sample_sheet import DATES, parse_date, read_sample_sheet
-from seedstation.sessions.session import Session, read_session
+from seedstation.sessions.session import Session, check_plan, read_session
+from seedstation.sessions.specifications import (
+    Limit,
+    Specification,
+    forget_specification,
+    save_specification,
+    saved_specification,
+    saved_specifications,
+)
 
 DETAILS = [field.name for field in fields(LotDetails)]
 
@@ -28,7 +38,8 @@ def lot_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sheet", type=Path, metavar="FILE", help="take lots' details from a sample sheet")
     for name in DETAILS:
         parser.add_argument(f"--{name.replace('_', '-')}", metavar="DATE" if name in DATES else "TEXT")
-    add_specification_options(parser, required=False)
+    add_specification_options(parser)
+    parser.add_argument("--seeds", type=positive_integer, metavar="N", help="fix the number of seeds, before measuring")
     parser.add_argument("--no-specification", action="store_true", help="remove the specification")
     parser.add_argument("--blank", type=Path, metavar="FILE", help="record today's blank pellet")
     parser.add_argument("--polystyrene", type=Path, metavar="FILE", help="record today's check of the scale")
@@ -37,16 +48,45 @@ def lot_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one object for each lot")
 
 
-def add_specification_options(parser: argparse.ArgumentParser, *, required: bool) -> None:
-    parser.add_argument("--at-most", type=_percent, required=required, metavar="PERCENT", help="the specified limit")
-    parser.add_argument("--of", nargs="+", required=required, metavar="CLASS", help="the classes that it counts")
+def add_specification_options(parser: argparse.ArgumentParser, *, saved: bool = True) -> None:
+    """--at-most and --at-least fill one list, so that each pairs with the --of in the same place."""
+    for option, at_least in (("--at-most", False), ("--at-least", True)):
+        parser.add_argument(
+            option,
+            dest="limits",
+            action="append",
+            type=partial(_limit, at_least=at_least),
+            metavar="PERCENT",
+            help="a limit; give as many as the specification has, each with its --of",
+        )
+    parser.add_argument("--of", nargs="+", action="append", metavar="CLASS", help="the classes that a limit counts")
+    if saved:
+        about = "a saved specification; or several grades, the best first"
+        parser.add_argument("--specification", nargs="+", metavar="NAME", help=about)
+
+
+def _specifications(arguments: argparse.Namespace) -> list[Specification]:
+    limits, classes, names = arguments.limits or [], arguments.of or [], getattr(arguments, "specification", None)
+    if len(limits) != len(classes):
+        raise wrong_call("each --at-most or --at-least goes with one --of")
+    if limits and names:
+        raise wrong_call("give either limits or --specification")
+    if limits:
+        return [Specification(tuple(Limit(tuple(of), *limit) for of, limit in zip(classes, limits, strict=True)))]
+    return [saved_specification(station_home(), name) for name in names or ()]
 
 
 def run_lot(arguments: argparse.Namespace) -> int:
-    if (arguments.at_most is None) != (arguments.of is None):
-        raise wrong_call("--at-most and --of go together")
+    specifications = _specifications(arguments)
     typed = {name: getattr(arguments, name) for name in DETAILS if getattr(arguments, name) is not None}
-    others = (arguments.of, arguments.no_specification, arguments.blank, arguments.polystyrene, arguments.rename)
+    others = (
+        specifications,
+        arguments.seeds,
+        arguments.no_specification,
+        arguments.blank,
+        arguments.polystyrene,
+        arguments.rename,
+    )
     changes_lot = bool(typed) or any(others)
     if changes_lot and not arguments.lot:
         raise wrong_call("say which lot to change with --lot")
@@ -59,7 +99,7 @@ def run_lot(arguments: argparse.Namespace) -> int:
                 if sheet.passed_over:
                     say(f"{sheet.passed_over} {sheet.passed_over.remedy}")
             if changes_lot:
-                passed = _change(session, arguments, typed)
+                passed = _change(session, arguments, typed, specifications)
             state = session.state
     else:
         state = read_session(arguments.session)
@@ -68,22 +108,27 @@ def run_lot(arguments: argparse.Namespace) -> int:
     return int(not passed)
 
 
-def _change(session: Session, arguments: argparse.Namespace, typed: dict[str, str]) -> bool:
+def _change(
+    session: Session, arguments: argparse.Namespace, typed: dict[str, str], specifications: list[Specification]
+) -> bool:
     """All input is read before the first change. Returns whether the checks passed."""
     held = session.state.find_lot(arguments.lot)
     values: dict[str, Any] = {name: parse_date(text) if name in DATES else text.strip() for name, text in typed.items()}
     details = replace(held.details if held else LotDetails(), **values)
-    specification = Specification(tuple(arguments.of), arguments.at_most) if arguments.of else None
-    if specification and held and held.method:
-        specification.within(held.method.card)
+    if held and held.method:
+        specifications = [each.within(held.method.card) for each in specifications]
+    if arguments.seeds:
+        check_plan(held or Lot(arguments.lot), arguments.seeds)
     files = {CheckKind.BLANK: arguments.blank, CheckKind.SCALE: arguments.polystyrene}
     scans = {kind: read_check_scan(path, arguments.unit) for kind, path in files.items() if path}
     if arguments.rename:
         session.rename_lot(arguments.lot, arguments.rename)
     lot_id = arguments.rename or arguments.lot
     session.describe_lots({lot_id: details})
-    if specification or arguments.no_specification:
-        session.set_specification(lot_id, specification)
+    if specifications or arguments.no_specification:
+        session.set_specification(lot_id, *specifications)
+    if arguments.seeds:
+        session.plan_seeds(lot_id, arguments.seeds)
     passed = True
     for kind, scan in scans.items():
         session.add_check(lot_id, kind, scan)
@@ -105,15 +150,26 @@ def _show(lot: Lot) -> None:
         if result.total
     ]
     lines += [f"Refused: {refusal.name}. {refusal.reason}" for refusal in lot.refusals]
-    if lot.specification:
-        lines.append(f"Specification: {lot.specification}")
-    if conformity := result.conformity:
-        lines.append(f"Result: {conformity.outcome} (between {percent(conformity.low)} and {percent(conformity.high)})")
-        if conformity.outcome is Outcome.INCONCLUSIVE and lot.method:
-            lines.append(seeds_advice(lot.method.card, conformity.specification))
+    lines += [f"Seeds to measure: {lot.planned_seeds}"] if lot.planned_seeds else []
+    lines += [f"Specification: {specification}" for specification in lot.specifications]
+    lines += _result_lines(lot, result)
     lines.append(f"Approved by {lot.approval.by}" if lot.approval else "Not approved")
     lines += [f"Certificate {each.number}, issued {each.issued:%Y-%m-%d}" for each in lot.certificates]
     print(f"Lot {lot.id}{' [simulated example]' * lot.simulated}", *lines, sep="\n  ")
+
+
+def _result_lines(lot: Lot, result: LotResult) -> list[str]:
+    lines = [] if result.fits else ["The lot does not fit its method, so no class is counted."]
+    if conformity := result.conformity:
+        lines.append(f"Result: {conformity.outcome}" + (f", grade {result.grade}" if result.grade else ""))
+        lines += [
+            f"  {each.limit.statement}: {each.outcome} ({each.found} found; the lot has {bounds_statement(each)})"
+            for each in conformity.limits
+            if not result.obstacles
+        ]
+        if conformity.outcome is Outcome.INCONCLUSIVE and lot.method and not result.obstacles:
+            lines.append(SHOWN.in_full(seeds_advice(lot.method.card, conformity.specification)))
+    return lines + [SHOWN.in_full(remark) for remark in remarks(result)]
 
 
 def _print_record(lot: Lot) -> None:
@@ -122,6 +178,7 @@ def _print_record(lot: Lot) -> None:
             "lot": lot.id,
             "details": lot.details,
             "specification": lot.specification,
+            "higher_grades": lot.higher_grades,
             "result": lot_result(lot),
             "refusals": lot.refusals,
             "approval": lot.approval,
@@ -131,20 +188,43 @@ def _print_record(lot: Lot) -> None:
     )
 
 
-def _percent(text: str) -> float:
+def _limit(text: str, at_least: bool) -> tuple[float, bool]:
     if not 0 < (value := number(text.strip().removesuffix("%"))) < 100:
         raise argparse.ArgumentTypeError(f"{text} is not a percentage above 0 and below 100")
-    return value / 100
+    return value / 100, at_least
 
 
 def plan_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("method", type=Path, metavar="METHOD")
-    add_specification_options(parser, required=True)
+    add_specification_options(parser)
 
 
 def run_plan(arguments: argparse.Namespace) -> int:
+    if not (specifications := _specifications(arguments)):
+        raise wrong_call("give --at-most or --at-least with --of, or --specification")
     card = load_method(arguments.method).card
-    print(seeds_advice(card, Specification(tuple(arguments.of), arguments.at_most).within(card)))
+    for specification in specifications:
+        print(SHOWN.in_full(seeds_advice(card, specification)))
+    return 0
+
+
+def specification_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Without limits, list the saved specifications."
+    parser.add_argument("name", nargs="?", default="", metavar="NAME")
+    add_specification_options(parser, saved=False)
+    parser.add_argument("--forget", action="store_true", help="take it off the list; lots keep their copies")
+    parser.add_argument("--json", action="store_true", help="print one object for each specification")
+
+
+def run_specification(arguments: argparse.Namespace) -> int:
+    home, name = station_home(), arguments.name.strip()
+    for specification in _specifications(arguments):
+        save_specification(home, replace(specification, name=name))
+    if arguments.forget:
+        forget_specification(home, name)
+    shown = [saved_specification(home, name)] if name and not arguments.forget else saved_specifications(home)
+    for specification in shown:
+        (print_json if arguments.json else print)(specification)
     return 0
 
 
@@ -153,9 +233,14 @@ def review_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("session", type=Path, metavar="SESSION")
     parser.add_argument("--lot", required=True, metavar="ID")
     decision = parser.add_mutually_exclusive_group()
-    decision.add_argument("--override", nargs=2, metavar=("SAMPLE", "CLASS"), help="count a sample under this class")
-    decision.add_argument("--exclude", metavar="SAMPLE", help="leave a sample out of the counts")
-    decision.add_argument("--withdraw", metavar="SAMPLE", help="take back an override or an exclusion")
+    decision.add_argument(
+        "--override", nargs="+", metavar="NAME", help="samples, and last the class to count them under"
+    )
+    decision.add_argument("--exclude", nargs="+", metavar="SAMPLE", help="leave samples out of the counts")
+    decision.add_argument("--withdraw", nargs="+", metavar="SAMPLE", help="take back overrides or exclusions")
+    decision.add_argument(
+        "--leave", nargs="*", metavar="SAMPLE", help="reviewed, leave it; without names, all that wait"
+    )
     decision.add_argument("--reclassify", type=Path, metavar="METHOD", help="classify the lot with another method")
     decision.add_argument("--rename", nargs=2, metavar=("SAMPLE", "NAME"), help="correct a sample's name")
     decision.add_argument("--approve", action="store_true", help="approve the lot as it stands")
@@ -165,12 +250,16 @@ def review_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_review(arguments: argparse.Namespace) -> int:
     needs_reason = any((arguments.override, arguments.exclude, arguments.withdraw, arguments.reclassify))
-    needs_name = needs_reason or arguments.approve
+    needs_name = needs_reason or arguments.approve or arguments.leave is not None
+    if arguments.override and len(arguments.override) < 2:
+        raise wrong_call("--override needs a sample and a class")
     if not (needs_name or arguments.rename):
-        for record in review_order(read_session(arguments.session).lot(arguments.lot)):
+        lot = read_session(arguments.session).lot(arguments.lot)
+        for record in review_order(lot):
             show_result(record.summary, record.simulated)
             for concern in concerns(record):
                 print(f"  {concern}")
+        say(_left_to_review(lot))
         return 0
     if (needs_name and not arguments.by.strip()) or (needs_reason and not arguments.reason.strip()):
         raise wrong_call("this needs --by" + " and --reason" * needs_reason)
@@ -179,18 +268,26 @@ def run_review(arguments: argparse.Namespace) -> int:
         _decide(session, arguments)
         for entry in session.state.trail[before:]:
             say(entry.description)
+        say(_left_to_review(session.state.lot(arguments.lot)))
     return 0
+
+
+def _left_to_review(lot: Lot) -> str:
+    return f"Left to review: {sum(map(awaits_review, lot.records.values()))}."
 
 
 def _decide(session: Session, arguments: argparse.Namespace) -> None:
     lot, by, reason = arguments.lot, arguments.by, arguments.reason
     if arguments.override:
-        sample, class_name = arguments.override
-        session.override(lot, sample, class_name, by=by, reason=reason)
+        *samples, class_name = arguments.override
+        session.override(lot, samples, class_name, by=by, reason=reason)
     elif arguments.exclude:
         session.exclude(lot, arguments.exclude, by=by, reason=reason)
     elif arguments.withdraw:
         session.withdraw_decision(lot, arguments.withdraw, by=by, reason=reason)
+    elif arguments.leave is not None:
+        waiting = [name for name, record in session.state.lot(lot).records.items() if awaits_review(record)]
+        session.mark_reviewed(lot, arguments.leave or waiting, by=by)
     elif arguments.rename:
         sample, new_name = arguments.rename
         session.rename_sample(lot, sample, new_name, by=by, reason=reason)

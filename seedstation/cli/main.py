@@ -23,6 +23,7 @@ COMMANDS = {
     "compare": ("method", "measure models side by side on references"),
     "lot": ("lot", "set or show a lot's details, specification, blank and result"),
     "plan": ("lot", "say how many seeds a specification needs"),
+    "specification": ("lot", "save or list named specifications"),
     "review": ("lot", "list a lot's exceptions, override, exclude or rename a sample, or approve"),
     "export": ("session", "write a session's results or spectra"),
     "audit": ("session", "check a session, print its audit trail and rerun its results"),
@@ -86,7 +87,7 @@ def _open_window(arguments: Sequence[str]) -> int:
         prog="seedstation",
         usage="seedstation [SESSION]\n       seedstation COMMAND [--help] ...",
         description="Without a command, open the window.",
-        epilog="commands:\n" + "\n".join(f"  {name:10}{about}" for name, (_, about) in COMMANDS.items()),
+        epilog="commands:\n" + "\n".join(f"  {name:15}{about}" for name, (_, about) in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("session", nargs="?", type=Path, metavar="SESSION", help="a session to open")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from operator import attrgetter
 
 import msgspec
 
@@ -24,7 +25,9 @@ def published(value: object) -> object:
     if isinstance(value, msgspec.Struct):
         return dict(zip(value.__struct_encode_fields__, map(published, msgspec.structs.astuple(value)), strict=True))
     if is_dataclass(value):
-        return {field.name: published(getattr(value, field.name)) for field in fields(value)}
+        # `also_published` maps further keys to attribute paths, for keys that earlier releases had.
+        paths = {field.name: field.name for field in fields(value)} | getattr(value, "also_published", {})
+        return {key: published(attrgetter(path)(value)) for key, path in paths.items()}
     return value
 
 

@@ -24,9 +24,10 @@ from seedstation.instruments.intake import gather_references
 from seedstation.methods.library import method_from_bytes
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train_to_bytes
-from seedstation.sessions.lot_details import LotDetails, Specification
+from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.lot_import import ImportOptions, commit, prepare
 from seedstation.sessions.session import Session
+from seedstation.sessions.specifications import Specification
 from seedstation.spectra.air import band, carbon_dioxide, water_lines
 from seedstation.spectra.spectrum import SIMULATED_MARK, Spectrum, Unit
 
@@ -68,7 +69,7 @@ SCANS = 3
 REFERENCES_A_CLASS = 90
 LOT_ID = "EXAMPLE-1"
 LOT = {"dry healthy": 50, "soaked healthy": 6, "dry mouldy": 1, "soaked mouldy": 1}
-SPECIFICATION = Specification(("dry mouldy", "soaked mouldy"), 0.25)
+SPECIFICATION = Specification.at_most(("dry mouldy", "soaked mouldy"), 0.25)
 OPTIONS = TrainingOptions(name="Tea seeds", subject="Ground tea seeds in KBr pellets")
 
 

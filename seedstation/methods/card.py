@@ -1,15 +1,16 @@
 """All that a session or a certificate needs to know of a method, without running it."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, upgrade_findings
 from seedstation.instruments.formats import details
 from seedstation.instruments.samples import Kind, Sample
-from seedstation.methods.decision import DecisionRule
+from seedstation.methods.decision import DecisionRule, groups_needed_for
 from seedstation.methods.metrics import Metrics
 from seedstation.methods.results import Verdict
 from seedstation.photos.trays import Sight
@@ -33,6 +34,8 @@ class HeldOutAnswer:
     best_class: str
     confidence: float
     verdict: Verdict
+    probabilities: Mapping[str, float] = field(default_factory=dict)  # format 1 kept none, nor the distance
+    distance: float | None = None  # as a share of the limit
 
 
 @dataclass(frozen=True)
@@ -68,12 +71,16 @@ class Instrument:
 
     @classmethod
     def of(cls, spectrum: Spectrum) -> "Instrument":
-        stated, resolution = spectrum.details, details.figure(spectrum.details.get(details.RESOLUTION))
+        return cls.stated(spectrum.details, spectrum.wavenumbers)
+
+    @classmethod
+    def stated(cls, stated: Mapping[str, str], wavenumbers: Floats) -> "Instrument":
+        resolution = details.figure(stated.get(details.RESOLUTION))
         return cls(
             stated.get(details.INSTRUMENT, ""),
             stated.get(details.SERIAL, ""),
             float(resolution) if resolution else None,
-            float(f"{abs(point_spacing(spectrum.wavenumbers)):.3g}"),
+            float(f"{abs(point_spacing(wavenumbers)):.3g}"),
         )
 
     def describe(self) -> str:
@@ -131,4 +138,5 @@ def upgrade_card(card: dict[str, Any]) -> None:
     """Rewrite the JSON of a format-1 card, from a method file or a session, as today's."""
     rule = card["rule"]
     rule["temperature"] = 1 / rule.pop("sharpness")
+    rule["least_confidence"] = 0.6 if min(rule["group_counts"]) >= groups_needed_for(rule["error_rate"]) else 0.85
     upgrade_findings(card["validation"]["findings"])

@@ -10,13 +10,9 @@ from seedstation.common.arrays import Floats, Integers
 from seedstation.common.wording import NOTHING, Message
 from seedstation.methods.results import Result, Verdict
 
-# Whatever the conformal thresholds allow, a class this probable stays a candidate ...
-CANDIDATE_PROBABILITY = 0.25
-# ... and one less probable than this is never the only one. Both are stricter where no rate is guaranteed.
-SOLE_PROBABILITY = 0.6
-UNGUARANTEED_CANDIDATE_PROBABILITY = 0.1
-UNGUARANTEED_SOLE_PROBABILITY = 0.85
-
+# A class is given from this probability up; from the second where no error rate is guaranteed.
+LEAST_CONFIDENCE, LEAST_UNGUARANTEED_CONFIDENCE = 0.8, 0.85
+CANDIDATE_PROBABILITY = 0.25  # a class this probable is always a candidate
 FARTHEST_SHARE = 0.02  # of the references, that may lie past the distance limit before its margin
 DISTANCE_MARGIN = 1.05
 # A class's own limit rests on fewer references, so it gets this much more room.
@@ -34,6 +30,7 @@ class DecisionRule:
     group_counts: tuple[int, ...]  # independent held-out references of each class
     # Tighter limits for the best class, so that a varied class does not let anything pass as a uniform one.
     class_limits: tuple[float, ...]
+    least_confidence: float  # below it, the two most probable classes are both candidates
 
     @property
     def groups_needed(self) -> int:
@@ -49,13 +46,13 @@ class DecisionRule:
         """What the method promises, as its report and its certificates print it."""
         if self.guaranteed:
             return (
-                f"For each class, at most {100 * self.error_rate:g} % of its samples are expected to get an answer "
-                "that names only other classes, provided that they come from the same population as the references."
+                f"At most {100 * self.error_rate:g} % of samples are expected to be given a wrong class, "
+                "provided that they come from the same population as the references."
             )
         return (
             f"No error rate is guaranteed: a rate of {100 * self.error_rate:g} % needs {self.groups_needed} "
             f"independent references of each class in validation, and the smallest class has {min(self.group_counts)}. "
-            f"A class is given only at a probability of {100 * UNGUARANTEED_SOLE_PROBABILITY:g} % or more."
+            f"A class is given only at a probability of {100 * self.least_confidence:g} % or more."
         )
 
     def probabilities(self, scores: Floats) -> Floats:
@@ -84,8 +81,7 @@ class DecisionRule:
         )
 
     def _candidates(self, probabilities: Floats, ranking: list[int]) -> list[int]:
-        enough = SOLE_PROBABILITY if self.guaranteed else UNGUARANTEED_SOLE_PROBABILITY
-        always = 1 if probabilities[ranking[0]] >= enough else 2
+        always = 1 if probabilities[ranking[0]] >= self.least_confidence else 2
         return ranking[:always] + [
             label for label in ranking[always:] if probabilities[label] >= self.thresholds[label]
         ]
@@ -107,14 +103,16 @@ def fit_rule(
     """
     worth = partial(effective_count, labels=labels, groups=groups, most=TRAY_WORTH if trays else 1)
     temperature = fit_temperature(scores, labels, worth(scores[np.arange(len(labels)), labels]))
-    own = np.exp(log_softmax(scores / temperature))[np.arange(len(labels)), labels]
+    probabilities = np.exp(log_softmax(scores / temperature))
     members = [labels == label for label in range(len(classes))]
     limit = fit_distance_limit(distances, worth(distances))
     counts = tuple(len(np.unique(groups[member])) for member in members)
+    least_confidence, thresholds = fit_thresholds(probabilities, labels, groups, error_rate)
     return DecisionRule(
         classes,
         temperature,
-        thresholds=tuple(_threshold(own[member], groups[member], error_rate) for member in members),
+        thresholds=thresholds,
+        least_confidence=least_confidence,
         distance_limit=limit,
         error_rate=error_rate,
         group_counts=counts,
@@ -168,16 +166,34 @@ def groups_needed_for(error_rate: float) -> int:
     return math.ceil(1 / error_rate - 1e-9) - 1
 
 
-def _threshold(own: Floats, groups: Integers, error_rate: float) -> float:
-    """The conformal threshold of one class. Each group counts once, however many samples it has."""
+def fit_thresholds(
+    probabilities: Floats, labels: Integers, groups: Integers, error_rate: float
+) -> tuple[float, tuple[float, ...]]:
+    """The least confidence, and each class's threshold, from held-out `probabilities`, (samples, classes).
+
+    This is conformal risk control (Angelopoulos et al. 2022), with each group counted once. The wrong answers that the
+    rate allows are shared among the classes by size, so that a small class cannot bear them all.
+    """
+    members = [labels == label for label in range(probabilities.shape[1])]
+    counts = np.array([len(np.unique(groups[member])) for member in members])
+    guaranteed = counts.min() >= groups_needed_for(error_rate)
+    least = LEAST_CONFIDENCE if guaranteed else LEAST_UNGUARANTEED_CONFIDENCE
+    # The new sample's own group takes one place. Without a guarantee, one odd group is let pass.
+    allowed = (error_rate * (counts.sum() + 1) - 1) * counts / counts.sum()
+    allowed = allowed if guaranteed else np.maximum(error_rate * counts, 1)
+    mistaken = (probabilities.argmax(axis=1) != labels) & (probabilities.max(axis=1) >= least)
+    own = np.where(mistaken, probabilities[np.arange(len(labels)), labels], 1.0)
+    return least, tuple(
+        _threshold(own[member], groups[member], may_miss) for member, may_miss in zip(members, allowed, strict=True)
+    )
+
+
+def _threshold(own: Floats, groups: Integers, may_miss: float) -> float:
+    """The highest that leaves out at most `may_miss` groups' worth of a class's own probabilities."""
     _, group_numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    if len(sizes) < groups_needed_for(error_rate):
-        usual = float(np.quantile(own, error_rate, method="lower")) if len(own) else 1.0
-        return min(usual, UNGUARANTEED_CANDIDATE_PROBABILITY)
     order = np.argsort(own)
-    may_miss = error_rate * (len(sizes) + 1) - 1  # the new sample's own group takes one place
     position = np.searchsorted(np.cumsum(1 / sizes[group_numbers][order]), may_miss + 1e-9, side="right")
-    return min(float(own[order][position]), CANDIDATE_PROBABILITY)
+    return min([*own[order][position : position + 1].tolist(), CANDIDATE_PROBABILITY])
 
 
 def fit_distance_limit(distances: Floats, group_count: int) -> float:

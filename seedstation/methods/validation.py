@@ -40,6 +40,7 @@ def make_card(
     findings: tuple[Finding, ...] = (),
 ) -> MethodCard:
     samples = references.samples
+    rule = _rule_from(references, held_out, options, np.ones(len(held_out.rows), dtype=bool))
     return MethodCard(
         name=options.name,
         kind=samples[0].kind,
@@ -49,8 +50,8 @@ def make_card(
         preprocessing=preprocessing,
         reference_counts=tuple(np.bincount(references.labels).tolist()),
         scans_per_sample=mode(len(sample.scans) for sample in samples) or 1,
-        rule=_rule_from(references, held_out, options, np.ones(len(held_out.rows), dtype=bool)),
-        validation=replace(_validate(references, held_out, options), trials=trials, findings=findings),
+        rule=rule,
+        validation=replace(_validate(references, held_out, options, rule), trials=trials, findings=findings),
         seed=options.seed,
         created=datetime.now(UTC).replace(microsecond=0),
         software=SOFTWARE,
@@ -72,18 +73,24 @@ def _rule_from(references: References, held_out: HeldOut, options: TrainingOptio
     )
 
 
-def _validate(references: References, held_out: HeldOut, options: TrainingOptions) -> Validation:
+def _validate(references: References, held_out: HeldOut, options: TrainingOptions, rule: DecisionRule) -> Validation:
     """Each confidence and verdict comes from a rule that was fitted without that sample's group."""
     labels, groups = references.labels[held_out.rows], references.groups[held_out.rows]
     folds = grouped_folds(labels, groups, options.seed, RULE_FOLDS)
     rules = [_rule_from(references, held_out, options, folds != fold) for fold in range(folds.max() + 1)]
+    limits = dict(zip(rule.classes, rule.class_limits, strict=True))
     names, answers = references.group_names(), []
     for row, fold, scores, distance in zip(held_out.rows, folds, held_out.scores, held_out.distances, strict=True):
         sample = references.samples[row]
         result = rules[fold].decide(sample.name, scores, distance)
         assert sample.label and result.best_class and result.confidence
         answers.append(
-            HeldOutAnswer(sample.name, names[row], sample.label, result.best_class, result.confidence, result.verdict)
+            HeldOutAnswer(
+                *(sample.name, names[row], sample.label, result.best_class, result.confidence, result.verdict),
+                # Sessions copy the card, so it keeps no more digits than a lot's result can use.
+                probabilities={name: round(value, 4) for name, value in result.probabilities.items()},
+                distance=round(float(distance) / limits[result.best_class], 4),
+            )
         )
     best = held_out.scores.argmax(axis=1)
     return Validation(

@@ -11,13 +11,18 @@ import msgspec
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import replacing, write_atomically
 from seedstation.common.wording import Message
-from seedstation.sessions import laboratory, register
+from seedstation.sessions import laboratory, register, specifications
 from seedstation.sessions.register import Register
 from seedstation.sessions.trail import now
 
 FORMAT_VERSION = 1
 HEADER = "seedstation-backup.json"
-PARTS = (laboratory.FILE_NAME, "keys", "methods")  # and the register, which is copied through SQLite
+PARTS = (
+    laboratory.FILE_NAME,
+    specifications.FILE_NAME,
+    "keys",
+    "methods",
+)  # and the register, which is copied through SQLite
 LARGEST_BACKUP = 20 * 1024**3
 
 

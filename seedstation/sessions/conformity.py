@@ -1,27 +1,23 @@
-"""What a lot's samples say about the lot. docs/lots.md explains the rule."""
+"""What a lot's samples say about the lot. docs/conformity.md explains the rule."""
 
 import math
-from bisect import bisect_left
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import ClassVar
 
-from seedstation.common.wording import percent
-from seedstation.methods.card import HeldOutAnswer, MethodCard
-from seedstation.methods.metrics import both_limits, lower_limit, upper_limit
+import numpy as np
+
+from seedstation.common.arrays import Floats, Mask
+from seedstation.common.wording import Message, percent
+from seedstation.methods.card import MethodCard
+from seedstation.methods.lot_statistics import RISK, Performance, counting_for
+from seedstation.methods.metrics import both_limits
 from seedstation.methods.results import Verdict
-from seedstation.sessions.lot_details import Specification
-from seedstation.sessions.records import Lot
-
-MOST_SEEDS = 100_000
-
-DECISION_RULE = (
-    "The lot conforms if the one-sided 95 % upper limit of its share is within the specification, counting every "
-    "undecided or rejected sample against it and allowing for seeds that the method misses. It does not conform if the "
-    "one-sided 95 % lower limit is above the specification, counting no undecided or rejected sample against it and "
-    "allowing for the method's false alarms. Otherwise the result is inconclusive. Limits are exact binomial limits "
-    "for randomly drawn seeds; the method's error rates are 95 % upper limits from its validation."
-)
+from seedstation.sessions.disclosures import disclosures, failed_checks, misfits
+from seedstation.sessions.records import Lot, MethodRecord, SampleRecord
+from seedstation.sessions.specifications import Limit, Specification
 
 
 class Outcome(StrEnum):
@@ -43,116 +39,267 @@ class Share:
 
 @dataclass(frozen=True)
 class ErrorRates:
-    """Upper limits, each for the class on which the method did worst."""
+    """As expected from the validation, for the seeds that count against a limit."""
 
-    miss: float  # a seed of the specification's classes is classified outside them
-    false_alarm: float  # another seed is classified into them
+    miss: float  # such a seed is not counted
+    false_alarm: float  # another seed is
+
+
+@dataclass(frozen=True)
+class LimitResult:
+    limit: Limit
+    outcome: Outcome
+    found: int  # samples more likely than not to be in the limit's classes
+    undecided: int  # further samples that were counted against the lot: unknown, rejected or in doubt
+    low: float  # one-sided bounds of the lot's true share of those classes
+    high: float
+    errors: ErrorRates
+    cut: float  # the probability from which a sample was counted against the lot
 
 
 @dataclass(frozen=True)
 class Conformity:
     specification: Specification
-    outcome: Outcome
-    found: int  # samples in the specification's classes
-    undecided: int  # ambiguous, unknown or rejected, and not overridden
-    low: float  # one-sided limits of the lot's true share, with the allowances of the rule
-    high: float
-    errors: ErrorRates
+    limits: tuple[LimitResult, ...]
+
+    also_published: ClassVar[dict[str, str]] = {"outcome": "outcome"} | {
+        name: f"deciding.{name}" for name in ("found", "undecided", "low", "high", "errors")
+    }
+
+    @property
+    def deciding(self) -> LimitResult:
+        """The limit that the lot does worst on."""
+        order = (Outcome.DOES_NOT_CONFORM, Outcome.INCONCLUSIVE, Outcome.CONFORMS)
+        return min(self.limits, key=lambda result: order.index(result.outcome))
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.deciding.outcome
 
 
 @dataclass(frozen=True)
 class LotResult:
     total: int  # samples counted: all but the excluded
-    classes: tuple[Share, ...]  # each of the method's classes
+    classes: tuple[Share, ...]  # each of the method's classes; none if the lot does not fit it
     undecided: tuple[Share, ...]  # ambiguous, unknown and rejected; with `classes` they add up to `total`
     overridden: int
     excluded: int
     conformity: Conformity | None  # None without a specification or a counted sample
+    fits: bool = True
+    obstacles: tuple[Message, ...] = ()  # why no limit can be judged: the lot does not fit, or a check failed
+    disclosures: tuple[Message, ...] = ()  # what else a buyer must know, such as results that were changed
+    planned_seeds: int | None = None
+    grade: str | None = None  # the best of the lot's ordered specifications that it conforms to
+    without_changes: Conformity | None = None  # with every valid adverse result kept; None if that changes nothing
+    earlier: tuple[Conformity, ...] = ()  # against the specifications that were replaced once results were known
+
+
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """A row for each sample, in the order measured."""
+
+    probabilities: Floats  # (versions, samples, classes): a sample counts against the lot if any version does
+    doubtful: Mask  # unknown or rejected, so it could be anything
+
+    def inside(self, classes: Mask) -> Floats:
+        return np.asarray(self.probabilities[:, :, classes].sum(axis=2).max(axis=0))
 
 
 def lot_result(lot: Lot) -> LotResult:
     counted = [record for record in lot.records.values() if not record.exclusion]
-    total = len(counted)
+    total, unfit = len(counted), misfits(lot)
     classes = Counter(record.class_name for record in counted)
     verdicts = Counter(record.summary.verdict for record in counted if record.class_name is None)
-    conformity = None
-    if lot.method and lot.specification and total:
-        specification = lot.specification.within(lot.method.card)
-        found = sum(classes[name] for name in specification.classes)
-        conformity = judge(specification, error_rates(lot.method.card, specification), found, classes[None], total)
-    return LotResult(
+    names = lot.method.card.classes if lot.method and not unfit else ()
+    result = LotResult(
         total,
-        classes=tuple(_share(name, classes[name], total) for name in (lot.method.card.classes if lot.method else ())),
-        undecided=tuple(
-            _share(each.value, verdicts[each], total) for each in Verdict if each is not Verdict.CLASSIFIED
-        ),
+        classes=tuple(_share(name, classes[name], total) for name in names),
+        undecided=tuple(_share(each, verdicts[each], total) for each in Verdict if each is not Verdict.CLASSIFIED),
         overridden=sum(record.override is not None for record in counted),
         excluded=len(lot.records) - total,
-        conformity=conformity,
+        conformity=None,
+        fits=not unfit,
+        obstacles=(*unfit, *failed_checks(lot)),
+        disclosures=disclosures(lot),
+        planned_seeds=lot.planned_seeds,
     )
+    return _judged(lot, lot.method, result) if lot.method and total else result
 
 
-def judge(specification: Specification, errors: ErrorRates, found: int, undecided: int, total: int) -> Conformity:
-    # With a true share p, at least p (1 - miss) of samples are found or undecided,
-    # and at most p + (1 - p) false_alarm are found.
-    most, least = upper_limit(found + undecided, total), lower_limit(found, total)
-    high = most / (1 - errors.miss) if most < 1 - errors.miss else 1.0
-    low = (least - errors.false_alarm) / (1 - errors.false_alarm) if least > errors.false_alarm else 0.0
-    if high <= specification.limit:
+def _judged(lot: Lot, method: MethodRecord, result: LotResult) -> LotResult:
+    records = list(lot.records.values())
+    stated = _as_stated([record for record in records if not record.exclusion], method)
+    changed = any(record.override or record.exclusion or record.earlier for record in records)
+    unchanged = _without_changes(records, method) if changed else None
+
+    def judge(specification: Specification, evidence: _Evidence, also: _Evidence | None = None) -> Conformity:
+        specification = specification.within(method.card)
+        # Failing any one limit fails the lot, so the limits share the risk of that.
+        terms = method, lot.planned_seeds, RISK / len(specification.limits)
+        limits = [_judge_limit(limit, evidence, also, *terms) for limit in specification.limits]
+        if result.obstacles:
+            limits = [_undetermined(each, result) for each in limits]
+        return Conformity(specification, tuple(limits))
+
+    earlier = [each for each in lot.earlier_specifications if each and each != lot.specification]
+    result = replace(
+        result, earlier=tuple(judge(each, stated, unchanged) for each in earlier if _judgeable(each, method.card))
+    )
+    if lot.specification is None:
+        return result
+    conformity, grade = judge(lot.specification, stated, unchanged), None
+    # From the lowest grade up, stopping at the first that is not met, which spends the risk only once.
+    for specification in (lot.specification, *reversed(lot.higher_grades)) if lot.higher_grades else ():
+        if judge(specification, stated, unchanged).outcome is not Outcome.CONFORMS:
+            break
+        grade = specification.name
+    original = judge(lot.specification, unchanged) if unchanged and len(unchanged.doubtful) else None
+    if original == conformity or result.obstacles:
+        original = None
+    return replace(result, conformity=conformity, grade=grade, without_changes=original)
+
+
+def _judge_limit(
+    limit: Limit, evidence: _Evidence, also: _Evidence | None, method: MethodRecord, planned: int | None, risk: float
+) -> LimitResult:
+    """The lot conforms only if it does so on the evidence `also` too. `risk` is that of failing it wrongly."""
+    performance, against = method.performance, limit.against(method.card)
+    inside, usable = performance.mask(against.classes), ~evidence.doubtful
+    composition = evidence.probabilities[0, usable]
+    passing = counting_for(performance, inside, against.limit, composition)
+    failing = counting_for(performance, ~inside, 1 - against.limit, composition)
+
+    def counted(each: _Evidence) -> Mask:
+        return (each.inside(inside) > passing.cut) | each.doubtful
+
+    probability = evidence.inside(inside)
+    high = max(passing.upper_bound(counted(each), planned) for each in (evidence, also) if each)
+    low = round(1 - failing.upper_bound((1 - probability > failing.cut) | evidence.doubtful, planned, risk), 12)
+    if high <= against.limit:
         outcome = Outcome.CONFORMS
-    elif low > specification.limit:
-        outcome = Outcome.DOES_NOT_CONFORM
     else:
-        outcome = Outcome.INCONCLUSIVE
-    return Conformity(specification, outcome, found, undecided, low, high, errors)
-
-
-def stated_limits(conformity: Conformity) -> tuple[str, str]:
-    """Rounded outwards, so that 5.04 % does not seem to meet a limit of 5 %."""
-    return percent(math.floor(1000 * conformity.low) / 1000), percent(math.ceil(1000 * conformity.high) / 1000)
-
-
-def error_rates(card: MethodCard, specification: Specification) -> ErrorRates:
-    inside = set(specification.within(card).classes)
-    outside = set(card.classes) - inside
-    return ErrorRates(
-        miss=max(_error_limit(card.validation.answers, name, outside) for name in inside),
-        false_alarm=max(_error_limit(card.validation.answers, name, inside) for name in outside),
+        outcome = Outcome.DOES_NOT_CONFORM if low >= against.limit else Outcome.INCONCLUSIVE
+    adverse = (probability > 0.5) & usable
+    return LimitResult(
+        limit,
+        outcome,
+        found=int((usable & ~adverse if limit.at_least else adverse).sum()),
+        undecided=int((counted(evidence) & ~adverse).sum()),
+        low=round(1 - high, 12) if limit.at_least else min(low, high),
+        high=round(1 - min(low, high), 12) if limit.at_least else high,
+        errors=ErrorRates(1 - float(passing.hits.mean()), float(passing.false_alarms.mean())),
+        cut=passing.cut,
     )
 
 
-def seeds_needed(card: MethodCard, specification: Specification, allowed: int = 0) -> int | None:
-    """The fewest seeds that show conformity when `allowed` of them are found or undecided.
-
-    None if the method's validation is too weak for any practical number to do so.
-    """
-    errors = error_rates(card, specification)
-    sizes = range(allowed + 1, MOST_SEEDS + 1)
-    position = bisect_left(
-        sizes, True, key=lambda size: judge(specification, errors, allowed, 0, size).high <= specification.limit
-    )
-    return sizes[position] if position < len(sizes) else None
+def _undetermined(each: LimitResult, result: LotResult) -> LimitResult:
+    each = replace(each, outcome=Outcome.INCONCLUSIVE, low=0.0, high=1.0)
+    return each if result.fits else replace(each, found=0, undecided=result.total)
 
 
-def seeds_advice(card: MethodCard, specification: Specification) -> str:
-    none, one, two = (seeds_needed(card, specification, allowed) for allowed in range(3))
-    if two is None:
-        return f"No practical number of seeds shows {specification} with this method."
-    return (
-        f"To show {specification}, measure at least {none} seeds if none is found or undecided, "
-        f"{one} if one is, or {two} if two are. Fix the number before measuring."
-    )
+def _as_stated(records: Sequence[SampleRecord], method: MethodRecord) -> _Evidence:
+    probabilities = method.performance.probabilities_of([record.summary for record in records])
+    for row, record in zip(probabilities, records, strict=True):
+        if record.override:
+            row[:] = method.performance.mask([record.override.class_name])
+    doubtful = [not (record.override or record.summary.candidates) for record in records]
+    return _Evidence(probabilities[None], np.array(doubtful, dtype=bool))
+
+
+def _without_changes(records: Sequence[SampleRecord], method: MethodRecord) -> _Evidence:
+    """Every valid answer that a sample has had. Only an unusable measurement can be replaced or excluded for good."""
+    rows, doubtful = [], []
+    for record in records:
+        own = [each.summary for each in record.versions if each.method.sha256 == method.sha256]
+        answers = _answers_of(record, method.performance)
+        unusable = not any(result.candidates for result in own)
+        unknown = any(result.verdict is Verdict.UNKNOWN for result in own)
+        if len(answers) or unknown or not record.exclusion:
+            rows.append(answers)
+            doubtful.append(unknown or unusable)
+    probabilities = np.zeros((max([1, *map(len, rows)]), len(rows), len(method.card.classes)))
+    for at, answers in enumerate(rows):
+        probabilities[: len(answers), at] = answers
+    return _Evidence(probabilities, np.array(doubtful, dtype=bool))
+
+
+def _answers_of(record: SampleRecord, performance: Performance) -> Floats:
+    """(answers, classes), the latest first. Another method's answer counts for the classes of the same name."""
+    answers: list[Floats] = []
+    for version in reversed(record.versions):
+        if version.summary.candidates and version.method.sha256 == record.method.sha256:
+            answers += list(performance.probabilities_of([version.summary]))
+        elif version.summary.class_name in performance.classes:
+            answers.append(performance.mask(version.summary.candidates).astype(float))
+    # A reviewer's class that lapsed with a format-1 measurement is still a finding.
+    lapsed = [version.override for version in record.earlier if version.override and not record.override]
+    answers += [performance.mask([override.class_name]).astype(float) for override in lapsed]
+    return np.reshape(answers, (len(answers), len(performance.classes)))
+
+
+def _judgeable(specification: Specification, card: MethodCard) -> bool:
+    return all(set(limit.classes) < set(card.classes) for limit in specification.limits)
 
 
 def _share(name: str, count: int, total: int) -> Share:
-    return Share(name, count, count / total if total else 0.0, *both_limits(count, total))
+    return Share(str(name), count, count / total if total else 0.0, *both_limits(count, total))
 
 
-def _error_limit(answers: tuple[HeldOutAnswer, ...], label: str, wrong: set[str]) -> float:
-    """References of one origin tend to be right or wrong together, so each group counts as one."""
-    groups: dict[str, list[bool]] = {}
-    for answer in answers:
-        if answer.label == label:
-            mistaken = answer.verdict is Verdict.CLASSIFIED and answer.best_class in wrong
-            groups.setdefault(answer.group or answer.sample, []).append(mistaken)
-    return upper_limit(sum(sum(group) / len(group) for group in groups.values()), len(groups))
+def stated_bounds(result: LimitResult) -> tuple[str, str]:
+    """Rounded outwards, so that 5.04 % does not seem to meet a limit of 5 %."""
+    low, high = round(1000 * result.low, 6), round(1000 * result.high, 6)
+    return percent(math.floor(low) / 1000), percent(math.ceil(high) / 1000)
+
+
+def bounds_statement(result: LimitResult) -> Message:
+    """The bound that decided, or both where neither did."""
+    low, high = stated_bounds(result)
+    if result.outcome is Outcome.INCONCLUSIVE:
+        return Message("conformity.between", low=low, high=high)
+    if (result.outcome is Outcome.CONFORMS) == result.limit.at_least:
+        return Message("conformity.at_least", low=low)
+    return Message("conformity.at_most", high=high)
+
+
+def remarks(result: LotResult) -> list[Message]:
+    """All that qualifies the result, in the order in which a buyer should read it."""
+    found = [*result.obstacles, *result.disclosures]
+    if original := result.without_changes:
+        counts = [
+            Message("conformity.count", count=each.found, classes=each.limit.classes, undecided=each.undecided)
+            for each in original.limits
+        ]
+        found.append(Message("conformity.without_changes", outcome=original.outcome, counts=counts))
+    return found + [
+        Message("conformity.earlier", specification=each.specification.statement, outcome=each.outcome)
+        for each in result.earlier
+    ]
+
+
+def seeds_needed(
+    card: MethodCard, specification: Specification, *, part_of_limit: float = 0.0, fixed: bool = True
+) -> int | None:
+    """With which a lot that holds that part of each limit is likely to conform, given the method's own errors.
+
+    None if the method errs too much, or was validated on too little, for any practical number to do so.
+    """
+    performance, needed = Performance(card), 0
+    for limit in specification.within(card).limits:
+        against = limit.against(card)
+        counting = counting_for(performance, performance.mask(against.classes), against.limit)
+        if (seeds := counting.seeds_needed(against.limit, part_of_limit * against.limit, fixed=fixed)) is None:
+            return None
+        needed = max(needed, seeds)
+    return needed
+
+
+def seeds_advice(card: MethodCard, specification: Specification) -> Message:
+    stated = specification.within(card).statement
+    if (clean := seeds_needed(card, specification)) is None:
+        return Message("plan.hopeless", specification=stated)
+    parts = [Message("plan.clean", specification=stated, seeds=clean)]
+    if half := seeds_needed(card, specification, part_of_limit=0.5):
+        parts.append(Message("plan.half", seeds=half))
+    if unplanned := seeds_needed(card, specification, fixed=False):
+        parts.append(Message("plan.unplanned", seeds=unplanned))
+    return Message("plain.several", parts=parts)

@@ -16,7 +16,7 @@ from seedstation.common.wording import NOTHING, Message, joined, verbatim
 from seedstation.instruments.inputs import stem_of
 from seedstation.instruments.samples import Unread
 from seedstation.methods.card import MethodCard
-from seedstation.sessions.lot_details import LotDetails, Specification
+from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import (
     Approval,
     Change,
@@ -31,6 +31,7 @@ from seedstation.sessions.records import (
     SampleRecord,
     Weighing,
 )
+from seedstation.sessions.specifications import Specification
 from seedstation.sessions.storage.contents import Contents
 from seedstation.sessions.stored import StoredArray, StoredResult, StoredSample, StoredScan
 
@@ -88,11 +89,26 @@ class DetailsSet(LotEvent, frozen=True):
 
 class SpecificationSet(LotEvent, frozen=True):
     specification: Specification | None
+    higher_grades: tuple[Specification, ...] = ()
 
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
-        old, new = (each and each.statement for each in (lot.specification, self.specification))
-        description = _changed("specification", old, new)
-        return replace(lot, specification=self.specification), description
+        earlier = (*lot.earlier_specifications, *(lot.specifications or [None])) if lot.records else ()
+        new = replace(lot, specification=self.specification, higher_grades=self.higher_grades)
+        earlier = tuple(each for each in dict.fromkeys(earlier) if each not in self.higher_grades)
+        before, after = (
+            each.specification
+            and Message("specification.graded", grades=[one.statement for one in each.specifications])
+            for each in (lot, new)
+        )
+        return replace(new, earlier_specifications=earlier), _changed("specification", before, after)
+
+
+class SeedsPlanned(LotEvent, frozen=True):
+    seeds: int | None
+
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        description = Message("audit.seeds_planned", seeds=self.seeds) if self.seeds else Message("audit.seeds_open")
+        return replace(lot, planned_seeds=self.seeds), description
 
 
 class Measurement(msgspec.Struct, frozen=True):
@@ -143,7 +159,7 @@ class Reclassified(LotEvent, frozen=True):
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         method = context.methods[self.method]
         new = [
-            replace(record, stored_result=result, method=method, change=Change.RECLASSIFIED)
+            replace(record, stored_result=result, method=method, change=Change.RECLASSIFIED, reviewed=None)
             for record, result in zip(lot.records.values(), self.results, strict=True)
         ]
         lot, lapsed = _with_results(lot, method, new, self.keeps_overrides)
@@ -236,6 +252,15 @@ class DecisionWithdrawn(LotEvent, frozen=True):
         return _with_record(lot, record), Message("audit.decision_withdrawn", sample=self.sample, reason=self.reason)
 
 
+class Reviewed(LotEvent, frozen=True):
+    voids_approval: ClassVar[bool] = False
+    samples: tuple[str, ...]
+
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        seen = {name: replace(lot.record(name), reviewed=Approval(context.by, context.when)) for name in self.samples}
+        return replace(lot, records={**lot.records, **seen}), Message("audit.reviewed", samples=self.samples)
+
+
 class SampleRenamed(LotEvent, frozen=True):
     sample: str
     new_name: str
@@ -290,6 +315,7 @@ Event = (
     | LotRenamed
     | DetailsSet
     | SpecificationSet
+    | SeedsPlanned
     | Measured
     | Reclassified
     | DuplicatesRefused
@@ -300,6 +326,7 @@ Event = (
     | Overridden
     | Excluded
     | DecisionWithdrawn
+    | Reviewed
     | SampleRenamed
     | Approved
     | Issued

@@ -16,6 +16,7 @@ from seedstation.common.errors import SeedStationError
 from seedstation.common.files import write_atomically
 from seedstation.common.wording import ENGLISH
 from seedstation.methods.results import Verdict
+from seedstation.sessions.disclosures import misfits
 from seedstation.sessions.records import CheckKind, Lot, SampleRecord
 from seedstation.spectra.spectrum import SIMULATED_MARK
 
@@ -119,7 +120,8 @@ def _block(spectrum: NamedSpectrum, number: int) -> Iterator[str]:
 def export_results(lots: Sequence[Lot], path: Path) -> None:
     """A row for each sample."""
     suffix = _suffix(path, RESULT_SUFFIXES)
-    rows = [_result_row(lot, record) for lot in lots for record in lot.records.values()]
+    fits = {lot.id: not misfits(lot) for lot in lots}
+    rows = [_result_row(lot, record, fits[lot.id]) for lot in lots for record in lot.records.values()]
     if not rows:
         raise SeedStationError("export.no_results")
     table: list[list[Cell]] = [list(rows[0]), *(list(row.values()) for row in rows)]
@@ -188,7 +190,7 @@ def export_record(lot: Lot, record: SampleRecord) -> dict[str, object]:
     }
 
 
-def _result_row(lot: Lot, record: SampleRecord) -> dict[str, Cell]:
+def _result_row(lot: Lot, record: SampleRecord, fits: bool) -> dict[str, Cell]:
     result, decision = record.summary, record.override or record.exclusion
     blank = record.checks.get(CheckKind.BLANK)
     return {
@@ -213,6 +215,7 @@ def _result_row(lot: Lot, record: SampleRecord) -> dict[str, Cell]:
         "approved by": lot.approval.by if lot.approval else "",
         "certificate": lot.current_certificate.number if lot.current_certificate else "",
         "origin": SIMULATED_MARK if lot.simulated else "measured",
+        "lot fits the method": "yes" if fits else "no",
     }
 
 

@@ -7,17 +7,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from itertools import pairwise
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError
 from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample, Scan, Unread
-from seedstation.methods.card import MethodCard
+from seedstation.methods.card import Instrument, MethodCard
 from seedstation.methods.library import method_from_bytes
+from seedstation.methods.lot_statistics import Performance
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
-from seedstation.sessions.lot_details import LotDetails, Specification
+from seedstation.sessions.lot_details import LotDetails
+from seedstation.sessions.specifications import Specification
 from seedstation.sessions.storage.contents import Contents
 from seedstation.sessions.stored import StoredArray, StoredResult, StoredSample, StoredScan
 
@@ -43,6 +46,10 @@ class MethodRecord:
     def axis(self) -> Floats | None:
         """The wavenumbers of each result's spectrum and evidence; None for photos."""
         return self.stored_axis.load(self.contents) if self.stored_axis else None
+
+    @cached_property
+    def performance(self) -> Performance:
+        return Performance(self.card)
 
     def load(self) -> Method:
         return method_from_bytes(self.contents.read_file(self.sha256))
@@ -133,6 +140,7 @@ class SampleRecord:
     change: Change = Change.NEW
     override: Override | None = None
     exclusion: Exclusion | None = None
+    reviewed: Approval | None = None  # a reviewer has seen this result, and left it as it is
     earlier: tuple["SampleRecord", ...] = ()  # before it was measured again or reclassified, the oldest first
     former_names: tuple[str, ...] = ()
 
@@ -163,6 +171,13 @@ class SampleRecord:
     @property
     def simulated(self) -> bool:
         return self.stored_sample.simulated or self.method.card.simulated
+
+    @property
+    def instruments(self) -> list[Instrument]:
+        """Of the scans that its result rests on; of all, if it was rejected."""
+        scans = self.stored_sample.scans
+        used = [scans[at] for at in self.summary.accepted_scans] or scans
+        return [Instrument.stated(scan.details, scan.wavenumbers.load(self.contents)) for scan in used]
 
     @property
     def versions(self) -> tuple["SampleRecord", ...]:
@@ -205,6 +220,9 @@ class Lot:
     id: str
     details: LotDetails = field(default_factory=LotDetails)
     specification: Specification | None = None
+    higher_grades: tuple[Specification, ...] = ()  # the best first; `specification` is then the lowest grade
+    earlier_specifications: tuple[Specification | None, ...] = ()  # replaced once there were results
+    planned_seeds: int | None = None  # fixed before any was measured
     method: MethodRecord | None = None  # behind every current result
     records: Mapping[str, SampleRecord] = field(default_factory=dict)  # by name, in the order measured
     refusals: tuple[Refusal, ...] = ()
@@ -226,6 +244,11 @@ class Lot:
     def tray_seeds(self) -> int:
         """The excluded ones too, since they lay on the balance with the rest."""
         return sum(bool((photo := each.stored_sample.photo) and photo.region) for each in self.records.values())
+
+    @property
+    def specifications(self) -> tuple[Specification, ...]:
+        """The best grade first."""
+        return (*self.higher_grades, self.specification) if self.specification else ()
 
     def record(self, name: str) -> SampleRecord:
         if name not in self.records:

@@ -44,12 +44,17 @@ def concerns(record: SampleRecord) -> list[Message]:
     return list(dict.fromkeys(found))
 
 
-def review_order(lot: Lot) -> list[SampleRecord]:
-    """Undecided samples, then other exceptions, then the rest; within each, the least confident first."""
+def awaits_review(record: SampleRecord) -> bool:
+    """An exception on which no reviewer has decided yet."""
+    return not (record.reviewed or record.override or record.exclusion) and bool(concerns(record))
 
-    def rank(record: SampleRecord) -> tuple[bool, bool, float]:
+
+def review_order(lot: Lot) -> list[SampleRecord]:
+    """Those that await review, the undecided first; then other exceptions; within each, the least confident first."""
+
+    def rank(record: SampleRecord) -> tuple[bool, bool, bool, float]:
         decided = bool(record.class_name or record.exclusion)
-        return decided, not concerns(record), record.summary.confidence or 0.0
+        return not awaits_review(record), decided, not concerns(record), record.summary.confidence or 0.0
 
     return sorted(lot.records.values(), key=rank)
 

@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import wraps
 from itertools import count
 from pathlib import Path
@@ -17,13 +17,24 @@ from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.grouping import Names
 from seedstation.instruments.samples import Sample, Scan, Unread
+from seedstation.methods.lot_statistics import MOST_SEEDS
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
 from seedstation.sessions import SUFFIX, events
 from seedstation.sessions.counted_elsewhere import refuse_references
-from seedstation.sessions.lot_details import LotDetails, Specification, known_class
-from seedstation.sessions.records import Change, CheckKind, IssuedCertificate, Lot, Refusal, SessionState, Weighing
+from seedstation.sessions.lot_details import LotDetails
+from seedstation.sessions.records import (
+    Change,
+    CheckKind,
+    IssuedCertificate,
+    Lot,
+    Refusal,
+    SampleRecord,
+    SessionState,
+    Weighing,
+)
 from seedstation.sessions.register import Register
+from seedstation.sessions.specifications import MOST_GRADES, Specification, known_class
 from seedstation.sessions.storage.session_file import SessionFile, WriterLock
 from seedstation.sessions.stored import Packer
 from seedstation.sessions.trail import entry_text, now, replay
@@ -33,6 +44,8 @@ LONGEST_NAME = 60  # characters of a lot's ID in its session's file name
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
+Samples = str | Sequence[str]  # one name or several
+CLOCK_SLACK = timedelta(minutes=10)  # between the PCs that share a session
 
 
 @dataclass(frozen=True)
@@ -117,6 +130,7 @@ class Session:
         for lot_id, new in details.items():
             lot = self._lot_or_new(lot_id, changes)
             if new != lot.details:
+                new.check_dates(now().date())
                 changes.append(events.DetailsSet(lot.id, new))
         self._save(changes)
 
@@ -129,12 +143,23 @@ class Session:
             self._save([events.LotRenamed(lot.id, new_id)])
 
     @_one_at_a_time
-    def set_specification(self, lot_id: str, specification: Specification | None) -> None:
+    def set_specification(self, lot_id: str, *grades: Specification) -> None:
+        """One specification, none, or several grades, the best first. The lot conforms if it meets the last."""
         lot = self.state.lot(lot_id)
-        if specification and lot.method:
-            specification = specification.within(lot.method.card)
-        if specification != lot.specification:
-            self._save([events.SpecificationSet(lot.id, specification)])
+        if lot.method:
+            grades = tuple(each.within(lot.method.card) for each in grades)
+        if len(grades) > 1 and not len({each.name for each in grades} - {""}) == len(grades) <= MOST_GRADES:
+            raise SeedStationError("specification.grades", most=MOST_GRADES)
+        if grades != lot.specifications:
+            self._save([events.SpecificationSet(lot.id, grades[-1] if grades else None, grades[:-1])])
+
+    @_one_at_a_time
+    def plan_seeds(self, lot_id: str, seeds: int | None) -> None:
+        """Fix the number of seeds, which only means something before any result is known."""
+        lot = self.state.lot(lot_id)
+        if seeds != lot.planned_seeds:
+            check_plan(lot, seeds)
+            self._save([events.SeedsPlanned(lot.id, seeds)])
 
     def check_method(self, lot_id: str, method: Method) -> None:
         """Raises if the lot could not take this method's results."""
@@ -143,8 +168,8 @@ class Session:
             raise SeedStationError(
                 "lot.other_method", lot=lot.id, method=lot.method.card.name, sha256=lot.method.sha256[:12]
             )
-        if lot and lot.specification:
-            lot.specification.within(method.card)
+        for specification in lot.specifications if lot else ():
+            specification.within(method.card)
 
     @_one_at_a_time
     def add_results(
@@ -195,8 +220,8 @@ class Session:
         by, reason = _required(by, Message("needed.name")), _required(reason, Message("needed.reason"))
         if not lot.records:
             raise SeedStationError("lot.nothing_to_reclassify", lot=lot.id)
-        if lot.specification:
-            lot.specification.within(method.card)
+        for specification in lot.specifications:
+            specification.within(method.card)
         refuse_references(lot, method)
         results = tuple(map(packer.result, method.classify(lot.samples(), progress)))
         changes = [*self._store_method(method, packer), events.Reclassified(lot.id, method.sha256, results, reason)]
@@ -222,32 +247,37 @@ class Session:
             self._save([events.Weighed(lot.id, grams)])
 
     @_one_at_a_time
-    def override(self, lot_id: str, sample: str, class_name: str, *, by: str, reason: str) -> None:
-        lot = self.state.lot(lot_id)
-        class_name = known_class(class_name, lot.record(sample).method.card)
-        self._save(
-            [events.Overridden(lot.id, sample, class_name, _required(reason, Message("needed.reason")))],
-            _required(by, Message("needed.name")),
-        )
+    def override(self, lot_id: str, samples: Samples, class_name: str, *, by: str, reason: str) -> None:
+        lot, reason = self.state.lot(lot_id), _required(reason, Message("needed.reason"))
+        changes = [
+            events.Overridden(lot.id, record.name, known_class(class_name, record.method.card), reason)
+            for record in _records(lot, samples)
+        ]
+        self._save(changes, _required(by, Message("needed.name")))
 
     @_one_at_a_time
-    def exclude(self, lot_id: str, sample: str, *, by: str, reason: str) -> None:
-        lot = self.state.lot(lot_id)
-        self._save(
-            [events.Excluded(lot.id, sample, _required(reason, Message("needed.reason")))],
-            _required(by, Message("needed.name")),
-        )
+    def exclude(self, lot_id: str, samples: Samples, *, by: str, reason: str) -> None:
+        lot, reason = self.state.lot(lot_id), _required(reason, Message("needed.reason"))
+        changes = [events.Excluded(lot.id, record.name, reason) for record in _records(lot, samples)]
+        self._save(changes, _required(by, Message("needed.name")))
 
     @_one_at_a_time
-    def withdraw_decision(self, lot_id: str, sample: str, *, by: str, reason: str) -> None:
-        """Take back an override or an exclusion."""
-        lot = self.state.lot(lot_id)
-        if not (lot.record(sample).override or lot.record(sample).exclusion):
-            raise SeedStationError("lot.no_decision", sample=sample)
-        self._save(
-            [events.DecisionWithdrawn(lot.id, sample, _required(reason, Message("needed.reason")))],
-            _required(by, Message("needed.name")),
-        )
+    def withdraw_decision(self, lot_id: str, samples: Samples, *, by: str, reason: str) -> None:
+        """Take back overrides or exclusions."""
+        lot, reason = self.state.lot(lot_id), _required(reason, Message("needed.reason"))
+        records = _records(lot, samples)
+        for record in records:
+            if not (record.override or record.exclusion):
+                raise SeedStationError("lot.no_decision", sample=record.name)
+        changes = [events.DecisionWithdrawn(lot.id, record.name, reason) for record in records]
+        self._save(changes, _required(by, Message("needed.name")))
+
+    @_one_at_a_time
+    def mark_reviewed(self, lot_id: str, samples: Samples, *, by: str) -> None:
+        """A reviewer has seen them, and leaves them as they are."""
+        lot, by = self.state.lot(lot_id), _required(by, Message("needed.name"))
+        if names := tuple(record.name for record in _records(lot, samples) if not record.reviewed):
+            self._save([events.Reviewed(lot.id, names)], by)
 
     @_one_at_a_time
     def rename_sample(self, lot_id: str, sample: str, new_name: str, *, by: str = "", reason: str = "") -> None:
@@ -265,6 +295,7 @@ class Session:
             raise SeedStationError("lot.changed_since_shown", lot=lot.id)
         if all(record.exclusion for record in lot.records.values()):
             raise SeedStationError("lot.nothing_to_approve", lot=lot.id)
+        check_dates(lot)
         if not (lot.approval and lot.approval.by == by):
             self._save([events.Approved(lot.id)], by)
 
@@ -290,6 +321,7 @@ class Session:
         reason = reason.strip() if amends else ""
         if amends and not reason:
             raise SeedStationError("lot.already_certified", lot=lot.id, number=amends)
+        check_dates(lot)
         issued = now()
         number = register.reserve(lot, self.path, issued)
         pdf = packer.content(number, render(Issue(number, issued, lot, amends, reason)))
@@ -328,6 +360,26 @@ class Session:
         _keep_certified_lots_real(self.state, state)
         self._file.append(links, (packer or Packer()).attachments, progress)
         self.state = state
+
+
+def check_plan(lot: Lot, seeds: int | None) -> None:
+    if lot.records and seeds != lot.planned_seeds:
+        raise SeedStationError("plan.too_late", lot=lot.id)
+    if seeds is not None and not 1 <= seeds <= MOST_SEEDS:
+        raise SeedStationError("plan.too_many", most=MOST_SEEDS)
+
+
+def check_dates(lot: Lot) -> None:
+    """Sampling, receipt, testing, approval and issue must come in that order before anyone signs for them."""
+    present, tested = now(), [record.when for record in lot.records.values()]
+    latest = max([*tested, *(each.issued for each in lot.certificates), *([lot.approval.when] if lot.approval else [])])
+    if present + CLOCK_SLACK < latest:
+        raise SeedStationError("lot.clock_behind", lot=lot.id, now=present, latest=latest)
+    lot.details.check_dates(present.date(), min(tested).date())
+
+
+def _records(lot: Lot, samples: Samples) -> list[SampleRecord]:
+    return [lot.record(name) for name in dict.fromkeys([samples] if isinstance(samples, str) else samples)]
 
 
 def _keep_certified_lots_real(before: SessionState, after: SessionState) -> None:

@@ -57,7 +57,7 @@ def entry_in(link: Link) -> Entry:
         raise SeedStationError("session.entry_unreadable", detail=error) from error
 
 
-def _upgraded(entry: dict[str, Any]) -> dict[str, Any]:
+def _upgraded(entry: dict[str, Any]) -> dict[str, Any]:  # noqa: C901 (a case for each event)
     """A format-1 entry as today's. Its stored text stays as it is, since the hash chain covers it."""
     event = entry["event"]
     match event["type"]:
@@ -65,6 +65,8 @@ def _upgraded(entry: dict[str, Any]) -> dict[str, Any]:
             upgrade_card(event["card"])
         case "Noted":
             event["message"] = stored_verbatim(event.pop("text"))
+        case "SpecificationSet":
+            event["specification"] = event["specification"] and {"limits": [event["specification"]]}
         case "Measured":
             event["keeps_overrides"] = False
             for measurement in event["measurements"]:

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from seedstation.certificates import drafts, keys
-from seedstation.certificates.certificate import deviations, draft_pdf
+from seedstation.certificates.certificate import DECISION_RULE, deviations, draft_pdf
 from seedstation.certificates.drafts import gaps
 from seedstation.certificates.issuing import issue
 from seedstation.certificates.method_report import method_report
@@ -18,15 +18,16 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.wording import verbatim
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result
-from seedstation.sessions.conformity import DECISION_RULE, lot_result, stated_limits
+from seedstation.sessions.conformity import lot_result, stated_bounds
 from seedstation.sessions.laboratory import Laboratory, Paper, save_laboratory
-from seedstation.sessions.lot_details import LotDetails, Specification
+from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import Change
+from seedstation.sessions.specifications import Specification
 from tests.support.cards import CLASSES
 from tests.support.certified import LOT, PLACE, dictated_method, session_with, write_lab_key
 from tests.support.pdfs import all_text, images, page_texts, squeezed
 
-MOULDY = Specification(("dry mouldy", "soaked mouldy"), 0.05)
+MOULDY = Specification.at_most(("dry mouldy", "soaked mouldy"), 0.05)
 DETAILS = LotDetails(
     "A & B <Seeds> Ltd",
     "b@example.com",
@@ -45,7 +46,7 @@ def lot_of(tmp_path):
     def make(answers, specification=None, details=DETAILS, **how):
         with session_with(tmp_path / "lot.h5", answers, **how) as session:
             session.describe_lots({LOT: details})
-            session.set_specification(LOT, specification)
+            session.set_specification(LOT, *filter(None, [specification]))
             return session.state.lot(LOT)
 
     return make
@@ -59,14 +60,14 @@ def logo():
 
 def test_page_one_answers_a_buyers_questions(tmp_path, station_home):
     save_laboratory(station_home, Laboratory("Valley Seeds", "1 Mill Road\nTown", "lab@example.org", logo=logo()))
-    with session_with(tmp_path / "lot.h5", ["dry healthy"] * 99 + ["dry mouldy"]) as session:
+    with session_with(tmp_path / "lot.h5", ["dry healthy"] * 199 + ["dry mouldy"]) as session:
         session.describe_lots({LOT: DETAILS})
         session.set_specification(LOT, MOULDY)
         certificate = issue(session, LOT, approved_by="Ünal")
         pdf = certificate.pdf()
     pages = page_texts(pdf)
     for expected in (
-        *("Certificate of analysis", "Valley Seeds 1 Mill Road Town", f"Lot {LOT}", "100, one seed each"),
+        *("Certificate of analysis", "Valley Seeds 1 Mill Road Town", f"Lot {LOT}", "200, one seed each"),
         *(
             "A & B <Seeds> Ltd",
             "b@example.com",
@@ -76,8 +77,8 @@ def test_page_one_answers_a_buyers_questions(tmp_path, station_home):
             "2020-05-01",
             "2020-05-04",
         ),
-        *("Conforms", "at most 5 % dry mouldy or soaked mouldy", "Found: 1 of 100 samples (1.0 %)"),
-        *("dry mouldy 1 1.0 % <0.1 to 5.4 % 98.7 %", "soaked mouldy 0 0.0 % 0.0 to 3.6 %"),
+        *("Conforms", "at most 5 % dry mouldy or soaked mouldy", "1 of 200 (0.5 %)"),
+        *("dry mouldy 1 0.5 % 98.7 %", "soaked mouldy 0 0.0 %"),
         *(dictated_method().card.rule.guarantee, "Approved by Ünal", keys.current_key().fingerprint),
         *("relate only to the samples tested", "no accreditation is claimed"),
     ):
@@ -102,23 +103,28 @@ def test_the_outcome_heads_the_result(lot_of, answers, words):
 
 
 def test_limits_are_rounded_away_from_the_claim(lot_of):
-    conformity = lot_result(lot_of(["dry healthy"], MOULDY)).conformity
-    assert stated_limits(replace(conformity, low=0.0496, high=0.0504)) == ("4.9 %", "5.1 %")
+    conformity = lot_result(lot_of(["dry healthy"], MOULDY)).conformity.deciding
+    assert stated_bounds(replace(conformity, low=0.0496, high=0.0504)) == ("4.9 %", "5.1 %")
 
 
 def test_a_sample_without_a_class_gets_no_class_and_no_confidence(lot_of):
-    pdf = draft_pdf(lot_of(["unknown", "rejected", "ambiguous"]))
+    pdf = draft_pdf(lot_of(["unknown", "rejected", "ambiguous", *["soaked healthy"] * 30]))
     pages, data = page_texts(pdf), embedded_data(pdf)
-    assert "No sample could be given a class" in pages[0]
-    assert not any(name in pages[0] for name in CLASSES)
+    assert "30 of 33 classified" in pages[0]
     whole = " ".join(pages)
     assert "1 seed001 Unknown It is unlike" in whole
     assert "2 seed002 Rejected The pellet is too thick." in whole
     assert "3 seed003 Ambiguous: dry healthy or dry mouldy" in whole
     assert "43.2" not in whole
     assert "0.4321" not in data
-    lines = [(line["class"], line["confidence"], line["candidates"]) for line in json.loads(data)["samples"]]
+    lines = [(line["class"], line["confidence"], line["candidates"]) for line in json.loads(data)["samples"][:3]]
     assert lines == [(None, None, []), (None, None, []), (None, None, list(CLASSES[:2]))]
+
+
+def test_a_lot_without_a_usable_sample_names_no_class(lot_of):
+    first = page_texts(draft_pdf(lot_of(["rejected"] * 2)))[0]
+    assert "No sample could be given a class" in first
+    assert not any(name in first for name in CLASSES)
 
 
 def test_a_reviewers_decision_stands_beside_the_methods_answer(session):
@@ -127,7 +133,8 @@ def test_a_reviewers_decision_stands_beside_the_methods_answer(session):
     first, *rest = page_texts(draft_pdf(session.state.lot(LOT)))
     assert "soaked mouldy 1 100.0 %" in first
     assert "98.7" not in first
-    assert "A reviewer set the class of 1 sample. A reviewer excluded 1 further sample" in first
+    assert "A reviewer counted 1 sample as soaked mouldy. The method's answer: 1 dry healthy." in first
+    assert "A reviewer excluded 1 sample" in first
     for expected in ("seed001 dry healthy 98.7 % Counted as soaked mouldy by Approver", "Visible mould", "Wrong bag"):
         assert expected in " ".join(rest)
 

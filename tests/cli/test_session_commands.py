@@ -151,4 +151,4 @@ def test_the_station_is_set_once_and_backed_up(run):
 
 
 def test_plan(run):
-    assert "measure at least" in run("plan tea.method --at-most 5 --of", "dry mouldy")[1]
+    assert "for a clean lot" in run("plan tea.method --at-most 5 --of", "dry mouldy")[1]

@@ -27,7 +27,8 @@ def test_the_stated_rate_holds_for_each_class_and_confidence_is_honest():
         truth += [CLASSES[label] for label in labels]
     pairs = list(zip(results, truth, strict=True))
     for name in CLASSES:
-        assert np.mean([name not in each.candidates for each, own in pairs if own == name and each.candidates]) < 0.06
+        assert np.mean([each.class_name not in (name, None) for each, own in pairs if own == name]) < 0.06
+    assert np.mean([each.class_name not in (own, None) for each, own in pairs]) < 0.05
     assert np.mean([each.verdict is Verdict.CLASSIFIED for each in results]) > 0.6
     assert np.mean([each.verdict is Verdict.UNKNOWN for each in results]) < 0.015
     right = np.array([each.best_class == own for each, own in pairs])

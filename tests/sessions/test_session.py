@@ -17,10 +17,11 @@ from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Photo
 from seedstation.sessions import trail
 from seedstation.sessions.conformity import lot_result
-from seedstation.sessions.lot_details import LotDetails, Specification
+from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import Change, CheckKind
 from seedstation.sessions.review import concerns, review_order
 from seedstation.sessions.session import read_session, session_path, start_session
+from seedstation.sessions.specifications import Specification
 from seedstation.spectra.spectrum import Spectrum, Unit
 from tests.support.sessions import (
     AXIS,
@@ -194,7 +195,7 @@ def test_a_faulty_override_changes_nothing(session, sample, class_name, by, reas
         lambda session: add_answers(session, [HEALTHY]),
         lambda session: session.describe_lots({"L1": LotDetails("Another")}),
         lambda session: session.rename_lot("L1", "l1"),
-        lambda session: session.set_specification("L1", Specification((MOULDY,), 0.1)),
+        lambda session: session.set_specification("L1", Specification.at_most((MOULDY,), 0.1)),
         lambda session: session.override("L1", "s1", MOULDY, **SIGNED),
         lambda session: session.exclude("L1", "s1", **SIGNED),
         lambda session: session.reclassify("L1", card_only_method(per_class=30), **SIGNED),

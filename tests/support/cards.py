@@ -27,7 +27,15 @@ def made_up_card(classes=CLASSES, per_class=90, kind=Kind.SPECTRA, simulated=Fal
         metrics=measure(labels, best, groups, len(classes)),
         calibration_error=calibration_error(np.array([result.confidence for result in results]), best == labels),
         answers=tuple(
-            HeldOutAnswer(result.sample, "", classes[label], result.best_class, result.confidence, result.verdict)
+            HeldOutAnswer(
+                result.sample,
+                "",
+                classes[label],
+                result.best_class,
+                result.confidence,
+                result.verdict,
+                result.probabilities,
+            )
             for result, label in zip(results, labels, strict=True)
         ),
         trials=(Trial("PLS-DA on first derivatives", 0.031, 0.7), Trial("SVM on SNV", 0.124, 0.0)),

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from types import SimpleNamespace
@@ -35,6 +36,11 @@ PLACE = b"Taken at 48.8584 N"
 def dictated_method(**card):
     content = repr(card).encode()
     card = made_up_card(**card)
+    # The references were as doubtful as the dictated answers are, so that a lot of those fits.
+    doubts = 0.013 * np.exp(np.random.default_rng(0).uniform(-2, 2, len(card.validation.answers)))
+    answers = zip(card.validation.answers, doubts.tolist(), strict=True)
+    answers = tuple(replace(answer, confidence=1 - doubt, probabilities={}) for answer, doubt in answers)
+    card = replace(card, validation=replace(card.validation, answers=answers))
     axis = AXIS if card.kind is Kind.SPECTRA else None
     file = SimpleNamespace(content=content)
     return SimpleNamespace(card=card, sha256=hashlib.sha256(content).hexdigest(), file=file, axis=axis)

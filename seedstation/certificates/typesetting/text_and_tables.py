@@ -11,7 +11,7 @@ from html import escape
 from itertools import groupby
 from typing import Any, TypeAlias
 
-from reportlab.lib.colors import HexColor
+from reportlab.lib.colors import Color, HexColor
 from reportlab.lib.enums import TA_CENTER, TA_RIGHT
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
@@ -181,9 +181,9 @@ def facts(pairs: Sequence[tuple[str, str]], label_share: float = 0.24) -> Table:
     return grid(rows, [label_share, 1 - label_share], padding(0, 1.3), spaceAfter=4)
 
 
-def box(rows: Sequence[Sequence[Cell]], widths: Sequence[float]) -> Table:
+def box(rows: Sequence[Sequence[Cell]], widths: Sequence[float], ink: Color = ACCENT, tint: Color = TINT) -> Table:
     """Content set off by a tint and a frame, which survives a photocopier."""
-    commands = [*padding(9, 6), ("BACKGROUND", *WHOLE, TINT), ("BOX", *WHOLE, 0.7, ACCENT)]
+    commands = [*padding(9, 6), ("BACKGROUND", *WHOLE, tint), ("BOX", *WHOLE, 0.7, ink)]
     return grid(rows, widths, commands, spaceBefore=6, spaceAfter=4)
 
 

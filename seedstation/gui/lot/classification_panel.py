@@ -32,9 +32,9 @@ from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Photo
 from seedstation.sessions.conformity import LotResult, lot_result
-from seedstation.sessions.lot_details import Specification
 from seedstation.sessions.records import Lot, SampleRecord
 from seedstation.sessions.review import concerns, review_order
+from seedstation.sessions.specifications import Specification
 
 LARGEST, SMALLEST = 54, 18  # pixels
 MARK = 52
@@ -84,7 +84,9 @@ class VerdictCard(Card):
         self.layout().setSpacing(0)  # type: ignore[union-attr]
 
     def show_record(self, record: SampleRecord | None, specification: Specification | None) -> None:
-        counts_against = bool(record and specification and record.class_name in specification.classes)
+        counts_against = bool(
+            record and specification and record.class_name in specification.adverse_classes(record.method.card)
+        )
         self.sample.setText(record.name if record else self.tr("No sample selected"))
         self.headline.mark = standing_mark(record) if record else None
         if counts_against:  # from across the bench, a tick reads as a pass

@@ -19,9 +19,9 @@ from seedstation.gui.work import Work
 from seedstation.methods.card import MethodCard
 from seedstation.methods.library import load_method
 from seedstation.sessions.conformity import seeds_advice
-from seedstation.sessions.lot_details import Specification
 from seedstation.sessions.records import AuditEntry, Lot, SampleRecord
 from seedstation.sessions.session import Session
+from seedstation.sessions.specifications import Specification
 
 USUAL_LIMIT = 5.0
 
@@ -207,12 +207,12 @@ class SpecificationDialog(Dialog):
         self.classes.setFixedHeight(min(len(card.classes), 8) * (self.fontMetrics().height() + 8) + 12)
         self.classes.setSpacing(2)
         for name in card.classes:
-            ticked = held is not None and name in held.classes
+            ticked = held is not None and name in held.first.classes
             QListWidgetItem(name, self.classes).setCheckState(
                 Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
             )
         self.limit = DecimalBox(minimum=0.01, maximum=99.99, suffix=" %")
-        self.limit.setValue(100 * held.limit if held else USUAL_LIMIT)
+        self.limit.setValue(100 * held.first.limit if held else USUAL_LIMIT)
         self.seeds = Notice()
         self.seeds.setMinimumHeight(3 * self.fontMetrics().height() + 14)
         self.remove_button = button(self.tr("Remove"), lambda: self._save(None))
@@ -231,7 +231,7 @@ class SpecificationDialog(Dialog):
     def _chosen(self) -> Specification:
         items = map(self.classes.item, range(self.classes.count()))
         ticked = tuple(item.text() for item in items if item.checkState() is Qt.CheckState.Checked)
-        return Specification(ticked, round(self.limit.value() / 100, 6)).within(self._card)
+        return Specification.at_most(ticked, round(self.limit.value() / 100, 6)).within(self._card)
 
     def _advise(self) -> None:
         self._work.jobs.discard(self)
@@ -243,14 +243,16 @@ class SpecificationDialog(Dialog):
         else:
             self.confirm_button.setEnabled(True)
             self._work.jobs.latest(
-                self, lambda _: seeds_advice(card, specification), lambda text: self.seeds.say(Severity.NOTE, text)
+                self, lambda _: str(seeds_advice(card, specification)), lambda text: self.seeds.say(Severity.NOTE, text)
             )
 
     def _save(self, specification: Specification | None) -> None:
         lot_id = self._lot_id
         self.wait_for(
             lambda failed: self._work.change(
-                lambda session, _: session.set_specification(lot_id, specification), lambda _: self.accept(), failed
+                lambda session, _: session.set_specification(lot_id, *filter(None, [specification])),
+                lambda _: self.accept(),
+                failed,
             )
         )
 

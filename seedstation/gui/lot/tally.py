@@ -11,13 +11,13 @@ from seedstation.gui.theme import class_style, colours, on_theme_change, verdict
 from seedstation.gui.widgets import STRETCH, Card, Label, column, scrolling
 from seedstation.gui.work import Work
 from seedstation.methods.results import Verdict
-from seedstation.sessions.conformity import Conformity, LotResult, Outcome, seeds_advice, seeds_needed, stated_limits
+from seedstation.sessions.conformity import Conformity, LotResult, seeds_advice, stated_bounds
 from seedstation.sessions.records import Lot
 
 
 def outcome_sentence(conformity: Conformity) -> str:
     text = QCoreApplication.translate("Tally", "{outcome}. Limit: {specification}; the lot could have {low} to {high}.")
-    low, high = stated_limits(conformity)
+    low, high = stated_bounds(conformity.deciding)
     return text.format(
         outcome=outcome_words(conformity.outcome)[1],
         specification=conformity.specification,
@@ -37,7 +37,7 @@ class SeedsAdvice(Label):
         method, specification = self._work.method, lot.specification
         self._work.jobs.discard(self)
         if method and specification:
-            self._work.jobs.latest(self, lambda _: seeds_advice(method.card, specification), self.setText)
+            self._work.jobs.latest(self, lambda _: str(seeds_advice(method.card, specification)), self.setText)
         else:
             self.setText(self.tr("Set the limit that the lot must meet, to see how many seeds it takes to show that."))
 
@@ -55,18 +55,7 @@ class LotOutcome(Notice):
         if conformity is None or method is None:
             self.say(Severity.NOTE, self.tr("Set a specification to see whether the lot conforms."))
             return
-        severity, against = outcome_words(conformity.outcome)[0], conformity.found + conformity.undecided
-
-        def advise(needed: int | None) -> None:
-            text = self.tr("With {against} found or undecided, conforming takes {needed} seeds.")
-            never = self.tr("No practical number of seeds can show it with this method.")
-            advice = text.format(against=against, needed=needed) if needed else never
-            self.say(severity, f"{outcome_sentence(conformity)} {advice}")
-
-        if conformity.outcome is Outcome.INCONCLUSIVE:
-            self._work.jobs.latest(self, lambda _: seeds_needed(method.card, conformity.specification, against), advise)
-        else:
-            self.say(severity, outcome_sentence(conformity))
+        self.say(outcome_words(conformity.outcome)[0], outcome_sentence(conformity))
 
 
 class Tally(Card):

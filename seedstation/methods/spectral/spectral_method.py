@@ -19,9 +19,10 @@ from seedstation.methods.spectral.pipeline import ClassProfiles, NoveltyView, Pi
 from seedstation.spectra.peaks import characteristic_peaks
 from seedstation.spectra.preprocessing import Step
 from seedstation.spectra.quality import QualityLimits, check_scans
-from seedstation.spectra.spectrum import absorbance_on
+from seedstation.spectra.spectrum import absorbance_on, point_spacing
 
 BATCH = 64
+COARSEST = 1.6  # times the references' point spacing; validation tries 1.5, and at 2 classes flip with confidence
 CASE_TOLERANCE = 2e-3  # in probability, and as a share of the distance limit
 
 
@@ -36,8 +37,8 @@ class Measurement:
         return self.scans.mean(axis=0)
 
 
-def resample(sample: Sample, axis: Floats) -> Measurement:
-    """The scans that import accepted and that cover the axis."""
+def resample(sample: Sample, axis: Floats, spacing: float | None = None) -> Measurement:
+    """The scans that import accepted and that cover the axis. `spacing` is the references' widest, in cm⁻¹."""
     findings, rows = list(sample.findings), {}
     refused = any(finding.failed for finding in sample.findings)
     for position, scan in enumerate(sample.scans):
@@ -45,7 +46,10 @@ def resample(sample: Sample, axis: Floats) -> Measurement:
         if refused or any(finding.failed for finding in scan.findings):
             continue
         try:
-            rows[position] = absorbance_on(axis, scan.spectrum)
+            absorbance, own = absorbance_on(axis, scan.spectrum), abs(point_spacing(scan.spectrum.wavenumbers))
+            if spacing and own > COARSEST * spacing:
+                raise SeedStationError("fit.point_spacing", used=float(f"{own:.3g}"), made_for=spacing)
+            rows[position] = absorbance
         except SeedStationError as error:
             findings.append(Finding("range and unit", Severity.FAILURE, error.message, scan.name))
     if not sample.scans and not refused:
@@ -121,7 +125,10 @@ class SpectralMethod(Method):
         return results
 
     def _classify_batch(self, samples: Sequence[Sample]) -> list[Result]:
-        measurements = [checked(sample, resample(sample, self.axis), self.axis, self.limits) for sample in samples]
+        spacing = max((each.point_spacing or 0 for each in self.card.instruments), default=None)
+        measurements = [
+            checked(sample, resample(sample, self.axis, spacing), self.axis, self.limits) for sample in samples
+        ]
         usable = [(sample.name, each) for sample, each in zip(samples, measurements, strict=True) if each.accepted]
         answers = iter(self._answer(usable) if usable else ())
         return [
