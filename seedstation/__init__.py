@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 SOFTWARE = f"SeedStation {__version__}"  # as records and documents name it
 
 

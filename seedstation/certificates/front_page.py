@@ -125,7 +125,8 @@ def limit_table(result: LotResult) -> list[Flowable]:
 
     header = ["Limit", "Found", "In doubt", "So the lot holds", "Result"]
     note = (
-        "What the lot holds allows for sampling and for the method's errors. "
+        "Found includes ambiguous samples that probably belong. What the lot holds allows for sampling and for the "
+        "method's errors. "
         "Samples in doubt count against passing it, and not towards failing it."
     )
     rows = [row(each) for each in result.conformity.limits]

@@ -48,7 +48,7 @@ def _told(check: InstrumentCheck) -> Message:
 
 def disclosures(lot: Lot) -> tuple[Message, ...]:
     records = list(lot.records.values())
-    found = _changes(records)
+    found = []
     if lot.unread:
         found.append(Message("disclosure.unread", count=len(lot.unread), names=[each.name for each in lot.unread]))
     made_good = sum(check.failed for check in lot.checks) - len(failed_checks(lot))
@@ -59,7 +59,7 @@ def disclosures(lot: Lot) -> tuple[Message, ...]:
     if earlier := [each for each in lot.earlier_specifications if each != lot.specification]:
         changed, late = Message("disclosure.specification_changed"), Message("disclosure.specification_late")
         found.append(changed if any(earlier) else late)
-    return tuple(found)
+    return (*found, *_changes(records))
 
 
 def _changes(records: list[SampleRecord]) -> list[Message]:
