@@ -15,6 +15,7 @@ from seedstation.certificates import method_report
 from seedstation.certificates.content import Content, SampleLine, Stamp, lot_content, method_of
 from seedstation.certificates.front_page import front_page, span, title
 from seedstation.certificates.method_report import NOT_STATED
+from seedstation.certificates.tray_pages import tray_pages
 from seedstation.certificates.typesetting.illustrations import Photo, SpectrumChart
 from seedstation.certificates.typesetting.pdf_pages import Document
 from seedstation.certificates.typesetting.text_and_tables import (
@@ -312,7 +313,7 @@ def _later_pages(lot: Lot, content: Content) -> list[Flowable]:
     card = method.card
     return [
         *spectra(lot, method, content.result.fits),
-        *photos(lot, content),
+        *(tray_pages(lot, content.result.fits) or photos(lot, content)),
         *sample_table(content),
         *_decision_rule(content),
         *heading("Conditions of the test"),

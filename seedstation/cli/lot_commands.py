@@ -15,6 +15,9 @@ from seedstation.methods.library import load_method
 from seedstation.sessions.conformity import LotResult, Outcome, bounds_statement, lot_result, remarks, seeds_advice
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.lot_import import read_check_scan
+from seedstation.cli.count_commands import number as positive_number
+from seedstation.common.errors import SeedStationError
+from seedstation.sessions.lot_trays import SIZE_HEADINGS, LotSizes, lot_sizes
 from seedstation.sessions.records import CheckKind, Lot
 from seedstation.sessions.review import awaits_review, concerns, review_order
 from seedstation.sessions.sample_sheet import DATES, parse_date, read_sample_sheet
@@ -40,6 +43,7 @@ def lot_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{name.replace('_', '-')}", metavar="DATE" if name in DATES else "TEXT")
     add_specification_options(parser)
     parser.add_argument("--seeds", type=positive_integer, metavar="N", help="fix the number of seeds, before measuring")
+    parser.add_argument("--mass", type=positive_number, metavar="GRAMS", help="of all the seeds on the lot's trays")
     parser.add_argument("--no-specification", action="store_true", help="remove the specification")
     parser.add_argument("--blank", type=Path, metavar="FILE", help="record today's blank pellet")
     parser.add_argument("--polystyrene", type=Path, metavar="FILE", help="record today's check of the scale")
@@ -82,6 +86,7 @@ def run_lot(arguments: argparse.Namespace) -> int:
     others = (
         specifications,
         arguments.seeds,
+        arguments.mass,
         arguments.no_specification,
         arguments.blank,
         arguments.polystyrene,
@@ -119,6 +124,8 @@ def _change(
         specifications = [each.within(held.method.card) for each in specifications]
     if arguments.seeds:
         check_plan(held or Lot(arguments.lot), arguments.seeds)
+    if arguments.mass and not (held and held.tray_seeds):
+        raise SeedStationError("seeds.nothing_to_weigh", lot=arguments.lot)
     files = {CheckKind.BLANK: arguments.blank, CheckKind.SCALE: arguments.polystyrene}
     scans = {kind: read_check_scan(path, arguments.unit) for kind, path in files.items() if path}
     if arguments.rename:
@@ -129,6 +136,8 @@ def _change(
         session.set_specification(lot_id, *specifications)
     if arguments.seeds:
         session.plan_seeds(lot_id, arguments.seeds)
+    if arguments.mass:
+        session.set_mass(lot_id, arguments.mass)
     passed = True
     for kind, scan in scans.items():
         session.add_check(lot_id, kind, scan)
@@ -150,12 +159,20 @@ def _show(lot: Lot) -> None:
         if result.total
     ]
     lines += [f"Refused: {refusal.name}. {refusal.reason}" for refusal in lot.refusals]
+    lines += _size_lines(sizes) if (sizes := lot_sizes(lot)) else []
     lines += [f"Seeds to measure: {lot.planned_seeds}"] if lot.planned_seeds else []
     lines += [f"Specification: {specification}" for specification in lot.specifications]
     lines += _result_lines(lot, result)
     lines.append(f"Approved by {lot.approval.by}" if lot.approval else "Not approved")
     lines += [f"Certificate {each.number}, issued {each.issued:%Y-%m-%d}" for each in lot.certificates]
     print(f"Lot {lot.id}{' [simulated example]' * lot.simulated}", *lines, sep="\n  ")
+
+
+def _size_lines(sizes: LotSizes) -> list[str]:
+    rows = [SIZE_HEADINGS, *sizes.rows().values()] if sizes.values else []
+    lines = [f"{title:12}" + "".join(f"{cell:>8}" for cell in cells) for title, *cells in rows]
+    lines += [f"Thousand-seed weight: {sizes.thousand_seed_weight:.4g} g"] if sizes.thousand_seed_weight else []
+    return lines + [SHOWN.in_full(remark) for remark in sizes.remarks]
 
 
 def _result_lines(lot: Lot, result: LotResult) -> list[str]:
@@ -180,6 +197,7 @@ def _print_record(lot: Lot) -> None:
             "specification": lot.specification,
             "higher_grades": lot.higher_grades,
             "result": lot_result(lot),
+            "sizes": sizes.as_record() if (sizes := lot_sizes(lot)) else None,
             "refusals": lot.refusals,
             "approval": lot.approval,
             "certificates": [certificate.number for certificate in lot.certificates],

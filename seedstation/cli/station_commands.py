@@ -97,16 +97,28 @@ def run_station(arguments: argparse.Namespace) -> int:
 
 def demo_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--weights", type=Path, metavar="DIR", help="pretrained weights, where none are installed")
 
 
 def run_demo(arguments: argparse.Namespace) -> int:
     from seedstation.example.demo import make_example
+    from seedstation.example.tray_example import make_tray_example
+    from seedstation.methods.photo.pretrained import DENSENET, weights_on_disk
 
-    example = make_example(arguments.out, console_progress())
-    print("Simulated example:")
+    progress, trays = console_progress(), weights_on_disk(DENSENET, arguments.weights) is not None
+    _list("Simulated example:", make_example(arguments.out, progress.part(0, 0.4 if trays else 1)))
+    if trays:
+        folder = arguments.out / "wheat tray"
+        _list("Simulated wheat tray:", make_tray_example(folder, progress.part(0.4, 1), arguments.weights))
+    else:  # an example makes no network traffic
+        say(f"The wheat tray is left out, as this PC has no pretrained weights. {DENSENET.by_hand}")
+    return 0
+
+
+def _list(title: str, example: object) -> None:
+    print(title)
     for name, path in vars(example).items():
         print(f"  {name:12}{path}")
-    return 0
 
 
 def selftest_arguments(parser: argparse.ArgumentParser) -> None:

@@ -31,7 +31,7 @@ class Update:
     message: str
     point: CurvePoint | None = None
     findings: tuple[Finding, ...] = ()  # worth seeing before the job ends
-    results: tuple[Any, ...] = ()  # verdicts that have just come, and are not saved yet
+    results: tuple[Any, ...] = ()  # samples with the verdicts that have just come, and are not saved yet
 
 
 @dataclass(frozen=True)

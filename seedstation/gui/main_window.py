@@ -58,6 +58,7 @@ class MainWindow(QMainWindow):
         self.opener.opened.connect(self.show_workspace)
         self.start_screen.start_lot.clicked.connect(lambda: self.start_lot())
         self.start_screen.open_example.clicked.connect(self.opener.open_example)
+        self.start_screen.open_tray_example.clicked.connect(self.opener.open_tray_example)
         self.start_screen.make_method.clicked.connect(lambda: self.show_developer_page())
         self.start_screen.browse.clicked.connect(self.opener.choose)
         self.start_screen.reopen.connect(self.opener.open)
@@ -96,6 +97,7 @@ class MainWindow(QMainWindow):
         self._recent = menu.addMenu(self.tr("Open &recent"))
         menu.aboutToShow.connect(self._list_recent)
         add_action(menu, self.tr("Open the &example"), self.opener.open_example)
+        add_action(menu, self.tr("Open the &tray example"), self.opener.open_tray_example)
         add_action(menu, self.tr("Recover a &damaged session…"), self.opener.choose_damaged)
         menu.addSeparator()
         self._need_session = [

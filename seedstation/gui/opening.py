@@ -44,7 +44,7 @@ class Choice(QPushButton):
         self.setLayout(row(column(picture, STRETCH), (words, 1), margin=16, gap=14))
 
     def sizeHint(self) -> QSize:
-        return QSize(300, 4 * self.fontMetrics().height() + 42)
+        return QSize(300, 3 * self.fontMetrics().height() + 34)
 
 
 class StartScreen(QWidget):
@@ -57,6 +57,11 @@ class StartScreen(QWidget):
         )
         self.open_example = Choice(
             "example", self.tr("Open the example"), self.tr("Look round a finished lot of simulated tea seeds.")
+        )
+        self.open_tray_example = Choice(
+            "tray",
+            self.tr("Open the tray example"),
+            self.tr("One picture of simulated wheat, with every seed classified."),
         )
         self.make_method = Choice(
             "method", self.tr("Make a method"), self.tr("Train and validate on seeds whose class is known.")
@@ -82,7 +87,11 @@ class StartScreen(QWidget):
         page.setLayout(
             column(
                 row(logo, column(Label("SeedStation", "title"), purpose, gap=0), STRETCH, gap=14),
-                row(self.start_lot, self.open_example, self.make_method, gap=12),
+                column(
+                    row(self.start_lot, self.make_method, gap=12),
+                    row(self.open_example, self.open_tray_example, gap=12),
+                    gap=12,
+                ),
                 (Card(heading, (self._recent_pages, 1)), 1),
                 gap=18,
             )
@@ -180,6 +189,12 @@ class Opener(QObject):
         return work.jobs.in_order(add, lambda added: take(*added), failed)
 
     def open_example(self) -> None:
+        self._make_and_open(_example_session)
+
+    def open_tray_example(self) -> None:
+        self._make_and_open(_tray_example_session)
+
+    def _make_and_open(self, make: Callable[[Progress], Path]) -> None:
         if self._example is None or self._example.ended:
             before = self._work.session
 
@@ -189,7 +204,7 @@ class Opener(QObject):
                 else:
                     inform(self.tr("The example is ready. Open it from the File menu."))
 
-            self._example = self._work.jobs.alongside(_example_session, ready)
+            self._example = self._work.jobs.alongside(make, ready)
             self._work.started.emit(self._example, self.tr("Making the simulated example"))
 
     def choose_damaged(self) -> None:
@@ -238,3 +253,13 @@ def _example_session(progress: Progress) -> Path:
         shutil.rmtree(folder, ignore_errors=True)  # what a crash left of an earlier try
         make_example(folder, progress)
     return Example.within(folder).session
+
+
+def _tray_example_session(progress: Progress) -> Path:
+    from seedstation.example.tray_example import make_tray_example, tray_example_within
+
+    example = tray_example_within(folder := station_home() / "tray example")
+    if not example.certificate.exists():
+        shutil.rmtree(folder, ignore_errors=True)  # what a crash left of an earlier try
+        make_tray_example(folder, progress)
+    return example.session

@@ -1,8 +1,8 @@
 """From a model's scores and a sample's distance from the references to a verdict."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -17,7 +17,7 @@ FARTHEST_SHARE = 0.02  # of the references, that may lie past the distance limit
 DISTANCE_MARGIN = 1.05
 # A class's own limit rests on fewer references, so it gets this much more room.
 CLASS_MARGIN = 1.5
-TRAY_WORTH = 10  # independent seeds at most, since a few trays say little of how trays differ
+
 
 
 @dataclass(frozen=True)
@@ -95,13 +95,13 @@ def fit_rule(
     groups: Integers,
     error_rate: float,
     *,
-    trays: bool = False,
+    worth: Callable[[Floats], int] | None = None,
 ) -> DecisionRule:
     """`scores` and `distances` are those of references that were held out.
 
-    A group is worth one sample. With `trays` its members are separate seeds, so it may be worth a few.
+    `worth` says how many independent samples some values of theirs are worth. Without it, each group is one.
     """
-    worth = partial(effective_count, labels=labels, groups=groups, most=TRAY_WORTH if trays else 1)
+    worth = worth or (lambda _: len(np.unique(groups)))
     temperature = fit_temperature(scores, labels, worth(scores[np.arange(len(labels)), labels]))
     probabilities = np.exp(log_softmax(scores / temperature))
     members = [labels == label for label in range(len(classes))]
@@ -121,22 +121,6 @@ def fit_rule(
             for member, count in zip(members, counts, strict=True)
         ),
     )
-
-
-def effective_count(values: Floats, labels: Integers, groups: Integers, most: int) -> int:
-    """Kish's effective sample size of (samples,) values, from their correlation within groups, beyond their class's.
-
-    Each group counts at least once and at most `most` times.
-    """
-    _, numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    spare = len(sizes) - len(np.unique(labels))
-    if most == 1 or spare < 1 or len(values) == len(sizes):
-        return len(sizes)
-    residuals = values - (np.bincount(labels, values) / np.maximum(np.bincount(labels), 1))[labels]
-    means = np.bincount(numbers, residuals) / sizes
-    between, within = sizes @ means**2 / spare, np.sum((residuals - means[numbers]) ** 2) / (len(values) - len(sizes))
-    correlation = max(0.0, (between - within) / (between + (sizes.mean() - 1) * within + 1e-30))
-    return int(np.minimum(sizes / (1 + (sizes - 1) * correlation), most).sum())
 
 
 def fit_temperature(scores: Floats, labels: Integers, group_count: int) -> float:

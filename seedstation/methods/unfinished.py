@@ -11,11 +11,12 @@ import msgspec
 from seedstation.common.child_process import in_child_process
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.files import remove_abandoned, station_home, write_atomically
-from seedstation.common.progress import Progress
+from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Sample
+from seedstation.instruments.tray_intake import reference_seeds
 from seedstation.methods.comparison.contenders import Comparison, ComparisonOptions
 from seedstation.methods.method import SUFFIX, MethodFile, unpack
 from seedstation.methods.neural.checkpoints import discard_checkpoints
@@ -32,10 +33,13 @@ class ReferenceChoice:
     unit: Unit | None = None
     scans_per_sample: int | None = None
     left_out: frozenset[str] = frozenset()
+    trays: bool = False  # each picture holds many seeds of its class
 
-    def intake(self, inputs: Inputs) -> tuple[Intake, tuple[Sample, ...]]:
+    def intake(self, inputs: Inputs, progress: Progress = SILENT) -> tuple[Intake, tuple[Sample, ...]]:
         """Those that stay, and those left out. Training refuses the latter, and so the method's report names them."""
         formed = form_samples(inputs.with_unit(self.unit), scans_per_sample=self.scans_per_sample)
+        if self.trays:
+            formed = reference_seeds(formed, progress)
         refused = tuple(
             replace(
                 sample,

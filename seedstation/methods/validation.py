@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from statistics import mode
 
 import numpy as np
@@ -11,12 +12,14 @@ from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import Finding
 from seedstation.methods.card import HeldOutAnswer, MethodCard, Trial, Validation, instruments_of
 from seedstation.methods.decision import DecisionRule, fit_rule
+from seedstation.methods.lot_statistics import intraclass_correlation
 from seedstation.methods.metrics import calibration_error, measure
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.references import References
 from seedstation.methods.splits import grouped_folds
 
 RULE_FOLDS = 10
+TRAY_WORTH = 10  # independent seeds at most, since a few trays say little of how trays differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +72,14 @@ def _rule_from(references: References, held_out: HeldOut, options: TrainingOptio
         references.labels[rows],
         references.groups[rows],
         options.error_rate,
-        trays=references.samples[0].tray is not None,
+        worth=partial(_worth_of_trays, references.labels[rows], references.groups[rows]) if references.samples[0].tray else None,
     )
+
+
+def _worth_of_trays(labels: Integers, groups: Integers, values: Floats) -> int:
+    """A tray's seeds are separate seeds, so it counts for its effective sample size (Kish) and not for one."""
+    correlation, sizes = intraclass_correlation(values, labels, groups), np.unique(groups, return_counts=True)[1]
+    return int(np.clip(sizes / (1 + (sizes - 1) * correlation), 1, TRAY_WORTH).sum())
 
 
 def _validate(references: References, held_out: HeldOut, options: TrainingOptions, rule: DecisionRule) -> Validation:

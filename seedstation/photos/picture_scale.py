@@ -8,6 +8,7 @@ from enum import StrEnum
 from PIL import ExifTags
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.photos.decoding import Picture
 from seedstation.photos.outlines import Point
 
@@ -34,6 +35,10 @@ class Origin(StrEnum):
 class Scale:
     pixels_per_mm: float
     origin: Origin
+
+    @property
+    def statement(self) -> Message:
+        return Message("seeds.scale", pixels=self.pixels_per_mm, origin=self.origin)
 
 
 def positive(value: float) -> float:

@@ -51,6 +51,8 @@ def disclosures(lot: Lot) -> tuple[Message, ...]:
     found = []
     if lot.unread:
         found.append(Message("disclosure.unread", count=len(lot.unread), names=[each.name for each in lot.unread]))
+    if lot.removed_outlines:
+        found.append(Message("seeds.removed_outlines", count=lot.removed_outlines))
     made_good = sum(check.failed for check in lot.checks) - len(failed_checks(lot))
     if made_good > 0:
         found.append(Message("disclosure.checks_repeated", count=made_good))

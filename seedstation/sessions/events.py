@@ -16,6 +16,7 @@ from seedstation.common.wording import NOTHING, Message, joined, verbatim
 from seedstation.instruments.inputs import stem_of
 from seedstation.instruments.samples import Unread
 from seedstation.methods.card import MethodCard
+from seedstation.photos.tray_photos import TrayPhoto
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import (
     Approval,
@@ -189,9 +190,17 @@ class TrayAccepted(LotEvent, frozen=True):
     file: str
     found: Message
     corrections: tuple[Message, ...]
+    removed: int = 0  # how many fewer seeds the corrections left
+
+    @classmethod
+    def of(cls, lot_id: str, tray: TrayPhoto) -> "TrayAccepted":
+        file, survey = tray.source.name.encode(errors="backslashreplace").decode(), tray.survey
+        removed = max(0, (survey.found or survey.tray).count - survey.tray.count)
+        return cls(lot_id, file, survey.tray.description, survey.corrections, removed)
 
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
-        return lot, joined([Message("seeds.accepted", file=self.file, found=self.found), *self.corrections])
+        told = joined([Message("seeds.accepted", file=self.file, found=self.found), *self.corrections])
+        return replace(lot, removed_outlines=lot.removed_outlines + self.removed), told
 
 
 class Weighed(LotEvent, frozen=True):

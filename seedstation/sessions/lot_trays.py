@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import NOTHING, Message
@@ -20,6 +22,9 @@ from seedstation.photos.measuring import SUMMARISED, Distribution, Measures
 from seedstation.photos.second_shots import same_seeds
 from seedstation.photos.tray_photos import TrayPhoto
 from seedstation.sessions.records import Lot, SampleRecord
+
+SIZE_HEADINGS = ("Measure", "Seeds", "Mean", "SD", "Least", "10 %", "Median", "90 %", "Most")
+MOST_BINS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +111,26 @@ class LotSizes:
     def distributions(self) -> dict[str, Distribution]:
         return {name: Distribution.of(values) for name, values in self.values.items()}
 
-    def unit_of(self, measure: str) -> str:
-        return {"area": f"{self.unit}²", "roundness": ""}.get(measure, self.unit)
+    def title(self, measure: str) -> str:
+        return measure.capitalize() + {"area": f", {self.unit}²", "roundness": ""}.get(measure, f", {self.unit}")
+
+    def rows(self) -> dict[str, list[str]]:
+        """Each measure in words and figures, under SIZE_HEADINGS."""
+        rows = {}
+        for name, each in self.distributions.items():
+            figures = (each.mean, each.deviation, each.least, each.p10, each.median, each.p90, each.most)
+            cells = ["–" if value is None else f"{value:.{0 if each.mean >= 100 else 2}f}" for value in figures]
+            rows[name] = [self.title(name), f"{each.seeds:,}", *cells]
+        return rows
+
+    def histogram(self, measure: str) -> list[tuple[float, float, int]]:
+        """From, up to and the count, in at most about MOST_BINS steps of a round size."""
+        values = np.array(self.values[measure])
+        least = max(np.ptp(values), 0.01 * values.max()) / MOST_BINS
+        step = next(each for each in 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10]) if each >= least)
+        bins = (values // step).astype(int)
+        counts = enumerate(np.bincount(bins - bins.min()).tolist(), bins.min())
+        return [(float(at * step), float((at + 1) * step), count) for at, count in counts]
 
     def as_record(self) -> dict[str, object]:
         return {

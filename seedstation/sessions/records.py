@@ -229,6 +229,7 @@ class Lot:
     unread: tuple[Unread, ...] = ()  # unreadable or left out, and not taken in since
     checks: tuple[InstrumentCheck, ...] = ()
     weighing: Weighing | None = None
+    removed_outlines: int = 0  # of what was found on its trays
     approval: Approval | None = None  # any change takes it away
     certificates: tuple[IssuedCertificate, ...] = ()  # each supersedes the one before
     revision: str = ""  # the hash of the audit entry that last changed what a certificate would say

@@ -202,9 +202,7 @@ class Session:
                 measurements[sample.name] = events.Measurement(packer.sample(sample), packer.result(result), change)
         if measurements:
             changes += self._store_method(method, packer)
-            for tray in packer.trays:
-                file, survey = tray.source.name.encode(errors="backslashreplace").decode(), tray.survey
-                changes.append(events.TrayAccepted(lot.id, file, survey.tray.description, survey.corrections))
+            changes += [events.TrayAccepted.of(lot.id, tray) for tray in packer.trays]
             changes.append(events.Measured(lot.id, method.sha256, tuple(measurements.values())))
         if refusals:
             changes.append(events.DuplicatesRefused(lot.id, tuple(refusals)))

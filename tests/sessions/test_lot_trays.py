@@ -55,7 +55,7 @@ def corrected(session, path, change):
 def test_each_seed_is_a_sample_and_the_session_needs_no_other_file(session, tray):
     updates = []
     results = commit(session, prepared(session, tray), Progress(updates.append))
-    assert [result for update in updates for result in update.results] == results
+    assert [result for update in updates for _, result in update.results] == results
     content = tray.read_bytes()
     tray.unlink()
     lot = read_session(session.path).lot("L")

@@ -30,7 +30,7 @@ LOGO_ROOM = (34 * mm, 18 * mm)
 Scale = Callable[[Any], Any]  # from an axis's units to points on the page
 
 
-class _FullWidth(Flowable):
+class FullWidth(Flowable):
     """As wide as the place that it is given."""
 
     def __init__(self, height: float) -> None:
@@ -42,7 +42,7 @@ class _FullWidth(Flowable):
         return self.width, self.height
 
 
-class _Chart(_FullWidth):
+class _Chart(FullWidth):
     def parts(self) -> list[object]:
         raise NotImplementedError
 
@@ -51,7 +51,7 @@ class _Chart(_FullWidth):
         renderPDF.draw(Drawing(self.width, self.height, *self.parts(), initialFontName=REGULAR), self.canv, 0, 0)
 
 
-class ShareBar(_FullWidth):
+class ShareBar(FullWidth):
     """A share on a scale from none to all, with a whisker over its limits, which reportlab's bar charts lack."""
 
     def __init__(self, share: float, limits: tuple[float, float] | None = None) -> None:
@@ -219,15 +219,18 @@ class Logo(Flowable):
         self.canv.drawImage(ImageReader(self.picture), 0, 0, self.width, self.height)
 
 
-class Photo(_FullWidth):
+class Photo(FullWidth):
     """Centred in its place. It is fetched only when drawn."""
 
     def __init__(self, fetch: Callable[[], bytes], height: float) -> None:
         super().__init__(height)
         self.fetch = fetch
 
+    def picture(self) -> Image.Image:
+        return Image.open(io.BytesIO(self.fetch())).convert("RGB")
+
     def draw(self) -> None:
-        picture = Image.open(io.BytesIO(self.fetch())).convert("RGB")
+        picture = self.picture()
         picture.thumbnail((PIXELS_PER_POINT * self.width, PIXELS_PER_POINT * self.height))
         picture.info.clear()  # Pillow would carry a comment over
         encoded = io.BytesIO()

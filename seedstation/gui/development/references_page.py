@@ -24,6 +24,7 @@ from seedstation.gui.widgets import (
     EmptyHint,
     Label,
     button,
+    check_box,
     column,
     named,
     page,
@@ -51,7 +52,7 @@ class _Read:
 
 def _read(choice: ReferenceChoice, inputs: Inputs | None, progress: Progress) -> _Read:
     inputs = inputs or read_references(choice.path, progress)
-    intake, left_out = choice.intake(inputs)
+    intake, left_out = choice.intake(inputs, progress)
     unconfirmed = 0 if choice.unit else len(inputs.without_unit)
     problems = [problem for problem in intake.problems if problem.check != UNIT]  # the unit is asked for instead
     return _Read(
@@ -108,6 +109,8 @@ class ReferencesPage(QWidget):
         self.scans.setToolTip(self.tr("Files numbered in a row are taken this many at a time."))
         self._scans_label = Label(self.tr("Scans for each sample"))
         self._scans_label.setBuddy(self.scans)
+        self.trays = check_box(self.tr("Each picture is a tray of many seeds"), False)
+        self.trays.clicked.connect(lambda on: self._revise(trays=on, left_out=frozenset()))
         self.weights_button = button("", self._choose_weights)
         self.weights_button.setToolTip(self.tr("For a PC that is offline and has no pretrained weights of its own."))
         self.classes, self.problems = Bars(), FindingsList()
@@ -142,6 +145,7 @@ class ReferencesPage(QWidget):
             self.summary,
             others,
             row(self._scans_label, (self.scans, 1)),
+            self.trays,
             self.weights_button,
             (self.details, 1),
         )
@@ -171,7 +175,9 @@ class ReferencesPage(QWidget):
         choice, inputs = replace(self._read.choice, **changes), self._read.inputs  # type: ignore[arg-type]
         self._read = replace(self._read, choice=choice)
         self.changed.emit(None)
-        self._jobs.latest(self, lambda progress: _read(choice, inputs, progress), self._show)
+        job = self._jobs.latest(self, lambda progress: _read(choice, inputs, progress), self._show)
+        if changes.get("trays"):
+            self.strip.follow(job, self.tr("Finding the seeds"))
 
     def _show(self, read: _Read) -> None:
         fresh = self._read is None or read.inputs is not self._read.inputs
@@ -186,6 +192,8 @@ class ReferencesPage(QWidget):
         self._scans_label.setVisible(spectra)
         self.table.setColumnHidden(2, not any(sample.group for sample in samples))
         self.table.setColumnHidden(3, not spectra)
+        self.trays.setVisible(not spectra)
+        self.trays.setChecked(read.choice.trays)
         self.weights_button.setVisible(not spectra)
         self.weights_button.setText(
             self.tr("Use the usual pretrained weights")

@@ -21,6 +21,7 @@ from seedstation.gui.lot.lot_panel import (
     standing_mark,
 )
 from seedstation.gui.lot.tally import LotOutcome, Tally
+from seedstation.gui.lot.tray_results import LotTrayView
 from seedstation.gui.plots.diagrams import ProbabilityBars
 from seedstation.gui.plots.model_plots import EvidencePlot, MapPlot
 from seedstation.gui.plots.photo_views import Gallery, PhotoView
@@ -193,12 +194,21 @@ class Verdicts(QWidget):
         gallery.picked.connect(lambda name: self._work.select([name]))
         return gallery
 
+    @cached_property
+    def trays(self) -> LotTrayView:
+        self._among.addWidget(view := LotTrayView(self._work))
+        view.picked.connect(lambda name: self._work.select([name]))
+        return view
+
     def show_lot(self, lot: Lot) -> None:
         self._photos = bool(lot.method and lot.method.card.kind is Kind.PHOTOS)
         method = self._work.method
         self.device.setText(self.tr("Runs on: {device}").format(device=method.device) if method else "")
         self._work.jobs.latest(self, partial(_Review.of, lot), self._show_review)
-        if self._photos:
+        if lot.tray_seeds:
+            self._among.setCurrentWidget(self.trays)
+            self.trays.show_lot(lot)
+        elif self._photos:
             self._samples.request(lot, self._show_gallery)
 
     def show_selection(self) -> None:
@@ -210,6 +220,8 @@ class Verdicts(QWidget):
         self.withdraw_button.setEnabled(bool(record and one and (record.override or record.exclusion)))
         if isinstance(among := self._among.currentWidget(), MapPlot | Gallery):
             among.select(self._work.selection)
+        elif isinstance(among, LotTrayView):
+            among.follow_selection()
         photos = self._photos
 
         def read(_progress: Progress) -> tuple[Result | None, Photo | None]:

@@ -22,6 +22,7 @@ from seedstation.gui.lot.lot_panel import (
     moment,
 )
 from seedstation.gui.lot.tally import SeedsAdvice
+from seedstation.gui.lot.tray_review import TrayReview
 from seedstation.gui.notices import FindingsList, unit_name
 from seedstation.gui.plots.photo_views import Gallery
 from seedstation.gui.plots.spectrum_plot import SpectrumPlot
@@ -43,6 +44,7 @@ from seedstation.gui.widgets import (
 from seedstation.gui.work import Work
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result, Verdict
+from seedstation.photos.trays import Sight
 from seedstation.sessions.records import CheckKind, Lot, SampleRecord
 
 
@@ -266,17 +268,28 @@ class ImportPanel(LotPanel):
         return review
 
     @cached_property
+    def tray_review(self) -> TrayReview:
+        review = TrayReview(self.work.jobs)
+        review.accepted.connect(self._importer.accept)
+        review.discarded.connect(self._importer.discard)
+        self._importer.arrived.connect(review.show_verdicts)
+        return review
+
+    def _review_of(self, batch: Batch) -> GroupingReview | TrayReview:
+        return self.tray_review if batch.prepared.method.card.takes is Sight.TRAY else self.review
+
+    @cached_property
     def samples(self) -> SamplesPage:
         return SamplesPage(self.work, self._samples, self._commands)
 
     def show_lot(self, lot: Lot) -> None:
         batch, method = self._importer.batch, self.work.method
         if batch and method:
-            self.turn_to(self.review)
-            self.review.setEnabled(not self._importer.saving)
-            self.review.approval.show_lot(lot)
+            self.turn_to(review := self._review_of(batch))
+            review.setEnabled(not self._importer.saving)
+            review.approval.show_lot(lot)
             if batch is not self._reviewed:
-                self.review.review(batch)
+                review.review(batch)
             self._reviewed = batch
             return
         if lot.records:
@@ -291,8 +304,8 @@ class ImportPanel(LotPanel):
     def _follow_importer(self) -> None:
         """A batch holds all its files, so it is let go of even while the panel is hidden."""
         if self._reviewed and self._importer.batch is None:
+            self._review_of(self._reviewed).clear()
             self._reviewed = None
-            self.review.clear()
         self.refresh()
 
     def show_selection(self) -> None:

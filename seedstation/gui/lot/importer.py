@@ -21,7 +21,15 @@ from seedstation.instruments.inputs import Inputs, read_inputs
 from seedstation.instruments.samples import Kind
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
-from seedstation.sessions.lot_import import ImportOptions, Prepared, commit, prepare, read_check_scan
+from seedstation.photos.trays import Sight
+from seedstation.sessions.lot_import import (
+    ImportOptions,
+    Prepared,
+    commit,
+    prepare,
+    read_check_scan,
+    with_trays_checked,
+)
 from seedstation.sessions.records import CheckKind, SessionState
 from seedstation.sessions.session import Session
 from seedstation.spectra.spectrum import Unit
@@ -53,6 +61,7 @@ class UnitDialog(Dialog):
 
 class Importer(QObject):
     reviewing = Signal()
+    arrived = Signal(object)  # samples with their verdicts, before they are saved
     accepted = Signal()
     changed = Signal()
 
@@ -105,7 +114,9 @@ class Importer(QObject):
                 self.discard()  # last, so that the Import panel is hidden by now and draws nothing
 
         self._set_saving(True)
-        self._work.change(save, saved, title=self.tr("Classifying")).finished.connect(lambda: self._set_saving(False))
+        job = self._work.change(save, saved, title=self.tr("Classifying"))
+        job.progressed.connect(lambda update: self.arrived.emit(update.results) if update.results else None)
+        job.finished.connect(lambda: self._set_saving(False))
 
     def measure_again(self) -> None:
         lot, record, method = self._work.lot, self._work.record, self._work.method
@@ -175,5 +186,8 @@ class Importer(QObject):
 
 
 def _read_batch(state: SessionState, lot_id: str, method: Method, paths: Sequence[Path], progress: Progress) -> Batch:
-    inputs = read_inputs(paths, kind=method.card.kind, progress=progress.part(0, 0.9))
-    return Batch(state, paths, inputs, prepare(state, lot_id, method, inputs))
+    trays = method.card.takes is Sight.TRAY
+    inputs = read_inputs(paths, kind=method.card.kind, progress=progress.part(0, 0.1 if trays else 0.9))
+    return Batch(
+        state, paths, inputs, with_trays_checked(prepare(state, lot_id, method, inputs), progress.part(0.1, 1))
+    )

@@ -14,6 +14,7 @@ from seedstation.gui.dialogs import Statement, TextQuestion
 from seedstation.gui.lot.folder_watch import Watch
 from seedstation.gui.lot.importer import Importer
 from seedstation.gui.lot.lot_dialogs import AuditDialog, ChangeMethodDialog, SpecificationDialog, minding_approval
+from seedstation.gui.lot.tray_results import SizesDialog
 from seedstation.gui.messages import inform, warn
 from seedstation.gui.notices import FindingsList
 from seedstation.gui.station_menu import open_station_dialog
@@ -58,6 +59,8 @@ class LotCommands(QObject):
             add_action(menu, self.tr("Export spec&tra…"), self.export_spectra),
             add_action(menu, self.tr("&Rerun from the original files"), self.rerun),
         ]
+        sizes = self.tr("Si&zes and thousand-seed weight…")
+        self._need_trays = [add_action(menu, sizes, lambda: SizesDialog(self._parent, self._work).open())]
         add_action(menu, self.tr("&Audit trail"), lambda: AuditDialog(self._parent, self._work).open())
 
     def _enable(self) -> None:
@@ -66,6 +69,7 @@ class LotCommands(QObject):
             (self._need_lot, lot),
             (self._need_method, self._work.method),
             (self._need_results, lot and lot.records),
+            (self._need_trays, lot and lot.tray_seeds),
         ):
             for action in actions:
                 action.setEnabled(bool(met))

@@ -99,7 +99,9 @@ class PhotoMethod(Method):
             for each in batch:
                 result = next(answers) if isinstance(each, _Seen) else each
                 results.append(with_what_was_found(self.card, samples[len(results)], result))
-            progress.report(len(results) / len(samples), "Classifying", results=tuple(results[-len(batch) :]))
+            come = slice(len(results) - len(batch), len(results))
+            arrived = tuple(zip(samples[come], results[come], strict=True))
+            progress.report(len(results) / len(samples), "Classifying", results=arrived)
         return results
 
     def _look_at(self, sample: Sample) -> _Seen | Result:

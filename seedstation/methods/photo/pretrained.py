@@ -5,13 +5,14 @@ import io
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from torch import Tensor
+from typing import TYPE_CHECKING, Any
 
 from seedstation.common.errors import Cancelled, SeedStationError
 from seedstation.common.progress import Progress
 from seedstation.common.wording import Message
+
+if TYPE_CHECKING:  # looking for the weights does not wait for torch
+    from torch import Tensor
 
 INSTALLED = Path(sys.prefix) / "weights"
 HUB_FILE = "model.safetensors"
@@ -54,7 +55,7 @@ class Weights:
     published: Published
     path: Path
     sha256: str
-    tensors: dict[str, Tensor]
+    tensors: dict[str, "Tensor"]
 
     @property
     def origin(self) -> str:
