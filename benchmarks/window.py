@@ -12,9 +12,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.bench import LOT, SCANS_A_SAMPLE, Bench
+from benchmarks.bench import LOT, PHONE, SCANS_A_SAMPLE, Bench
 from benchmarks.figures import Figure
-from benchmarks.processes import megabytes
+from benchmarks.processes import in_new_process, megabytes
+from benchmarks.trays import KERNELS
 from seedstation.common.files import station_home
 from seedstation.gui.theme import Theme, apply_theme
 from tests.support.window import Desk
@@ -82,6 +83,33 @@ def photos(bench: Bench) -> Iterator[Figure]:
     desk = TimedDesk(bench.method("seca-l-densenet", photos=True))
     yield from _lot_to_certificate(desk, lot, bench.photo_title, bench.photo_count)
     yield from desk.leave()
+
+
+def trays(bench: Bench) -> Iterator[Figure]:
+    in_new_process("window.write_tray_inputs", bench.work)
+    desk = TimedDesk(bench.work / "tray example" / "wheat.method")
+    desk.step("starting a lot", desk.start_lot)
+    used, arrivals = time.process_time(), []
+    yield desk.step("Outlines on screen, 400 seeds at 12 megapixels", partial(desk.drop, bench.work / "tray.jpg"), 1.5)
+    yield Figure("Its CPU time, all cores together", time.process_time() - used, "s")
+    assert desk.panel.tray_review.view.photo
+    desk.window.workspace.importer.arrived.connect(lambda _: arrivals.append(time.perf_counter()))
+    started, used = time.perf_counter(), time.process_time()
+    yield desk.step("Their verdicts, saved and shown", partial(desk.click, "Accept and classify"), 12)
+    yield Figure("Its CPU time, all cores together", time.process_time() - used, "s")
+    yield Figure(f"The first of {len(desk.work.lot.records)} verdicts", arrivals[0] - started, "s")
+    yield desk.step("Draft certificate on screen", partial(desk.tab, "Report"))
+    yield from desk.leave()
+
+
+def write_tray_inputs(work: Path) -> None:
+    from seedstation.example.tray_example import make_tray_example
+    from seedstation.example.wheat_trays import wheat_tray
+
+    if not (work / "tray example").exists():
+        make_tray_example(work / "tray example")
+    if not (work / "tray.jpg").exists():
+        (work / "tray.jpg").write_bytes(wheat_tray(KERNELS, 100, PHONE, 450).jpeg)
 
 
 def _lot_to_certificate(desk: TimedDesk, lot: Path, title: str, samples: int) -> Iterator[Figure]:

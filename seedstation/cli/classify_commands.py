@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seedstation.cli.console import add_import_options, console_progress, print_json, say, wrong_call
+from seedstation.cli.console import add_import_options, console_progress, positive_number, print_json, say, wrong_call
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
@@ -16,7 +16,7 @@ from seedstation.instruments.duplicates import belongs_elsewhere
 from seedstation.instruments.inputs import Inputs, read_inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Kind
-from seedstation.instruments.tray_intake import seeds_of, surveyed, without_second_shots
+from seedstation.instruments.tray_intake import seeds_of, surveyed, with_scale, without_second_shots
 from seedstation.instruments.watched_folder import WatchSettings
 from seedstation.methods.library import load_method
 from seedstation.methods.method import Method
@@ -36,6 +36,9 @@ def classify_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lot", metavar="ID", help="the lot of the session that the samples belong to")
     parser.add_argument("--again", action="store_true", help="samples named like the lot's are those seeds again")
     parser.add_argument("--as", dest="as_sample", default="", metavar="SAMPLE", help="the inputs are this seed again")
+    scale = parser.add_mutually_exclusive_group()
+    scale.add_argument("--coin", type=positive_number, metavar="MM", help="the diameter of a coin on each tray")
+    scale.add_argument("--dpi", type=positive_number, help="the trays' resolution, where the files' is not trusted")
     add_import_options(parser)
     parser.add_argument("--json", action="store_true", help="print one object for each sample")
 
@@ -46,6 +49,8 @@ def run_classify(arguments: argparse.Namespace) -> int:
     if (arguments.again or arguments.as_sample) and not arguments.session:
         raise wrong_call("--again and --as need --session")
     method = load_method(arguments.method)
+    if (arguments.coin or arguments.dpi) and method.card.takes is not Sight.TRAY:
+        raise wrong_call("--coin and --dpi are for a method that takes trays")
     classify = _classify_and_save if arguments.session else _classify
     intake, results, simulated = classify(arguments, method, console_progress())
     told = set(intake.problems)
@@ -73,7 +78,8 @@ def show_result(result: Result, simulated: bool, *, as_json: bool = False) -> No
 
 
 def _read(arguments: argparse.Namespace, method: Method, progress: Progress) -> Inputs:
-    return read_inputs(arguments.inputs, kind=method.card.kind, progress=progress).with_unit(arguments.unit)
+    inputs = read_inputs(arguments.inputs, kind=method.card.kind, progress=progress).with_unit(arguments.unit)
+    return with_scale(inputs, arguments.coin, arguments.dpi, progress) if arguments.coin or arguments.dpi else inputs
 
 
 def _classify(arguments: argparse.Namespace, method: Method, progress: Progress) -> _Classified:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import sys
 
 import msgspec
@@ -48,6 +49,12 @@ def positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 up")
     return int(text)
+
+
+def positive_number(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
+    return float(text)
 
 
 def scan_count(text: str) -> int:

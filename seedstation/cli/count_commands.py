@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-from seedstation.cli.console import print_json, say, wrong_call
+from seedstation.cli.console import positive_number, print_json, say, wrong_call
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import ENGLISH, Message
 from seedstation.photos.coins import coin_at, find_coin
@@ -27,22 +27,20 @@ def _numbers(count: int) -> Callable[[str], list[float]]:
     return numbers
 
 
-def number(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
-    return float(text)
-
-
 def count_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("photos", nargs="+", metavar="PHOTO")
     parser.add_argument("--json", action="store_true", help="print one JSON object for each photo")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write a row for each seed, as .csv or .xlsx")
     scale = parser.add_mutually_exclusive_group()
-    scale.add_argument("--coin", type=number, metavar="MM", help="the diameter of a coin that lies in each photo")
+    scale.add_argument(
+        "--coin", type=positive_number, metavar="MM", help="the diameter of a coin that lies in each photo"
+    )
     scale.add_argument("--line", type=_numbers(5), metavar="X1,Y1,X2,Y2,MM", help="two pixels, and their distance")
-    scale.add_argument("--dpi", type=number, help="a scan's resolution, where the file's is missing or not trusted")
+    scale.add_argument(
+        "--dpi", type=positive_number, help="a scan's resolution, where the file's is missing or not trusted"
+    )
     parser.add_argument("--coin-at", type=_numbers(2), metavar="X,Y", help="a pixel on the coin, if it is not found")
-    parser.add_argument("--mass", type=number, metavar="GRAMS", help="of the seeds in all the photos together")
+    parser.add_argument("--mass", type=positive_number, metavar="GRAMS", help="of the seeds in all the photos together")
 
 
 def run_count(arguments: argparse.Namespace) -> int:

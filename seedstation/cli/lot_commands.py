@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from seedstation.cli.classify_commands import show_result
-from seedstation.cli.console import add_unit_option, console_progress, positive_integer, print_json, say, wrong_call
+from seedstation.cli.console import (
+    add_unit_option,
+    console_progress,
+    positive_integer,
+    positive_number,
+    print_json,
+    say,
+    wrong_call,
+)
+from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
 from seedstation.common.wording import SHOWN, percent
 from seedstation.instruments.formats.cells import number
@@ -15,8 +24,6 @@ from seedstation.methods.library import load_method
 from seedstation.sessions.conformity import LotResult, Outcome, bounds_statement, lot_result, remarks, seeds_advice
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.lot_import import read_check_scan
-from seedstation.cli.count_commands import number as positive_number
-from seedstation.common.errors import SeedStationError
 from seedstation.sessions.lot_trays import SIZE_HEADINGS, LotSizes, lot_sizes
 from seedstation.sessions.records import CheckKind, Lot
 from seedstation.sessions.review import awaits_review, concerns, review_order

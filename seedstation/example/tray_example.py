@@ -19,9 +19,9 @@ from seedstation.methods.library import method_from_bytes
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train_to_bytes
 from seedstation.sessions.lot_details import LotDetails
-from seedstation.sessions.specifications import Limit, Specification
 from seedstation.sessions.lot_import import commit, prepare
 from seedstation.sessions.session import Session
+from seedstation.sessions.specifications import Limit, Specification
 
 LOT_ID = "EXAMPLE-2"
 LOT = {"sound": 110, "mouldy": 4, "broken": 6}

@@ -12,6 +12,7 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import is_usable, refused
+from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import Intake
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.photos.decoding import Photo
@@ -55,6 +56,21 @@ def _survey(photo: Photo) -> TrayPhoto:
     if photo not in _surveyed:
         _surveyed[photo] = TrayPhoto.of(photo, find_seeds(picture_of(photo.source)))
     return _surveyed[photo]
+
+
+def with_scale(inputs: Inputs, coin: float | None, dpi: float | None, progress: Progress = SILENT) -> Inputs:
+    """By a coin of that many millimetres in each picture, or else a resolution. Without its coin, one has none."""
+    from seedstation.photos.tray_editing import scale_by_coin, scale_by_resolution
+
+    entries, problems = [], list(inputs.problems)
+    for entry, sample in zip(inputs.entries, surveyed([each.sample for each in inputs.entries], progress), strict=True):
+        if isinstance(photo := sample.photo, TrayPhoto):
+            try:
+                photo = scale_by_coin(photo, None, coin) if coin else scale_by_resolution(photo, dpi or 0)
+            except SeedStationError as error:
+                problems.append(Finding("scale", Severity.WARNING, error.message, photo.source.name))
+        entries.append(replace(entry, sample=replace(sample, photo=photo)))
+    return replace(inputs, entries=tuple(entries), problems=tuple(problems))
 
 
 def without_second_shots(samples: Sequence[Sample], known: Iterable[TrayPhoto] = ()) -> list[Sample]:

@@ -19,7 +19,6 @@ DISTANCE_MARGIN = 1.05
 CLASS_MARGIN = 1.5
 
 
-
 @dataclass(frozen=True)
 class DecisionRule:
     classes: tuple[str, ...]

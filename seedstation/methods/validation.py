@@ -72,7 +72,9 @@ def _rule_from(references: References, held_out: HeldOut, options: TrainingOptio
         references.labels[rows],
         references.groups[rows],
         options.error_rate,
-        worth=partial(_worth_of_trays, references.labels[rows], references.groups[rows]) if references.samples[0].tray else None,
+        worth=partial(_worth_of_trays, references.labels[rows], references.groups[rows])
+        if references.samples[0].tray
+        else None,
     )
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import Message
 from seedstation.photos import tray_corrections
-from seedstation.photos.coins import coin_at
+from seedstation.photos.coins import coin_at, find_coin
 from seedstation.photos.counting import without_coin
 from seedstation.photos.outlines import Point
-from seedstation.photos.picture_scale import line_scale
+from seedstation.photos.picture_scale import line_scale, resolution_scale
 from seedstation.photos.tray_photos import TrayPhoto, picture_of
 
 
@@ -64,8 +64,10 @@ def use_area(photo: TrayPhoto, start: Point, end: Point) -> TrayPhoto:
     return photo.corrected(told, kept)
 
 
-def scale_by_coin(photo: TrayPhoto, click: Point, millimetres: float) -> TrayPhoto:
-    coin = coin_at(picture_of(photo.source), click)
+def scale_by_coin(photo: TrayPhoto, click: Point | None, millimetres: float) -> TrayPhoto:
+    """Without a click, the coin is searched for."""
+    picture = picture_of(photo.source)
+    coin = coin_at(picture, click) if click else find_coin(picture)
     told = Message("corrected.coin", millimetres=millimetres, pixels=coin.diameter, place=_place((coin.x, coin.y)))
     return photo.corrected(told, without_coin(photo.survey.tray, coin), coin.scale(millimetres))
 
@@ -73,6 +75,10 @@ def scale_by_coin(photo: TrayPhoto, click: Point, millimetres: float) -> TrayPho
 def scale_by_line(photo: TrayPhoto, start: Point, end: Point, millimetres: float) -> TrayPhoto:
     told = Message("corrected.line", millimetres=millimetres, start=_place(start), end=_place(end))
     return photo.corrected(told, scale=line_scale(start, end, millimetres))
+
+
+def scale_by_resolution(photo: TrayPhoto, dpi: float) -> TrayPhoto:
+    return photo.corrected(Message("corrected.resolution", dpi=dpi), scale=resolution_scale(dpi))
 
 
 def _places(photo: TrayPhoto, indices: Collection[int]) -> list[str]:

@@ -17,8 +17,8 @@ from seedstation.gui.theme import colours
 from seedstation.gui.widgets import STRETCH, DecimalBox, Label, button, named, row
 from seedstation.gui.work import Work
 from seedstation.photos.outlines import Point
-from seedstation.sessions.lot_trays import SIZE_HEADINGS, LotSizes, LotTray, lot_sizes, lot_trays
 from seedstation.sessions.disclosures import misfits
+from seedstation.sessions.lot_trays import SIZE_HEADINGS, LotSizes, LotTray, lot_sizes, lot_trays
 from seedstation.sessions.records import Lot
 from seedstation.sessions.session import Session
 
