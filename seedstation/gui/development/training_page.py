@@ -152,8 +152,9 @@ class TrainingPage(LongJobPage):
         self._references = references
         if references and not self.busy:
             self.form.offer(references.kind)
-            if references.choice.path != self._named_after and not self.form.name.isModified():
+            if references.choice.path != self._named_after:
                 self._named_after = references.choice.path
+                self.form.subject.clear()  # certificates print it, and it was true of other references
                 self.form.name.setText(references.choice.path.name.split(".")[0])
         self._allow_training()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedLayout, QTabWidget, QWidget
 
 from seedstation.common.errors import Severity
@@ -23,7 +24,7 @@ from seedstation.gui.theme import Mark, verdict_mark
 from seedstation.gui.widgets import Card, ElidedLabel, EmptyHint, Label, button, column, named, page, row
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.card import HeldOutAnswer, MethodCard
-from seedstation.methods.library import add_to_library, load_method
+from seedstation.methods.library import add_to_library, library_methods, load_method
 from seedstation.methods.method import SUFFIX, MethodFile
 from seedstation.methods.results import Verdict
 from seedstation.methods.unfinished import forget_if_unsaved
@@ -198,6 +199,20 @@ class ValidationPage(QWidget):
         self.save_button.setEnabled(True)
         for each in self._buttons:
             each.show()
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        """With nothing trained or opened since the start, the station's newest method is shown."""
+
+        def show(newest: list[MethodFile]) -> None:
+            if newest and self.method is None:
+                self.show_method(newest[0])
+                self.save_button.setText(self.tr("Saved"))
+                self.save_button.setEnabled(False)
+
+        if self.method is None:
+            self._jobs.latest(
+                self._views, lambda _: [load_method(each.path).file for each in library_methods()[:1]], show
+            )
 
     def open_method(self, path: Path) -> None:
         job = self._jobs.latest(self, lambda _: load_method(path).file, self.show_method)
