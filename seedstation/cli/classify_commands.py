@@ -8,7 +8,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seedstation.cli.console import add_import_options, console_progress, positive_number, print_json, say, wrong_call
+from seedstation.cli.console import (
+    add_import_options,
+    console_progress,
+    positive_number,
+    print_json,
+    read_options,
+    say,
+    wrong_call,
+)
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
@@ -78,7 +86,7 @@ def show_result(result: Result, simulated: bool, *, as_json: bool = False) -> No
 
 
 def _read(arguments: argparse.Namespace, method: Method, progress: Progress) -> Inputs:
-    inputs = read_inputs(arguments.inputs, kind=method.card.kind, progress=progress).with_unit(arguments.unit)
+    inputs = read_inputs(arguments.inputs, kind=method.card.kind, options=read_options(arguments), progress=progress)
     return with_scale(inputs, arguments.coin, arguments.dpi, progress) if arguments.coin or arguments.dpi else inputs
 
 
@@ -137,7 +145,9 @@ def run_watch(arguments: argparse.Namespace) -> int:
         raise SeedStationError("watch.not_a_folder", folder=arguments.folder)
     method = load_method(arguments.method)
     size = arguments.scans_per_sample or method.card.scans_per_sample
-    settings = WatchSettings(arguments.folder.absolute(), size, arguments.unit, arguments.since)
+    settings = WatchSettings(
+        arguments.folder.absolute(), size, arguments.unit, arguments.since, read_options(arguments)
+    )
     step, failed = Step(), False
     told: set[Finding] = set()
     with Session(arguments.session, create=True) as session:

@@ -9,6 +9,9 @@ import msgspec
 
 from seedstation.common.progress import Progress, Update
 from seedstation.common.publishing import published
+from seedstation.instruments.formats.cells import SAMPLE_KEYS
+from seedstation.instruments.formats.table_model import ReadOptions, TableChoice
+from seedstation.instruments.formats.units import Axis
 from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE
 from seedstation.spectra.spectrum import Unit
 
@@ -63,14 +66,34 @@ def scan_count(text: str) -> int:
     return int(text)
 
 
-def add_unit_option(parser: argparse.ArgumentParser) -> None:
+def add_unit_options(parser: argparse.ArgumentParser) -> None:
+    """For a command that reads single spectra. `read_options` gathers them."""
     parser.add_argument(
         "--unit", type=Unit, choices=[unit for unit in Unit if unit.known], help="for files that do not state theirs"
     )
+    parser.add_argument("--axis", type=Axis, choices=list(Axis), help="the axis's unit, for files that do not state it")
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    """For a command that reads tables too."""
+    add_unit_options(parser)
+    tables = parser.add_argument_group("tables")
+    for role, holds in zip(SAMPLE_KEYS, ("names", "classes", "origins"), strict=True):
+        tables.add_argument(f"--{role}-column", metavar="HEADING", help=f"the column of the samples' {holds}, or none")
+    tables.add_argument("--worksheet", action="append", metavar="NAME", help="read only this sheet; may be repeated")
+    tables.add_argument("--labels", metavar="FILE", help="a list of the samples' classes and groups")
+
+
+def read_options(arguments: argparse.Namespace) -> ReadOptions:
+    given = vars(arguments)
+    columns = {role: title for role in SAMPLE_KEYS if (title := given.get(f"{role}_column")) is not None}
+    choice = TableChoice(arguments.axis, columns, tuple(given.get("worksheet") or ()), None, given.get("labels") or "")
+    return ReadOptions(arguments.unit, choice)
 
 
 def add_import_options(parser: argparse.ArgumentParser) -> None:
-    add_unit_option(parser)
+    """For a command that forms samples."""
+    add_table_options(parser)
     parser.add_argument(
         "--scans-per-sample", type=scan_count, metavar="N", help="take files numbered in a row N at a time"
     )

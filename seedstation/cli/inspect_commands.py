@@ -4,13 +4,14 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from seedstation.cli.console import add_unit_option, print_json, say
+from seedstation.cli.console import add_table_options, print_json, read_options, say
 from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.units import suggest_unit
-from seedstation.instruments.inputs import read_inputs
+from seedstation.instruments.inputs import kind_of, read_inputs
 from seedstation.instruments.intake import unit_problems
 from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.instruments.samples import Kind
+from seedstation.photos.decoding import LONGEST_SIDE, read_picture
 from seedstation.spectra.instrument_checks import check_blank, check_polystyrene
 from seedstation.spectra.spectrum import Spectrum
 
@@ -21,21 +22,42 @@ def inspect_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE")
     parser.add_argument("--json", action="store_true", help="print one JSON object for each file")
     parser.add_argument("--values", action="store_true", help="add the wavenumbers and values, as stored")
+    add_table_options(parser)
 
 
 def run_inspect(arguments: argparse.Namespace) -> int:
     failed = False
     for file in arguments.files:
+        spectra, photo, error = [], {}, None
         try:
-            spectra, error = read_spectra(open_source(Path(file))), None
+            if _is_photo(Path(file)):
+                photo = _photo_record(Path(file))
+            else:
+                spectra = read_spectra(open_source(Path(file)), read_options(arguments))
         except SeedStationError as problem:
-            spectra, error, failed = [], str(problem), True
+            error, failed = str(problem), True
             say(error)
         if arguments.json:
-            print_json({"file": file, "error": error, "spectra": [_record(each, arguments.values) for each in spectra]})
+            records = [_record(each, arguments.values) for each in spectra]
+            print_json({"file": file, "error": error, "spectra": records, **({"photo": photo} if photo else {})})
+        elif photo:
+            print(file, *(f"  {key}: {value}" for key, value in photo.items()), sep="\n")
         elif spectra:
             print(file, *(_description(each, arguments.values) for each in spectra), sep="\n")
     return int(failed)
+
+
+def _is_photo(path: Path) -> bool:
+    try:
+        return kind_of(path) is Kind.PHOTOS
+    except OSError:  # the reader says why
+        return False
+
+
+def _photo_record(path: Path) -> dict[str, object]:
+    picture = read_picture(path, LONGEST_SIDE)
+    width, height = picture.size
+    return {"format": picture.format, "width": width, "height": height, **picture.details}
 
 
 def _record(spectrum: Spectrum, with_values: bool) -> dict[str, object]:
@@ -67,12 +89,12 @@ def _description(spectrum: Spectrum, with_values: bool) -> str:
 def check_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", choices=CHECKS, help="what was scanned")
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    add_unit_option(parser)
+    add_table_options(parser)
     parser.add_argument("--json", action="store_true", help="print one object for each scan")
 
 
 def run_check(arguments: argparse.Namespace) -> int:
-    inputs = read_inputs(arguments.files, kind=Kind.SPECTRA).with_unit(arguments.unit)
+    inputs = read_inputs(arguments.files, kind=Kind.SPECTRA, options=read_options(arguments))
     problems = [*inputs.problems, *unit_problems(inputs)]
     for problem in problems:
         say(problem)

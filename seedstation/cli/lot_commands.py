@@ -8,11 +8,12 @@ from typing import Any
 
 from seedstation.cli.classify_commands import show_result
 from seedstation.cli.console import (
-    add_unit_option,
+    add_unit_options,
     console_progress,
     positive_integer,
     positive_number,
     print_json,
+    read_options,
     say,
     wrong_call,
 )
@@ -54,7 +55,7 @@ def lot_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-specification", action="store_true", help="remove the specification")
     parser.add_argument("--blank", type=Path, metavar="FILE", help="record today's blank pellet")
     parser.add_argument("--polystyrene", type=Path, metavar="FILE", help="record today's check of the scale")
-    add_unit_option(parser)
+    add_unit_options(parser)
     parser.add_argument("--rename", metavar="ID", help="correct the lot's ID")
     parser.add_argument("--json", action="store_true", help="print one object for each lot")
 
@@ -134,7 +135,7 @@ def _change(
     if arguments.mass and not (held and held.tray_seeds):
         raise SeedStationError("seeds.nothing_to_weigh", lot=arguments.lot)
     files = {CheckKind.BLANK: arguments.blank, CheckKind.SCALE: arguments.polystyrene}
-    scans = {kind: read_check_scan(path, arguments.unit) for kind, path in files.items() if path}
+    scans = {kind: read_check_scan(path, read_options(arguments)) for kind, path in files.items() if path}
     if arguments.rename:
         session.rename_lot(arguments.lot, arguments.rename)
     lot_id = arguments.rename or arguments.lot

@@ -5,7 +5,15 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from seedstation.cli.console import add_import_options, console_progress, positive_integer, print_json, say, wrong_call
+from seedstation.cli.console import (
+    add_import_options,
+    console_progress,
+    positive_integer,
+    print_json,
+    read_options,
+    say,
+    wrong_call,
+)
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import check_output, station_home
 from seedstation.common.progress import Progress
@@ -38,7 +46,10 @@ def add_reference_options(parser: argparse.ArgumentParser) -> None:
 def take_references(arguments: argparse.Namespace, progress: Progress) -> Intake:
     """Tells their problems at once, since training may take long."""
     intake = gather_references(
-        arguments.references, unit=arguments.unit, scans_per_sample=arguments.scans_per_sample, progress=progress
+        arguments.references,
+        options=read_options(arguments),
+        scans_per_sample=arguments.scans_per_sample,
+        progress=progress,
     )
     if arguments.trays:
         intake = reference_seeds(intake, progress)

@@ -28,6 +28,10 @@ _GRAVEST_FIRST = (Severity.FAILURE, Severity.WARNING, Severity.NOTE)
 _CHOICES = [unit for unit in Unit if unit.known]
 
 
+def without_options(text: str) -> str:
+    return _OPTION.sub("", text)
+
+
 class Notice(QFrame):
     """A tinted strip with a mark, a sentence and perhaps buttons. Hidden until it has something to say."""
 
@@ -171,7 +175,7 @@ class FindingsList(QListWidget):
     def _fill(self) -> None:
         self.clear()
         for finding in self.findings[:MOST_SHOWN]:
-            self._add(finding.severity, _OPTION.sub("", str(finding)))
+            self._add(finding.severity, without_options(str(finding)))
         if len(self.findings) > MOST_SHOWN:
             self._add(Severity.NOTE, self.tr("{count} more.").format(count=len(self.findings) - MOST_SHOWN))
         if self._all_clear and not self.findings:

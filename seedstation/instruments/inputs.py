@@ -12,8 +12,10 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.formats.cells import SAMPLE_KEYS
+from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions
+from seedstation.instruments.formats.table_outline import Outline, likeness
 from seedstation.instruments.formats.units import suggest_unit
-from seedstation.instruments.reading import open_source, read_spectra
+from seedstation.instruments.reading import open_source, read_file
 from seedstation.instruments.samples import Kind, Sample, Scan, Unread
 from seedstation.photos.decoding import HEAD_BYTES, is_photo, open_photos
 from seedstation.spectra.spectrum import Unit
@@ -43,6 +45,7 @@ class Inputs:
     entries: tuple[Entry, ...]
     problems: tuple[Finding, ...] = ()
     unread: tuple[Unread, ...] = ()  # the files behind the problems
+    tables: tuple[Outline, ...] = ()  # how they were read, for one table of each layout
 
     @property
     def without_unit(self) -> list[Scan]:
@@ -61,27 +64,35 @@ class Inputs:
         return replace(self, entries=tuple(_with_unit(entry, unit) for entry in self.entries))
 
 
-def read_inputs(paths: Sequence[Path], *, kind: Kind | None = None, progress: Progress = SILENT) -> Inputs:
+def read_inputs(
+    paths: Sequence[Path], *, kind: Kind | None = None, options: ReadOptions = NO_OPTIONS, progress: Progress = SILENT
+) -> Inputs:
     """Files, and all that is in folders. A file that cannot be read becomes a problem, and the rest carry on."""
     problems: list[Finding] = []
     files: list[Path] = []
     for path in paths:
         files += files_in(path, problems) if path.is_dir() else [path]
-    read = read_files(files, kind=kind, asked_for=paths, progress=progress)
+    read = read_files(files, kind=kind, asked_for=paths, options=options, progress=progress)
     return replace(read, problems=(*problems, *read.problems))
 
 
 def read_files(
-    files: Sequence[Path], *, kind: Kind | None, asked_for: Iterable[Path] = (), progress: Progress = SILENT
+    files: Sequence[Path],
+    *,
+    kind: Kind | None,
+    asked_for: Iterable[Path] = (),
+    options: ReadOptions = NO_OPTIONS,
+    progress: Progress = SILENT,
 ) -> Inputs:
     """Without a `kind`, the commoner one is read. A file of the other kind fails only if it was `asked_for`."""
     problems: list[Finding] = []
     unread: list[Unread] = []
     kinds: list[tuple[Path, Kind]] = []
-    for path in files:
+    labels = {Path(each.labels).resolve() for each in (options.choice, *options.by_table.values()) if each.labels}
+    for path in (file for file in files if not labels or file.resolve() not in labels):
         progress.report(0)
         try:
-            kinds.append((path, _kind_of(path)))
+            kinds.append((path, kind_of(path)))
         except OSError as error:
             problems.append(unreachable(path, error))
             if not isinstance(error, FileNotFoundError):  # a mistyped name is no seed
@@ -92,7 +103,8 @@ def read_files(
     problems += _other_kind([path for path, each in kinds if each is not kind], kind, set(asked_for), bool(wanted))
 
     entries: list[Entry] = []
-    outcomes = _photo_entries(wanted) if kind is Kind.PHOTOS else map(_scan_entries, wanted)
+    tables: dict[str, Outline] = {}
+    outcomes = _photo_entries(wanted) if kind is Kind.PHOTOS else (_scan_entries(p, options, tables) for p in wanted)
     for done, (path, outcome) in enumerate(zip(wanted, outcomes, strict=True), 1):
         progress.report(done / len(wanted), f"Reading {path.name}")
         if isinstance(outcome, SeedStationError):
@@ -100,7 +112,7 @@ def read_files(
             unread.append(Unread(path.name, outcome.message))
         else:
             entries += outcome
-    return Inputs(tuple(entries), tuple(problems), tuple(unread))
+    return Inputs(tuple(entries), tuple(problems), tuple(unread), tuple(tables.values()))
 
 
 def files_in(folder: Path, problems: list[Finding]) -> list[Path]:
@@ -137,7 +149,7 @@ def unreachable(path: Path, error: OSError) -> Finding:
     return Finding(UNREACHABLE, Severity.FAILURE, Message("intake.unreachable", system_error=error.strerror), str(path))
 
 
-def _kind_of(path: Path) -> Kind:
+def kind_of(path: Path) -> Kind:
     if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever; the reader refuses it
         return Kind.SPECTRA
     with path.open("rb") as file:
@@ -159,12 +171,17 @@ def _photo_entries(paths: list[Path]) -> Iterator[list[Entry] | SeedStationError
             yield [Entry(Sample(stem_of(path), photo=photo), path, path.parent)]
 
 
-def _scan_entries(path: Path) -> list[Entry] | SeedStationError:
+def _scan_entries(path: Path, options: ReadOptions, tables: dict[str, Outline]) -> list[Entry] | SeedStationError:
+    """Adds a table of a new layout to `tables`."""
     try:
         source = open_source(path)
-        spectra = read_spectra(source)
+        spectra, outline = read_file(source, options)
     except SeedStationError as error:
         return SeedStationError(error.message)  # a traceback would keep the file's bytes alive
+    if outline and outline.worth_showing:
+        tables.setdefault(likeness(outline.book), outline)
+    if outline and outline.problem:
+        return SeedStationError("file.named", file=source.name, problem=outline.problem)
     alone = len(spectra) == 1
     names = [spectrum.name.strip() for spectrum in spectra]
     if alone:

@@ -9,6 +9,7 @@ from seedstation.common.errors import Finding, SeedStationError, Severity, with_
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message, first_few
 from seedstation.instruments.duplicates import Originals, belongs_elsewhere, is_duplicate, is_usable
+from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions
 from seedstation.instruments.grouping import GROUPING, Names, count_findings, group_entries
 from seedstation.instruments.inputs import Entry, Inputs, read_inputs, stem_of
 from seedstation.instruments.reference_files import read_references
@@ -17,7 +18,7 @@ from seedstation.spectra.spectrum import Unit
 
 FILES_NAMED = 3  # in a problem that many share
 UNIT = "unit"
-TEXT_SUFFIXES = {".csv", ".txt", ".asc", ".dpt", ".xlsx", ".gz"}
+TEXT_SUFFIXES = {".csv", ".txt", ".asc", ".dpt", ".xls", ".xlsx", ".gz"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,20 +61,26 @@ def gather_samples(
     inputs: Sequence[Path],
     *,
     kind: Kind | None = None,
+    options: ReadOptions = NO_OPTIONS,
     unit: Unit | None = None,
     scans_per_sample: int | None = None,
     usual_scans: int = 1,
     progress: Progress = SILENT,
 ) -> Intake:
     """`usual_scans` is the method's, a hint for when `scans_per_sample` is not given."""
-    read = read_inputs(inputs, kind=kind, progress=progress).with_unit(unit)
+    read = read_inputs(inputs, kind=kind, options=options, progress=progress).with_unit(unit)
     return form_samples(read, scans_per_sample=scans_per_sample, usual_scans=usual_scans)
 
 
 def gather_references(
-    path: Path, *, unit: Unit | None = None, scans_per_sample: int | None = None, progress: Progress = SILENT
+    path: Path,
+    *,
+    options: ReadOptions = NO_OPTIONS,
+    unit: Unit | None = None,
+    scans_per_sample: int | None = None,
+    progress: Progress = SILENT,
 ) -> Intake:
-    return form_samples(read_references(path, progress).with_unit(unit), scans_per_sample=scans_per_sample)
+    return form_samples(read_references(path, progress, options).with_unit(unit), scans_per_sample=scans_per_sample)
 
 
 def form_samples(

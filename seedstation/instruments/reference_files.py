@@ -1,44 +1,66 @@
 """Reading references: a folder with a subfolder for each class, or a table with a class column."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
+from seedstation.instruments.formats import roles
+from seedstation.instruments.formats.cells import heading
+from seedstation.instruments.formats.details import CLASS, GROUP, SAMPLE
+from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions, TableChoice
+from seedstation.instruments.formats.table_outline import Outline
 from seedstation.instruments.grouping import Numbered, name_key
 from seedstation.instruments.inputs import Entry, Inputs, files_in, is_stray, natural_order, read_files, stem_of
-from seedstation.instruments.reading import open_source, read_sheet
+from seedstation.instruments.reading import open_source, read_labels, read_sheet
 
-GROUP_SHEETS = ("groups.csv", "groups.xlsx")
+SHEET_SUFFIXES = (".csv", ".txt", ".tsv", ".xls", ".xlsx")
+GROUP_SHEETS = ("groups",)
+LABEL_SHEETS = ("labels", "label", "classes", "metadata", "标签", "类别")
 
 
-def read_references(path: Path, progress: Progress = SILENT) -> Inputs:
+class NoReferences(SeedStationError):
+    """Carries the tables that were met, since the table step may be all that is needed."""
+
+    tables: tuple[Outline, ...] = ()
+
+
+def read_references(path: Path, progress: Progress = SILENT, options: ReadOptions = NO_OPTIONS) -> Inputs:
     problems: list[Finding] = []
     inside = sorted(path.iterdir(), key=lambda each: natural_order(each.name)) if path.is_dir() else [path]
     inside = [each for each in inside if each == path or not is_stray(each.name)]
-    sheets = [each for each in inside if each != path and each.name.lower() in GROUP_SHEETS]
+    sheets = [each for each in inside if each != path and _is_named(each, GROUP_SHEETS)]
     folders = [each for each in inside if each.is_dir()]
     loose = [each for each in inside if not each.is_dir() and each not in sheets]
     groups = [row for sheet in sheets for row in _group_rows(sheet)]
+    if not folders and len(loose) > 1:
+        options = _with_labels(options, [each for each in loose if _is_named(each, LABEL_SHEETS)])
+    choice = options.choice
 
     labels = {file: folder.name for folder in folders for file in files_in(folder, problems)}
     if folders:
         problems += [
             Finding("file", Severity.WARNING, Message("references.outside_class_folders"), subject=file.name)
             for file in loose
+            if not (choice.labels and file.resolve() == Path(choice.labels).resolve())
         ]
-    read = read_files(list(labels) if folders else loose, kind=None, progress=progress)
-    entries = [_with(entry, label=labels.get(entry.path, entry.sample.label)) for entry in read.entries]
+    read = read_files(list(labels) if folders else loose, kind=None, options=options, progress=progress)
+    entries = list(read.entries)
+    if choice.labels and not read.tables and entries:
+        entries = _from_labels(entries, choice, path)
+    elif not choice.labels and not choice.columns.get(CLASS):  # a folder's name counts for more than a guessed column
+        entries = [_with(entry, label=labels.get(entry.path, entry.sample.label)) for entry in entries]
     entries = _labelled(entries, problems)
     if not entries:
-        if failure := next((problem for problem in read.problems if problem.failed), None):
-            raise SeedStationError("references.none_readable", path=path, problem=failure.statement)
-        raise SeedStationError("references.none_of_known_class", path=path)
+        error = NoReferences(_why_none(path, read))
+        error.tables = read.tables
+        raise error
     if sheets:
         entries = _in_groups(entries, groups, path, problems)
+    problems += [note for table in read.tables for note in _roles_taken(table, options)]
 
     classes = _spellings(entry.sample.label for entry in entries)
     origins = _spellings(entry.sample.group for entry in entries)
@@ -48,14 +70,83 @@ def read_references(path: Path, progress: Progress = SILENT) -> Inputs:
         for spelling, name in classes.items()
         if spelling != name
     ]
-    return Inputs(tuple(entries), (*problems, *read.problems))
+    return Inputs(tuple(entries), (*problems, *read.problems), tables=read.tables)
+
+
+def _is_named(file: Path, stems: tuple[str, ...]) -> bool:
+    return file.stem.lower() in stems and file.suffix.lower() in SHEET_SUFFIXES
+
+
+def _with_labels(options: ReadOptions, files: list[Path]) -> ReadOptions:
+    """A folder's own list of labels serves wherever no other was given."""
+
+    def labelled(choice: TableChoice) -> TableChoice:
+        return choice if choice.labels or len(files) != 1 else replace(choice, labels=str(files[0]))
+
+    by_table = {key: labelled(choice) for key, choice in options.by_table.items()}
+    return replace(options, choice=labelled(options.choice), by_table=by_table)
+
+
+def _why_none(path: Path, read: Inputs) -> Message:
+    if unclassed := next((table for table in read.tables if not table.problem), None):
+        columns = roles.listed(unclassed.columns) or [Message("table.no_columns")]
+        return Message("references.no_class_column", file=Path(unclassed.path).name, columns=columns)
+    if asking := next(iter(read.tables), None):
+        return Message("file.named", file=Path(asking.path).name, problem=asking.problem)
+    if failure := next((problem for problem in read.problems if problem.failed), None):
+        return Message("references.none_readable", path=path, problem=failure.statement)
+    return Message("references.none_of_known_class", path=path)
+
+
+def _roles_taken(table: Outline, options: ReadOptions) -> Iterator[Finding]:
+    """Says which columns were taken by another heading than the role's own, unless a person chose them."""
+    for role, title in table.choice.columns.items():
+        if (
+            title
+            and heading(title) != role
+            and role not in options.choice.columns
+            and table.path not in options.by_table
+        ):
+            told = Message("references.column_taken", heading=title, role=role)
+            yield Finding("classes", Severity.NOTE, told, Path(table.path).name)
+
+
+def _from_labels(entries: list[Entry], choice: TableChoice, root: Path) -> list[Entry]:
+    """Files of one scan or photo each, with the classes and groups that a list gives for their names."""
+    ways = [["/".join(way) for way in _ways_to_list(entry, root)] for entry in entries]
+    names = [name for each in ways for name in each]
+    columns = roles.label_columns(read_labels(choice.labels), names)
+    columns = {title: [cell.replace("\\", "/") for cell in cells] for title, cells in columns.items()}
+    key, held = roles.key_column(columns, names)
+    if not held:
+        raise SeedStationError("table.labels_unmatched", file=choice.labels)
+    listed = set(map(roles.squeezed, columns[key]))
+    columns = roles.looked_up(columns, key, [next((name for name in each if name in listed), "") for each in ways])
+    chosen = roles.propose(columns, roles.with_lone_class(list(columns), {**choice.columns, SAMPLE: ""}))
+    if not chosen[CLASS]:
+        raise SeedStationError(
+            "references.no_class_column", file=Path(choice.labels).name, columns=roles.listed(columns)
+        )
+    found = []
+    for at, entry in enumerate(entries):
+        said = {role: columns[title][at] for role, title in chosen.items() if title}
+        for role in (role for role, cell in said.items() if cell == roles.CONFLICT):
+            raise SeedStationError("table.labels_conflict", place=entry.path.name, heading=chosen[role])
+        found.append(_with(entry, label=said[CLASS] or None, group=said.get(GROUP) or None))
+    return found
 
 
 def _group_rows(sheet: Path) -> list[tuple[str, str]]:
-    rows = [cells for _, cells in read_sheet(open_source(sheet), ("file", "group"))]
-    if not all({"file", "group"} <= cells.keys() for cells in rows[:1]):
+    rows = [
+        cells for _, cells in read_sheet(open_source(sheet), ("file", "group", "文件", "文件名", "组", "组别", "分组"))
+    ]
+    if not rows:
+        return []
+    file = "file" if "file" in rows[0] else next((title for title in rows[0] if roles.speaks_for(title, SAMPLE)), None)
+    group = next((title for title in rows[0] if roles.role_of(title) in ((GROUP, 0), (GROUP, 1))), None)
+    if not (file and group):
         raise SeedStationError("references.groups_column_missing", file=sheet.name)
-    return [(cells.get("file", ""), cells.get("group", "")) for cells in rows]
+    return [(cells[file], cells[group]) for cells in rows]
 
 
 def _with(entry: Entry, **changes: str | None) -> Entry:

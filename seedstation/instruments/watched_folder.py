@@ -13,6 +13,7 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.wording import Message
 from seedstation.instruments.assembly import Assembly, Held
 from seedstation.instruments.duplicates import Originals
+from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions
 from seedstation.instruments.grouping import group_entries
 from seedstation.instruments.inputs import UNREACHABLE, Entry, Inputs, is_stray, natural_order, read_files
 from seedstation.instruments.intake import screen, settled, unit_problems
@@ -105,6 +106,7 @@ class WatchSettings:
     scans_per_sample: int
     unit: Unit | None = None
     since: float | None = None  # a time stamp; older files are passed over
+    options: ReadOptions = NO_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -182,7 +184,7 @@ class FolderWatcher:
     def _read(self, files: list[Path], problems: list[Finding], unread: list[Unread]) -> list[Entry]:
         entries: list[Entry] = []
         for path in files:
-            read = read_files([path], kind=self._kind).with_unit(self._settings.unit)
+            read = read_files([path], kind=self._kind, options=self._settings.options).with_unit(self._settings.unit)
             if read.entries and (path.name, _sha256(read.entries[0].sample)) in self._taken:
                 continue
             whole = bool(read.entries) and all(map(self._covers_axis, read.entries[-1].sample.scans))

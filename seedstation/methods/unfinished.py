@@ -13,6 +13,7 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.files import remove_abandoned, station_home, write_atomically
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
+from seedstation.instruments.formats.table_model import ReadOptions
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Sample
@@ -34,6 +35,7 @@ class ReferenceChoice:
     scans_per_sample: int | None = None
     left_out: frozenset[str] = frozenset()
     trays: bool = False  # each picture holds many seeds of its class
+    tables: ReadOptions | None = None  # None until the table step has been through them
 
     def intake(self, inputs: Inputs, progress: Progress = SILENT) -> tuple[Intake, tuple[Sample, ...]]:
         """Those that stay, and those left out. Training refuses the latter, and so the method's report names them."""

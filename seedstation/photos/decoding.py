@@ -3,21 +3,24 @@
 import hashlib
 import io
 import re
+import struct
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import SourceFile
 from seedstation.common.progress import in_threads
+from seedstation.photos.tiff_variants import Tiff, eight_bits
 
 Pixels = NDArray[np.uint8]  # rows, columns, RGB
 
@@ -35,6 +38,10 @@ SIGNATURES = {
     "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
     "HEIF": rb"....ftyp(hei[cxms]|hev[cxms]|mif1|msf1)",
 }
+DEEP_JPEG = rb"\xff[\xc1-\xc3]\x00[\x0b\x11][\x0c\x0e\x10]"  # a frame of 12, 14 or 16 bits
+INTEROPERABILITY = int(ExifTags.IFD.Interop)  # among a picture's tags: R98 for sRGB, R03 for Adobe RGB
+ADOBE_GAMMA = 563 / 256
+ADOBE_TO_SRGB = np.array([[1.39836, -0.39836, 0], [0, 1, 0], [0, -0.04293, 1.04293]], np.float32)  # linear, both D65
 UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -74,6 +81,18 @@ class Picture:
     size: tuple[int, int]  # width and height, upright, before it was reduced
     dpi: tuple[float, ...]  # across and down as the file states them, true or not; empty if it does not
     tags: Mapping[int, object] = field(repr=False)  # EXIF
+    format: str = ""
+
+    @property
+    def details(self) -> dict[str, str]:
+        """What the file says of itself."""
+        base = ExifTags.Base
+        said = {
+            "camera": " ".join(str(self.tags.get(tag, "")) for tag in (base.Make, base.Model)),
+            "time": str(self.tags.get(base.DateTimeOriginal) or self.tags.get(base.DateTime, "")),
+            "dpi": " × ".join(f"{each:.0f}" for each in dict.fromkeys(self.dpi)),
+        }
+        return {key: text for key, value in said.items() if (text := " ".join(value.replace("\0", " ").split()))}
 
 
 def picture_format(head: bytes) -> str | None:
@@ -86,33 +105,55 @@ def decode(name: str, content: bytes, longest: int = LONGEST_SIDE) -> Picture:
         raise SeedStationError("photo.not_a_photo", file=name)
     if kind == "HEIF":
         _register_heif()
+    tiff = Tiff(name, content) if kind == "TIFF" else None
+    if tiff:
+        _check_size(name, *tiff.size)
     try:
-        with Image.open(io.BytesIO(content), formats=[kind]) as stored:
+        with _one_large_picture if tiff and tiff.size[0] * tiff.size[1] > LARGE_PIXELS else nullcontext():
+            stored = _opened(content, kind, tiff)
+        with stored:
             _check_size(name, *stored.size)
             with _one_large_picture if stored.width * stored.height > LARGE_PIXELS else nullcontext():
                 size = stored.size
-                picture = _reduced(stored, longest)
+                picture = _reduced(stored, longest, tiff)
                 dpi, tags = tuple(map(float, stored.info.get("dpi", ()))), _tags(stored)
-                turn = UPRIGHT.get(stored.getexif().get(ExifTags.Base.Orientation, 1))
+                turn = UPRIGHT.get(tags.get(ExifTags.Base.Orientation, 1))
                 profile = stored.info.get("icc_profile") if stored.mode in ("RGB", "RGBA", "P") else None
                 stored.close()
     except MemoryError as error:
         raise SeedStationError("photo.out_of_memory", file=name) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+        if kind == "JPEG" and re.search(DEEP_JPEG, content[: 2**18], re.DOTALL):
+            raise SeedStationError("photo.deep_jpeg", file=name) from error
         raise SeedStationError("photo.damaged", file=name) from error
     fingerprint = hashlib.sha256(repr(picture.size).encode() + picture.tobytes()).hexdigest()
     if profile and (transform := _to_srgb(profile)):
         picture = transform.apply(picture)
+    elif tags.get(INTEROPERABILITY) == "R03":
+        picture = _from_adobe_rgb(picture)
     picture.info.clear()
     if turn in SIDEWAYS:
         size = size[1], size[0]
-    return Picture(picture if turn is None else picture.transpose(turn), fingerprint, size, dpi, tags)
+    return Picture(picture if turn is None else picture.transpose(turn), fingerprint, size, dpi, tags, kind)
 
 
-def _tags(stored: Image.Image) -> dict[int, object]:
-    tags = dict(exif := stored.getexif())
-    with suppress(OSError, ValueError, SyntaxError, TypeError):  # a broken block of tags spoils no pixel
+def _opened(content: bytes, kind: str, tiff: Tiff | None) -> Image.Image:
+    if tiff and not tiff.suits_pillow:
+        return tiff.decoded()
+    try:
+        return Image.open(io.BytesIO(content), formats=[kind])
+    except UnidentifiedImageError:
+        if tiff is None:
+            raise
+        return tiff.decoded()
+
+
+def _tags(stored: Image.Image) -> dict[int, Any]:
+    tags: dict[int, Any] = {}
+    with suppress(OSError, ValueError, SyntaxError, TypeError, KeyError, struct.error):  # broken tags spoil no pixel
+        tags |= (exif := stored.getexif())
         tags |= exif.get_ifd(ExifTags.IFD.Exif)
+        tags[INTEROPERABILITY] = exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex)
     return tags
 
 
@@ -130,10 +171,11 @@ def _reduced_size(width: int, height: int, longest: int = LONGEST_SIDE) -> tuple
     return round(width * scale), round(height * scale)
 
 
-def _reduced(stored: Image.Image, longest: int) -> Image.Image:
+def _reduced(stored: Image.Image, longest: int, tiff: Tiff | None) -> Image.Image:
     """Strip by strip, so that a large picture is in memory only once."""
     stored.draft("RGB", _reduced_size(*stored.size, longest))
     stored.load()
+    as_rgb = _converter(stored, tiff)
     size = _reduced_size(*stored.size, longest)
     spare = 2 if longest <= LONGEST_SIDE else 1  # twice a large size would not fit in memory beside the original
     factor = max(1, stored.width // size[0] // spare)
@@ -141,29 +183,51 @@ def _reduced(stored: Image.Image, longest: int) -> Image.Image:
     picture = Image.new("RGB", (-(-stored.width // factor), -(-stored.height // factor)))
     for top in range(0, stored.height, rows):
         strip = stored.crop((0, top, stored.width, min(top + rows, stored.height)))
-        picture.paste(_as_rgb(strip).reduce(factor), (0, top // factor))
+        picture.paste(as_rgb(strip).reduce(factor), (0, top // factor))
     return picture.resize(size, Image.Resampling.BILINEAR)
 
 
+def _converter(stored: Image.Image, tiff: Tiff | None) -> Callable[[Image.Image], Image.Image]:
+    """What turns a strip of this picture into eight-bit RGB."""
+    if stored.mode == "CMYK" and (transform := _to_srgb(stored.info.get("icc_profile") or b"", "CMYK")):
+        return transform.apply
+    if stored.mode[0] not in "IF":
+        return _as_rgb
+    # Deep grey, which Pillow would clip and not scale.
+    brightest = float(stored.getextrema()[1]) if stored.mode in ("I", "F") else 0  # type: ignore[arg-type]
+    white = tiff.white(brightest) if tiff else 65535.0
+
+    def scaled(strip: Image.Image) -> Image.Image:
+        grey = eight_bits(strip, white)
+        return Image.fromarray(255 - grey if tiff and tiff.inverted else grey).convert("RGB")
+
+    return scaled
+
+
 def _as_rgb(strip: Image.Image) -> Image.Image:
-    if strip.mode[0] in "IF":  # deep grey, which Pillow would clip and not scale
-        white = 1.0 if strip.mode == "F" else 65535.0
-        grey = np.nan_to_num(np.asarray(strip, dtype=np.float32) * (255 / white))
-        strip = Image.fromarray(grey.clip(0, 255).round().astype(np.uint8))
     if strip.has_transparency_data:
         strip = Image.alpha_composite(Image.new("RGBA", strip.size, "white"), strip.convert("RGBA"))
     return strip if strip.mode == "RGB" else strip.convert("RGB")
 
 
 @lru_cache(maxsize=8)
-def _to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform | None:
+def _to_srgb(profile: bytes, mode: str = "RGB") -> ImageCms.ImageCmsTransform | None:
     """Many phones save wide-gamut colour, and colour tells varieties apart."""
     try:
         return ImageCms.buildTransform(
-            io.BytesIO(profile), ImageCms.createProfile("sRGB"), "RGB", "RGB", flags=ImageCms.Flags.NOCACHE
+            io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE
         )
     except ImageCms.PyCMSError:
         return None
+
+
+def _from_adobe_rgb(picture: Image.Image) -> Image.Image:
+    """Cameras mark Adobe RGB (1998) by a tag alone, without a profile to apply."""
+    linear = ((np.arange(256, dtype=np.float32) / 255) ** ADOBE_GAMMA)[np.asarray(picture)]
+    linear = (linear @ ADOBE_TO_SRGB.T).clip(0, 1)
+    return Image.fromarray(
+        eight_bits(np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear), 1)
+    )
 
 
 @cache

@@ -11,6 +11,7 @@ from seedstation.common.files import station_home
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import Originals, is_duplicate, refused
+from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions
 from seedstation.instruments.grouping import GROUPING, Names
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import (
@@ -32,7 +33,6 @@ from seedstation.sessions.lot_trays import checked_pictures, seeds_for_lot
 from seedstation.sessions.records import Change, Lot, SampleRecord, SessionState
 from seedstation.sessions.register import Register
 from seedstation.sessions.session import Session
-from seedstation.spectra.spectrum import Unit
 
 
 @dataclass(frozen=True)
@@ -173,12 +173,10 @@ def _brought_up_to_date(prepared: Prepared, lot: Lot) -> list[Sample]:
     ]
 
 
-def read_check_scan(path: Path, unit: Unit | None = None) -> Scan:
-    """The one scan in a blank's or a polystyrene film's file. `unit` is for a file that does not state its own."""
+def read_check_scan(path: Path, options: ReadOptions = NO_OPTIONS) -> Scan:
+    """The one scan in a blank's or a polystyrene film's file."""
     source = open_source(path)
-    spectrum, *others = read_spectra(source)
+    spectrum, *others = read_spectra(source, options)
     if others:
         raise SeedStationError("intake.several_spectra", file=source.name, count=len(others) + 1)
-    if unit and not spectrum.unit.known:
-        spectrum = replace(spectrum, unit=unit)
     return Scan(spectrum.name, source, 0, spectrum)

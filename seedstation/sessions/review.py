@@ -3,14 +3,13 @@
 import math
 from dataclasses import replace
 
-from seedstation.common.errors import Severity
+from seedstation.common.errors import Finding, Severity
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
-from seedstation.instruments.reading import read_spectra
-from seedstation.instruments.samples import Sample, Scan
+from seedstation.instruments.reading import Rereader
+from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result, Verdict
 from seedstation.sessions.records import Lot, SampleRecord
-from seedstation.spectra.spectrum import Spectrum
 
 TOLERANCE = 1e-3  # of a probability: another processor rounds differently
 
@@ -63,7 +62,7 @@ def rerun(lot: Lot, progress: Progress = SILENT) -> list[Message]:
     """How each result that is not reproduced differs. Changes nothing."""
     if lot.method is None:
         return []
-    files: dict[str, list[Spectrum]] = {}
+    files = Rereader()
     samples = []
     for index, record in enumerate(lot.records.values()):
         progress.report(0.5 * index / len(lot.records), "Reading the original files")
@@ -76,22 +75,19 @@ def rerun(lot: Lot, progress: Progress = SILENT) -> list[Message]:
     ]
 
 
-def _read_again(sample: Sample, files: dict[str, list[Spectrum]]) -> Sample:
+def _read_again(sample: Sample, files: Rereader) -> Sample:
     if sample.tray:
         return sample  # it is cut from the stored picture when it is classified
     if sample.photo:
         from seedstation.photos.decoding import photo_from
+        from seedstation.photos.tiff_variants import UnfitPhoto
 
-        return replace(sample, photo=photo_from(sample.photo.source))
-    return replace(sample, scans=tuple(_scan_again(scan, files) for scan in sample.scans))
-
-
-def _scan_again(scan: Scan, files: dict[str, list[Spectrum]]) -> Scan:
-    if scan.source.sha256 not in files:
-        files[scan.source.sha256] = read_spectra(scan.source)
-    spectrum = files[scan.source.sha256][scan.index]
-    # Where the file states no unit, the technician's confirmation stands.
-    return replace(scan, spectrum=spectrum if spectrum.unit.known else replace(spectrum, unit=scan.spectrum.unit))
+        try:
+            return replace(sample, photo=photo_from(sample.photo.source))
+        except UnfitPhoto as error:  # 0.1.0 took a raw file's preview; that one result is then not reproduced
+            return replace(sample, findings=(Finding("file", Severity.FAILURE, error.message, sample.name),))
+    scans = (replace(scan, spectrum=files.read(scan.source, scan.index, scan.spectrum)) for scan in sample.scans)
+    return replace(sample, scans=tuple(scans))
 
 
 def _agree(stored: Result, new: Result) -> bool:

@@ -2,10 +2,13 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from seedstation.cli.main import main
-from tests.support.instrument_files import X, Y, pairs, sp
+from tests.support.instrument_files import X, Y, pairs, sp, workbook
+from tests.support.methods import AXIS, CLASSES, seed_scans, tiny_method
 
 
 @pytest.fixture
@@ -50,13 +53,13 @@ def test_a_name_that_is_not_unicode_still_gets_its_line(capsys):
 
 
 def test_running_out_of_memory_is_a_message(scan, monkeypatch, capsys):
-    monkeypatch.setattr("seedstation.cli.inspect_commands.read_spectra", lambda _: bytearray(2**60))
+    monkeypatch.setattr("seedstation.cli.inspect_commands.read_spectra", lambda *_: bytearray(2**60))
     assert main(["inspect", scan]) == 1
     assert "ran out of memory" in capsys.readouterr().err
 
 
 def test_a_fault_in_tidying_up_after_ctrl_c_is_still_a_cancel(scan, monkeypatch, capsys):
-    def interrupted(_):
+    def interrupted(*_):
         try:
             raise KeyboardInterrupt
         finally:
@@ -65,3 +68,30 @@ def test_a_fault_in_tidying_up_after_ctrl_c_is_still_a_cancel(scan, monkeypatch,
     monkeypatch.setattr("seedstation.cli.inspect_commands.read_spectra", interrupted)
     assert main(["inspect", scan]) == 1
     assert capsys.readouterr().err == "Cancelled.\n"
+
+
+def test_a_photo_is_described(tmp_path, capsys):
+    exif = Image.Exif()
+    exif.update({0x0110: "Bench camera", 0x0112: 6})
+    Image.new("RGB", (120, 80)).save(tmp_path / "seed.jpg", exif=exif, dpi=(300, 300))
+    assert main(["inspect", str(tmp_path / "seed.jpg"), "--json"]) == 0
+    photo = json.loads(capsys.readouterr().out)["photo"]
+    assert photo == {"format": "JPEG", "width": 80, "height": 120, "camera": "Bench camera", "dpi": "300"}
+
+
+def test_the_table_options_are_followed_and_the_audit_reproduces_them(tmp_path, capsys):
+    def sheet(kinds):
+        rows = [[f"k{at}", *np.interp(1e7 / nm, axis, seed_scans(kind, at)[0][order])] for at, kind in enumerate(kinds)]
+        return [["Korn", *nm], *rows[:1], ["Mean", *rows[0][1:]], *rows[1:]]
+
+    order = np.argsort(AXIS)
+    axis, nm = AXIS[order], 1e7 / AXIS[order]
+    book, method, session = tmp_path / "book.xlsx", tmp_path / "tea.method", tmp_path / "day.seedsession"
+    book.write_bytes(workbook(first=sheet(["plastic"] * 2), second=sheet(CLASSES[:2])))
+    tiny_method().save(method)
+    options = ["--unit", "percent_transmittance", "--axis", "nm", "--worksheet", "second", "--sample-column", "Korn"]
+    assert main(["classify", str(method), str(book), "--session", str(session), "--lot", "L", "--json", *options]) == 0
+    results = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [(each["sample"], each["best_class"]) for each in results] == [("k0", CLASSES[0]), ("k1", CLASSES[1])]
+    book.unlink()
+    assert main(["audit", str(session), "--rerun"]) == 0

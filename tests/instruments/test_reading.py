@@ -70,12 +70,13 @@ def test_a_file_that_unpacks_past_the_limit_is_refused_without_being_held(monkey
     [
         b'file,group\n"a, 1.sp",tree 1\nb.sp\n',
         b"\xef\xbb\xbfGroups of lot 7\r\n\r\nFile ;GROUP;\r\na, 1.sp; tree 1;\r\n;;\r\nb.sp;;\r\n",
+        'file\tgroup\n"a, 1.sp"\ttree 1\nb.sp\n'.encode("utf-16"),
         b"Group\tnorth plot\nGroup:\tFile\ntree 1\ta, 1.sp\n\tb.sp",
         workbook(
             notes=[["Read me"]], groups=[[], [None, "File", "Group"], [None, "a, 1.sp", "tree 1"], [None, "b.sp"]]
         ),
     ],
-    ids=["commas", "semicolons", "tabs", "workbook"],
+    ids=["commas", "semicolons", "Unicode text", "tabs", "workbook"],
 )
 def test_every_way_of_saving_a_sheet_gives_the_same_entries(content):
     assert [cells for _, cells in sheet(content)] == [

@@ -110,3 +110,31 @@ def test_photos_get_their_class_and_group(tmp_path):
     (tmp_path / "groups.csv").write_text("file,group\nwheat/1.png,shoot 1", encoding="utf-8")
     [sample] = gather(tmp_path).samples
     assert (sample.name, sample.label, sample.group, sample.photo.source.name) == ("1", "wheat", "shoot 1", "1.png")
+
+
+def test_a_folders_list_of_labels_serves_a_table_and_loose_scans(tmp_path):
+    save_seeds(tmp_path / "scans", [1, 2])
+    (tmp_path / "table").mkdir()
+    save_table(tmp_path / "table/spectra.csv", ["sample"], [("seed01", 1, 1), ("seed02", 2, 1)])
+    for folder in (tmp_path / "scans", tmp_path / "table"):
+        (folder / "labels.csv").write_text("样品,类别,组\nseed02,霉变,乙\nseed01,正常,甲\n", encoding="gbk")
+        intake = gather(folder)
+        described = [(each.name, each.label, each.group) for each in intake.samples]
+        assert (described, intake.failed) == ([("seed01", "正常", "甲"), ("seed02", "霉变", "乙")], False)
+
+
+def test_a_table_without_classes_lists_its_columns(tmp_path):
+    table = save_table(tmp_path / "t.csv", ["sample", "Zustand"], [("a", "dry", 1, 1), ("b", "wet", 2, 1)])
+    with pytest.raises(SeedStationError, match=r'columns are "sample", "Zustand".*--class-column.*--labels'):
+        gather(table)
+
+
+def test_rows_without_names_are_taken_in_threes_from_the_first(tmp_path):
+    rows = [(label, seed, scan) for seed, label in enumerate("aabb") for scan in range(3)]
+    intake = gather(save_table(tmp_path / "t.csv", ["class"], rows))
+    assert [[scan.index for scan in each.scans] for each in intake.samples] == [
+        [0, 1, 2],
+        [3, 4, 5],
+        [6, 7, 8],
+        [9, 10, 11],
+    ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from seedstation.common.files import SourceFile
 from seedstation.instruments.formats.perkinelmer_sp import write_sp
+from seedstation.instruments.formats.table_model import ReadOptions, TableChoice
 from seedstation.instruments.reading import read_spectra
 from seedstation.spectra.spectrum import Spectrum, Unit
 
@@ -15,8 +16,9 @@ X = np.linspace(4000, 460, 60)
 Y = np.round(0.05 + np.exp(-(((X - 1650) / 200) ** 2)) + 0.4 * np.exp(-(((X - 3300) / 300) ** 2)), 2)
 
 
-def read(content, name="scan.dat"):
-    return read_spectra(SourceFile.holding(name, content.encode() if isinstance(content, str) else content))
+def read(content, name="scan.dat", **choice):
+    source = SourceFile.holding(name, content.encode() if isinstance(content, str) else content)
+    return read_spectra(source, ReadOptions(choice=TableChoice(**choice)))
 
 
 def pairs(separator=",", mark=".", y=Y, x=X):

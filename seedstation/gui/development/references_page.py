@@ -1,7 +1,7 @@
 """Choosing the references, and seeing how they were understood."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,9 +13,11 @@ from seedstation.common.progress import Progress
 from seedstation.gui import dialogs
 from seedstation.gui.development.page_parts import SIDE_WIDTH, ReadyReferences, ReferenceViewer, footer
 from seedstation.gui.jobs import Jobs
+from seedstation.gui.messages import report_error
 from seedstation.gui.notices import FindingsList, ProgressStrip, UnitQuestion, unit_name
 from seedstation.gui.plots.diagrams import Bar, Bars
 from seedstation.gui.table import Column, Table
+from seedstation.gui.table_step import confirm_tables, remembered_options
 from seedstation.gui.theme import class_style, on_theme_change
 from seedstation.gui.widgets import (
     STRETCH,
@@ -31,9 +33,11 @@ from seedstation.gui.widgets import (
     row,
     scrolling,
 )
+from seedstation.instruments.formats.table_model import ReadOptions
+from seedstation.instruments.formats.table_outline import Outline
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import UNIT, Intake
-from seedstation.instruments.reference_files import read_references
+from seedstation.instruments.reference_files import NoReferences, read_references
 from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE, Kind, Sample
 from seedstation.methods.unfinished import ReferenceChoice
 from seedstation.spectra.spectrum import Unit
@@ -51,7 +55,7 @@ class _Read:
 
 
 def _read(choice: ReferenceChoice, inputs: Inputs | None, progress: Progress) -> _Read:
-    inputs = inputs or read_references(choice.path, progress)
+    inputs = inputs or read_references(choice.path, progress, choice.tables or remembered_options())
     intake, left_out = choice.intake(inputs, progress)
     unconfirmed = 0 if choice.unit else len(inputs.without_unit)
     problems = [problem for problem in intake.problems if problem.check != UNIT]  # the unit is asked for instead
@@ -85,7 +89,30 @@ class ReferencesPage(QWidget):
         on_theme_change(self._show_classes)
 
     def open(self, choice: ReferenceChoice) -> None:
-        job = self._jobs.latest(self, lambda progress: _read(choice, None, progress), self._show)
+        def ask(tables: Sequence[Outline], first: _Read | None) -> None:
+            def go_on(options: ReadOptions, changed: bool) -> None:
+                if first and not changed:
+                    self._show(replace(first, choice=replace(choice, tables=options)))
+                else:
+                    self.open(replace(choice, tables=options))
+
+            # Tables in subfolders have those for their classes.
+            unsorted = all(choice.path in (Path(each.path), Path(each.path).parent) for each in tables)
+            confirm_tables(self, self._jobs, tables, go_on, needs_classes=unsorted)
+
+        def done(read: _Read) -> None:
+            if read.inputs.tables and not choice.tables:
+                ask(read.inputs.tables, read)
+            else:
+                self._show(read)
+
+        def failed(error: Exception) -> None:
+            if isinstance(error, NoReferences) and error.tables and not choice.tables:
+                ask(error.tables, None)
+            else:
+                report_error(error)
+
+        job = self._jobs.latest(self, lambda progress: _read(choice, None, progress), done, failed)
         self.strip.follow(job, self.tr("Reading the references"))
 
     def leave_out(self, names: Collection[str]) -> None:
@@ -160,7 +187,7 @@ class ReferencesPage(QWidget):
             self.open(ReferenceChoice(path))
 
     def _choose_table(self) -> None:
-        filters = self.tr("Tables (*.csv *.csv.gz *.xlsx *.txt *.tsv);;All files (*)")
+        filters = self.tr("Tables (*.csv *.csv.gz *.xlsx *.xls *.txt *.tsv);;All files (*)")
         if path := dialogs.open_file(self, self.tr("Table of references"), "references", filters):
             self.open(ReferenceChoice(path))
 

@@ -14,6 +14,7 @@ from seedstation.gui.lot.importer import UnitDialog
 from seedstation.gui.messages import inform, report_error, warn
 from seedstation.gui.notices import Notice
 from seedstation.gui.settings import WatchedFolder
+from seedstation.gui.table_step import remembered_options
 from seedstation.gui.widgets import ElidedLabel, Label, button, plain_tooltip, row
 from seedstation.gui.work import Work
 from seedstation.instruments.intake import UNIT
@@ -97,7 +98,9 @@ class Watch(QObject):
     def _begin(self, folder: WatchedFolder) -> None:
         def begin(method: Method) -> None:
             assert self._work.session
-            how = WatchSettings(Path(folder.folder), folder.scans_per_sample, folder.unit, folder.since)
+            how = WatchSettings(
+                Path(folder.folder), folder.scans_per_sample, folder.unit, folder.since, remembered_options()
+            )
             self._watch = LotWatch(self._work.session, folder.lot_id, method, how)
             self.folder, self._method_sha256 = folder, method.sha256
             settings.remember("watched", folder)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -13,10 +14,14 @@ from seedstation.common.progress import Progress
 from seedstation.gui import dialogs
 from seedstation.gui.dialogs import Dialog
 from seedstation.gui.lot.lot_dialogs import minding_approval
-from seedstation.gui.messages import inform, warn
+from seedstation.gui.messages import inform, report_error, warn
 from seedstation.gui.notices import UnitQuestion
+from seedstation.gui.table_step import confirm_tables, remembered_options
 from seedstation.gui.widgets import STRETCH, button
 from seedstation.gui.work import Work
+from seedstation.instruments.formats.details import AXIS
+from seedstation.instruments.formats.table_model import ReadOptions, TableChoice
+from seedstation.instruments.formats.units import Axis
 from seedstation.instruments.inputs import Inputs, read_inputs
 from seedstation.instruments.samples import Kind
 from seedstation.methods.method import Method
@@ -33,6 +38,8 @@ from seedstation.sessions.lot_import import (
 from seedstation.sessions.records import CheckKind, SessionState
 from seedstation.sessions.session import Session
 from seedstation.spectra.spectrum import Unit
+
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +95,31 @@ class Importer(QObject):
         def start(method: Method) -> None:
             assert self._work.state and self._work.lot
             read = partial(_read_batch, self._work.state, self._work.lot.id, method, paths)
-            job = self._work.jobs.latest(self, read, self._review)
-            self._work.started.emit(job, self.tr("Importing"))
+            self._read_with_tables(read, lambda batch: batch.inputs, self._review)
 
         self._work.with_method(start)
+
+    def _read_with_tables(
+        self,
+        read: Callable[[ReadOptions, Progress], Read],
+        inputs_of: Callable[[Read], Inputs],
+        use: Callable[[Read], object],
+    ) -> None:
+        """Tables pass through the table step, and are read again if it changes anything."""
+
+        def start(options: ReadOptions, done: Callable[[Read], object]) -> None:
+            self._work.started.emit(self._work.jobs.latest(self, partial(read, options), done), self.tr("Importing"))
+
+        def ask(first: Read) -> None:
+            def go_on(options: ReadOptions, changed: bool) -> None:
+                if changed:
+                    start(options, use)
+                else:
+                    use(first)
+
+            confirm_tables(self._widget, self._work.jobs, inputs_of(first).tables, go_on)
+
+        start(remembered_options(), ask)
 
     def discard(self) -> None:
         self._work.jobs.discard(self)
@@ -140,8 +168,9 @@ class Importer(QObject):
         assert lot
 
         def save(inputs: Inputs) -> None:
-            file, unit = inputs.entries[0].path, inputs.entries[0].sample.scans[0].spectrum.unit
-            self._work.change(lambda session, _: session.add_check(lot.id, kind, read_check_scan(file, unit)), tell)
+            file, spectrum = inputs.entries[0].path, inputs.entries[0].sample.scans[0].spectrum
+            options = ReadOptions(spectrum.unit, TableChoice(Axis(spectrum.details.get(AXIS, Axis.WAVENUMBER))))
+            self._work.change(lambda session, _: session.add_check(lot.id, kind, read_check_scan(file, options)), tell)
 
         def tell(_: None) -> None:
             assert self._work.state
@@ -159,21 +188,20 @@ class Importer(QObject):
     def _read_with_unit(self, files: list[Path], kind: Kind, use: Callable[[Inputs], object]) -> None:
         """All of the files or none, since they are one sample."""
 
-        def read(progress: Progress) -> Inputs:
-            inputs = read_inputs(files, kind=kind, progress=progress)
-            for problem in inputs.problems:
-                raise SeedStationError(problem.statement)
-            return inputs
+        def read(options: ReadOptions, progress: Progress) -> Inputs:
+            return read_inputs(files, kind=kind, options=options, progress=progress)
 
         def confirm(inputs: Inputs) -> None:
-            if count := len(inputs.without_unit):
+            if inputs.problems:
+                report_error(SeedStationError(inputs.problems[0].statement))
+            elif count := len(inputs.without_unit):
                 UnitDialog(
                     self._widget, count, inputs.suggested_unit(), lambda unit: use(inputs.with_unit(unit))
                 ).open()
             else:
                 use(inputs)
 
-        self._work.started.emit(self._work.jobs.latest(self, read, confirm), self.tr("Importing"))
+        self._read_with_tables(read, lambda inputs: inputs, confirm)
 
     def _review(self, batch: Batch) -> None:
         self.batch = batch
@@ -185,9 +213,13 @@ class Importer(QObject):
         self.changed.emit()
 
 
-def _read_batch(state: SessionState, lot_id: str, method: Method, paths: Sequence[Path], progress: Progress) -> Batch:
+def _read_batch(
+    state: SessionState, lot_id: str, method: Method, paths: Sequence[Path], options: ReadOptions, progress: Progress
+) -> Batch:
     trays = method.card.takes is Sight.TRAY
-    inputs = read_inputs(paths, kind=method.card.kind, progress=progress.part(0, 0.1 if trays else 0.9))
+    inputs = read_inputs(
+        paths, kind=method.card.kind, options=options, progress=progress.part(0, 0.1 if trays else 0.9)
+    )
     return Batch(
         state, paths, inputs, with_trays_checked(prepare(state, lot_id, method, inputs), progress.part(0.1, 1))
     )

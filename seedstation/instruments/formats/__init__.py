@@ -1,1 +1,1 @@
-"""File formats. Each is a `details.Format`, with a place in `instruments.reading.FORMATS`."""
+"""File formats. Each is a `table_model.Format`, with a place in `instruments.reading.FORMATS`."""

@@ -1,17 +1,18 @@
 """The rows of a text table or a workbook, and the numbers and words in their cells."""
 
+import codecs
 import csv
 import io
 import math
 import re
 import unicodedata
-import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, time
+from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -35,6 +36,14 @@ HEAD_CHARACTERS = 500_000
 LINES_TRIED = 40
 CELLS_TRIED = 12
 TAIL = 32  # numbers
+ZIP = b"PK\x03\x04"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+
+# What Excel and instruments' software write on Windows in China, Taiwan, Japan, Europe and the Americas.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", *(f"cp{page}" for page in range(1250, 1255)))
+_BLANKS = bytes.maketrans(bytes(range(64)), b" " * 64)  # below 64, no byte is part of a longer character
+# Some Chinese names in GBK are valid UTF-8 too, and come out as ù or δù: two-byte letters that make no word.
+_NO_WORD = re.compile(r"[\u0100-\u07ff]*[à-ÿ][\u0370-\u07ff]+|[\u0370-\u07ff]*[à-ÿ]+")
 
 SAMPLE_KEYS = (details.SAMPLE, details.CLASS, details.GROUP)
 
@@ -76,9 +85,34 @@ class Row(NamedTuple):
     line: int  # from 1, as an editor or a spreadsheet shows it
     cells: list[str]
 
+    @property
+    def place(self) -> Message:
+        return Message("table.row", row=self.line)
+
 
 def is_text(content: bytes) -> bool:
-    return b"\0" not in content[:HEAD_BYTES] and not content.startswith(b"%PDF")
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return wide or (b"\0" not in content[:HEAD_BYTES] and not content.startswith(b"%PDF"))
+
+
+def encoding_of(content: bytes) -> str:
+    if content.isascii():  # spares the usual file the library's start
+        return "ascii"
+    import chardet
+
+    # It is shown the words that matter: a table's digits would drown them, and it reads only the first 200 kB.
+    words = dict.fromkeys(content.translate(_BLANKS, b"0123456789.-").split())
+    shown = b" ".join(word for word in words if not word.isascii())
+    return chardet.detect(shown, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+
+
+def text_of(content: bytes) -> str:
+    return content.decode(encoding_of(content), "replace")
+
+
+def in_utf8(content: bytes) -> bytes:
+    """A text in UTF-8; any other file as it is."""
+    return content if content.isascii() or not is_text(content) else text_of(content).encode()
 
 
 def head_of(content: bytes) -> str:
@@ -153,48 +187,53 @@ def _fit(lines: list[str], separator: str) -> float:
 
 
 def is_workbook(content: bytes) -> bool:
-    return content.startswith(b"PK\x03\x04")
+    return content.startswith((ZIP, COMPOUND_FILE))
 
 
-def sheets_of(content: bytes) -> list[tuple[str, Iterator[Row]]]:
-    """Each visible sheet's title, and its rows that hold anything."""
-    import openpyxl
+def sheets_of(content: bytes) -> Iterator[tuple[str, Callable[[], Iterator[Row]]]]:
+    """Each visible sheet's title, and a way to go through its rows that hold anything."""
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum, load_workbook
 
-    with _as_damage(), warnings.catch_warnings(action="ignore"):  # about styles, which play no part
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        require_within(sum(part.file_size for part in archive.infolist()), MAX_BYTES, Counted.UNPACKED_BYTES)
-        if not any(part.startswith("xl/") and part.endswith(".xml") for part in archive.namelist()):
-            raise SeedStationError("reading.not_a_workbook")
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
-        return [(sheet.title, _rows(sheet)) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    with _as_refusal(content):
+        if content.startswith(ZIP):
+            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
+            require_within(sum(part.file_size for part in parts), MAX_BYTES, Counted.UNPACKED_BYTES)
+            if not any(part.filename.startswith("xl/") or part.filename == "content.xml" for part in parts):
+                raise SeedStationError("reading.not_a_workbook")
+        book = load_workbook(io.BytesIO(content))
+    for about in book.sheets_metadata:
+        if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
+            with _as_refusal(content):
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+            require_within(sheet.height * sheet.width, MAX_VALUES, Counted.CELLS)
+            yield about.name, partial(_rows, sheet)
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
-    with _as_damage():
-        sheet.reset_dimensions()  # some programs declare the wrong extent
-        size = 0
-        for line, values in enumerate(sheet.values, 1):
-            size += len(values)
-            require_within(size, MAX_VALUES, Counted.CELLS)
-            require_within(line, MAX_LINES, Counted.ROWS)
-            cells = [_text(value) for value in values]
-            if any(map(str.strip, cells)):
-                yield Row(line, cells)
+    margin = [""] * (sheet.start or (0, 0))[1]
+    for line, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        cells = [repr(value).removesuffix(".0") if type(value) is float else _text(value) for value in values]
+        if any(map(str.strip, cells)):
+            yield Row(line, margin + cells)
 
 
 def _text(value: object) -> str:
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat()
-    return "" if value is None else str(value)
+    return str(getattr(value, "value", value))  # an error such as #REF! has its words there
 
 
 @contextmanager
-def _as_damage() -> Iterator[None]:
+def _as_refusal(content: bytes) -> Iterator[None]:
     try:
         yield
-    except SeedStationError:
+    except (SeedStationError, KeyboardInterrupt):
         raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML layers raise
+    except BaseException as error:  # a panic in the library is no Exception
+        if "limit exceeded" in str(error):
+            require_within(MAX_VALUES + 1, MAX_VALUES, Counted.CELLS)
+        if content.startswith(COMPOUND_FILE):
+            raise SeedStationError("foreign.compound_file") from error
         raise SeedStationError("damaged.workbook") from error
 
 
@@ -203,10 +242,10 @@ def heading(cell: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", cell.casefold()))
 
 
-def legible(cell: str, row: Row) -> str:
+def legible(cell: str, place: Message) -> str:
     """A name, unless decoding lost letters of it: two names that lost theirs could become one."""
-    if "\ufffd" in cell:
-        raise SeedStationError("table.illegible", row=row.line, cell=cell.strip()[:40])
+    if "\ufffd" in cell or _NO_WORD.fullmatch(cell.strip()[:40]):
+        raise SeedStationError("table.illegible_name", place=place, cell=cell.strip()[:40])
     return unicodedata.normalize("NFC", cell.strip())
 
 

@@ -1,11 +1,8 @@
-"""What a format is, and the keys of `Spectrum.details`. A key is present only where the file gives its value."""
+"""The keys of `Spectrum.details`. A key is present only where the file gives its value."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import NamedTuple
-
-from seedstation.spectra.spectrum import Spectrum
 
 FORMAT = "format"
 TITLE = "title"  # the name stored inside the file
@@ -20,18 +17,14 @@ SCANS = "scans"
 PROCESSING = "processing"  # oldest step first, joined by LIST_SEPARATOR
 QUALITY = "quality"  # the instrument software's own "check: verdict" pairs, joined by LIST_SEPARATOR
 UNIT_LABEL = "unit label"  # the file's word for a unit that is not understood
+AXIS = "axis"  # the unit that the file has its axis in, if that is not cm⁻¹ or if it has two
 # From a table of samples.
 SAMPLE = "sample"
 CLASS = "class"
 GROUP = "group"
+SHEET = "sheet"
 
 LIST_SEPARATOR = "; "
-
-
-class Format(NamedTuple):
-    name: str
-    recognises: Callable[[bytes], bool]
-    read: Callable[[bytes, str], list[Spectrum]]  # the content, and the name for a spectrum that is alone
 
 
 def stated(found: Mapping[str, object]) -> dict[str, str]:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.wording import Message
 from seedstation.instruments.formats import details, refusals
-from seedstation.instruments.formats.cells import is_number, number
-from seedstation.instruments.formats.details import Format
+from seedstation.instruments.formats.cells import is_number, number, with_warnings
 from seedstation.instruments.formats.refusals import (
     MAX_JCAMP_BYTES,
     MAX_POINTS,
@@ -20,7 +20,8 @@ from seedstation.instruments.formats.refusals import (
     not_readable,
     require_within,
 )
-from seedstation.instruments.formats.units import require_wavenumbers, unit_named
+from seedstation.instruments.formats.table_model import Format
+from seedstation.instruments.formats.units import axis_details, unit_named
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 Trace = dict[str, Any]
@@ -29,6 +30,9 @@ PREFERRED = ("absorbance", "transmittance", "reflectance")
 
 VERSIONS = (b"K", b"L", b"M")
 
+OMNIC_SPECTRUM_KEYS = ("2", "3")  # its header and its values
+
+_OMNIC_PART = re.compile(r"record \d+ \(key (?P<key>\d+)\).*past the end|trace (?P<trace>\d+)")
 _TABLE_LABEL = re.compile(rb"##[ \t]*(XYDATA|XYPOINTS|PEAK ?TABLE|NTUPLES)", re.I)
 _FIGURE = re.compile(r"^[ \t]*##([XY]FACTOR|FIRST[XY]|LASTX|DELTAX)[ \t]*=([^$\n]*)", re.I | re.M)
 _TABLE = re.compile(r"^([ \t]*##(?:XYDATA|XYPOINTS|DATA ?TABLE)[^\n]*)([^#]*)", re.I | re.M)
@@ -47,13 +51,14 @@ def read_traces(
                 raise SeedStationError(refusals.IMAGE_MAP)
             traces = choose(_infrared(file.traces))
             _require_size(file.traces)
-            _require_intact(file.check()["findings"])
+            notes = _notes_on_damage(file.check()["findings"], traces if suffix == "spa" else None)
             alone = len(traces) == 1 and traces[0]["sweep_count"] == 1
-            return [
+            spectra = [
                 _spectrum(file, trace, sweep, name if alone else _name_among_many(name, trace, sweep))
                 for trace in traces
                 for sweep in range(trace["sweep_count"])
             ]
+            return with_warnings(spectra, notes) if spectra else spectra
     except openreadout.UnsupportedFeatureError as error:
         raise SeedStationError("reading.unsupported", detail=_reason(str(error))) from error
     except openreadout.UnknownFormatError as error:
@@ -71,7 +76,7 @@ def _infrared(traces: list[Trace]) -> list[Trace]:
         try:
             refusals.refuse_foreign(extra.get("data_type", ""), axis.get("quantity", ""), extra.get("y_quantity", ""))
             refusals.refuse_foreign(_label(trace))
-            require_wavenumbers(axis.get("unit") or "")
+            axis_details(axis.get("unit") or "")
             infrared.append(trace)
         except SeedStationError as error:
             refused.append(error)
@@ -86,12 +91,19 @@ def _require_size(traces: list[Trace]) -> None:
     require_within(sum(trace["sweep_count"] * trace["sample_count"] for trace in traces), MAX_VALUES, Counted.VALUES)
 
 
-def _require_intact(findings: list[Any]) -> None:
+def _notes_on_damage(findings: list[Any], omnic_traces: list[Trace] | None) -> list[Message]:
+    """Damage is refused, unless it lies in an OMNIC record that the spectra do not need."""
+    notes = []
     for finding in findings:
         # Some JCAMP-DX writers close a table with a zero where its check value belongs.
-        closing_zero = finding["code"] == "y_check" and "check value 0 " in finding["message"]
-        if finding["severity"] == "error" and not closing_zero:
+        if finding["severity"] != "error" or (finding["code"] == "y_check" and "check value 0 " in finding["message"]):
+            continue
+        part = _OMNIC_PART.match(finding["message"])
+        taken = [str(trace["index"]) for trace in omnic_traces or ()]
+        if not (part and taken) or part["key"] in OMNIC_SPECTRUM_KEYS or part["trace"] in taken:
             raise SeedStationError("damaged.decoder", detail=_reason(finding["message"]))
+        notes = [Message("reading.other_record_cut")]
+    return notes
 
 
 def _spectrum(file: Any, trace: Trace, sweep: int, name: str) -> Spectrum:
@@ -115,7 +127,9 @@ def _spectrum(file: Any, trace: Trace, sweep: int, name: str) -> Spectrum:
         details.PROCESSING: _processing(extra.get("history", "")) or extra.get("data_processing"),
         details.UNIT_LABEL: label if unit is Unit.OTHER else "",
     }
-    return Spectrum(name, np.array(axis), np.array(values), unit, details.stated(found))
+    return Spectrum(
+        name, np.array(axis), np.array(values), unit, details.stated(found) | axis_details(extra["axis"]["unit"])
+    )
 
 
 def _value_channel(trace: Trace) -> int:
@@ -247,4 +261,4 @@ def _without_peak_tables(traces: list[Trace]) -> list[Trace]:
     return [trace for trace in traces if trace["extra"].get("kind") != "peak_table"] or traces
 
 
-JCAMP = Format("JCAMP-DX", _is_jcamp, _read_jcamp)
+JCAMP = Format("JCAMP-DX", _is_jcamp, _read_jcamp, is_text=True)

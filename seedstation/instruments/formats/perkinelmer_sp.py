@@ -17,16 +17,16 @@ from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import Message
 from seedstation.instruments.formats import details, refusals
-from seedstation.instruments.formats.details import Format
+from seedstation.instruments.formats.cells import text_of
 from seedstation.instruments.formats.refusals import MAX_POINTS, Counted, require_within
-from seedstation.instruments.formats.units import require_wavenumbers, unit_named
+from seedstation.instruments.formats.table_model import Format
+from seedstation.instruments.formats.units import axis_details, unit_named
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 SIGNATURE = b"PEPE"
 FIRST_CHUNK = 44
 HEAD = struct.Struct("<Hi")
 MAX_MEMBERS = 1000
-CODE_PAGE = "cp1252"
 
 Members = dict[int, memoryview]
 
@@ -47,6 +47,7 @@ class Block(IntEnum):
     ORIGIN = 122
     IDENTITY = 123
     INFRARED = 124
+    UV_VIS = 125
     FLUORESCENCE = 126
 
 
@@ -100,7 +101,6 @@ class Tag(IntEnum):
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
-_ENCODINGS: dict[int, str] = {Tag.TEXT: CODE_PAGE, Tag.WIDE_TEXT: "utf-16-le"}
 _TAG = struct.Struct("<H")
 _NUMBERS = {
     tag: struct.Struct(layout)
@@ -131,9 +131,12 @@ def tagged(body: memoryview, at: int = 0) -> tuple[str | float | None, int]:
     if at + 4 > len(body):
         return None, at
     (tag,) = _TAG.unpack_from(body, at)
-    if tag in _ENCODINGS:
+    if tag in (Tag.TEXT, Tag.WIDE_TEXT):
         end = at + 4 + _TAG.unpack_from(body, at + 2)[0]
-        return str(body[at + 4 : end], _ENCODINGS[tag], "replace").partition("\0")[0], end
+        stored = bytes(body[at + 4 : end])
+        if tag == Tag.TEXT:  # in the code page of the PC that saved it
+            return text_of(stored.partition(b"\0")[0]), end
+        return stored.decode("utf-16-le", "replace").partition("\0")[0], end
     if tag in _NUMBERS and (end := at + 2 + _NUMBERS[tag].size) <= len(body):
         return _NUMBERS[tag].unpack_from(body, at + 2)[0], end
     return None, at
@@ -162,11 +165,13 @@ def _read_sp(content: bytes, name: str) -> list[Spectrum]:
     instrument = origin | members(origin.get(Step.SETTINGS))  # the settings lie under the link or beside it
     if Block.FLUORESCENCE in instrument:
         raise SeedStationError(refusals.FLUORESCENCE)
+    if Block.UV_VIS in instrument:
+        raise SeedStationError(refusals.UV_VIS)
     settings = members(instrument.get(Block.INFRARED))
     wavenumbers, values = _points(data)
     label = text(data, Data.Y_LABEL)
     refusals.refuse_foreign(text(data, Data.KIND), label)
-    require_wavenumbers(text(data, Data.X_LABEL))
+    axis = axis_details(text(data, Data.X_LABEL))
     unit = unit_named(label, values)
     # Samples are saved as EGY too; only the beam type tells them from backgrounds.
     if not unit.known and re.search("single|background", text(settings, Setting.BEAM_TYPE), re.I):
@@ -190,7 +195,7 @@ def _read_sp(content: bytes, name: str) -> list[Spectrum]:
         details.QUALITY: details.listed(f"{check}: {verdict}" for check, verdict in verdicts),
         details.UNIT_LABEL: "" if unit.known else label,
     }
-    return [Spectrum(name, wavenumbers, values, unit, details.stated(found), _warnings(operations, verdicts))]
+    return [Spectrum(name, wavenumbers, values, unit, details.stated(found) | axis, _warnings(operations, verdicts))]
 
 
 def _data_set(content: bytes) -> Members:

@@ -14,7 +14,8 @@ MAX_POINTS = 500_000
 MAX_SPECTRA = 50_000
 MAX_VALUES = 40_000_000  # in all of a file's spectra
 MAX_LINE = 8 * 2**20  # characters
-MAX_SHEET_CELLS = 1_000_000  # in a sample sheet or a list of groups
+MAX_SHEET_CELLS = 1_000_000  # in a sample sheet or a list of groups or labels
+MAX_LONG_CELLS = 10_000_000  # in a table with a row for each point
 
 UV_VIS = Message("foreign.uv_vis")
 FLUORESCENCE = Message("foreign.fluorescence")
@@ -34,12 +35,11 @@ _KINDS_BY_WORD = {
     r"interferogra|\bifg\b|\bpoints\b|retardation": INTERFEROGRAM,
     r"background|single.?(beam|channel)|transformed spectrum": BACKGROUND,
     r"peak.?(table|list|assign)": PEAK_LIST,
-    r"\buv|\bnm\b|nanomet|micromet|micron|\b[uµμ]m\b|wavelength": UV_VIS,
+    r"\buv": UV_VIS,
 }
 
 KINDS = {
-    (b"\xff\xfe", b"\xfe\xff"): Message("foreign.utf16"),
-    (b"\xd0\xcf\x11\xe0",): Message("foreign.compound_file"),
+    (b"MATLAB ", b"RDX", b"X\n\0\0", b"\x93NUMPY"): Message("foreign.program_data"),
     (b"%PDF",): Message("foreign.pdf"),
     (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF8", b"BM"): Message("foreign.picture"),
     (b"\x89HDF",): Message("foreign.hdf5"),
@@ -57,7 +57,6 @@ class Counted(Enum):
     COLUMNS = Message("counted.columns")
     CHARACTERS = Message("counted.characters")
     LINES = Message("counted.lines")
-    ROWS = Message("counted.rows")
 
 
 def require_within(count: int, limit: int, things: Counted) -> None:

@@ -1,27 +1,21 @@
-"""A table with a row for each spectrum and a column for each wavenumber."""
+"""Tables whose rows carry the samples' names: a row for each spectrum or, in a long table, for each point."""
 
 import math
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
+from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import Message
-from seedstation.instruments.formats import details
-from seedstation.instruments.formats.cells import (
-    SAMPLE_KEYS,
-    Row,
-    heading,
-    is_number,
-    legible,
-    no_number,
-    number,
-    numbers,
-    with_warnings,
-)
+from seedstation.instruments.formats.cells import Row, is_number, no_number, number, numbers
+from seedstation.instruments.formats.details import SAMPLE
 from seedstation.instruments.formats.refusals import (
+    MAX_LONG_CELLS,
     MAX_SPECTRA,
     MAX_VALUES,
     MIN_POINTS,
@@ -29,88 +23,239 @@ from seedstation.instruments.formats.refusals import (
     refuse_foreign,
     require_within,
 )
-from seedstation.instruments.formats.units import LOWEST_USUAL, in_order, names_wavenumbers, require_plausible
-from seedstation.spectra.spectrum import Spectrum, Unit
+from seedstation.instruments.formats.roles import distinct_headings, role_of, speaks_for
+from seedstation.instruments.formats.table_model import Curve, Table
+from seedstation.instruments.formats.units import (
+    LOWEST_USUAL,
+    Scale,
+    axis_named,
+    could_be_axis,
+    in_order,
+    is_unit,
+    names_axis,
+    scale_of,
+    unit_named,
+)
 
 CELLS_TRIED = 500
-SUMMARIES = ("total", "totals", "sum", "mean", "average")
-# R writes the heading 4000 as X4000, and people add the unit.
-_DRESSED = re.compile(r"(?:x|wn|cm-?1?)?[ _]?(\d[\d.,]*) ?(?:cm-1|cm⁻¹|1/cm|(nm))?", re.I)
+MOST_COLUMNS = 200  # beside the spectrum
+MOST_TOLD = 20
+ROWS_TRIED = 20
+
+# Programs and people dress a wavenumber: X4000, spc.4000, Wavenumber_4000, 4000 cm-1, R1100_5.
+_DRESSED = re.compile(r"(.*?)(\d{3,5}(?:[._,]\d+)?|\d+)(\D*(?:1\D*)?)", re.S)
+_POINT_AXIS = re.compile(r"x|wn|wl|variable|band|freq(uency)?", re.I)
+_POINT_VALUE = re.compile(r"y|values?|intensity|signal|值|强度", re.I)
 
 
-def wavenumber_in(cell: str) -> float:
-    dressed = _DRESSED.fullmatch(cell.strip())
-    if dressed and dressed[2]:
-        refuse_foreign(dressed[2])
-    return number(dressed[1] if dressed else cell)
+class Headings(NamedTuple):
+    places: Floats  # the number in each heading of the axis, and NaN for the others
+    dress: str  # what stands around those numbers
+    others: int = 0  # how many headings are dressed as a second block of values
 
 
-def read(header: Row, rows: Iterable[Row], name: str) -> list[Spectrum]:
-    places = np.array([wavenumber_in(cell) for cell in header.cells])
-    columns = np.flatnonzero(np.isfinite(places))
-    columns = columns[in_order(places[columns])]
-    axis = places[columns]
-    if not names_wavenumbers(header.cells[columns[0]]):
-        require_plausible(axis)
-    pick = itemgetter(*columns.tolist())
-    named = _named_columns(header, int(columns.min()))
-    width = max(index for index, cell in enumerate(header.cells) if cell.strip()) + 1
-    spectra: list[Spectrum] = []
-    empty = []
-    for count, row in enumerate(rows, 1):
-        require_within(count * width, MAX_VALUES, Counted.VALUES)
-        if row.cells == header.cells:  # tables pasted one under another
-            continue
-        cells = row.cells + [""] * (width - len(row.cells))
-        known = {key: legible(cells[column], row) for key, column in named.items() if cells[column].strip()}
-        picked = pick(cells)
-        summary = heading(_first_words(row)) in SUMMARIES and details.CLASS not in known
-        if summary or not any(map(str.strip, picked)):
-            empty.append(row)
-            continue
-        _require_named_and_aligned(row, width, details.SAMPLE in known or details.SAMPLE not in named)
-        values = numbers(picked)
-        if not np.isfinite(values).all():
-            raise no_number(row.line, int(columns[np.isfinite(values).argmin()]))
-        sample = known.get(details.SAMPLE, f"{name} row {row.line}")
-        spectra.append(Spectrum(sample, axis, values, Unit.UNSTATED, known))
-        require_within(len(spectra), MAX_SPECTRA, Counted.SPECTRA)
-    if not spectra:
-        raise SeedStationError("table.only_heading")
-    unheaded = [at for at in range(columns.min(), columns.max()) if np.isnan(places[at]) and at not in named.values()]
-    warnings = [Message("table.column_unheaded", column=at + 1) for at in unheaded[:20]]
-    warnings += [Message("table.empty_row", row=row.line, start=_first_words(row)) for row in empty[:20]]
-    return with_warnings(spectra, warnings)
+def headings_in(cells: Sequence[str]) -> Headings:
+    """The axis is the first long run of headings that differ only in their number."""
+    places = numbers(cells)
+    dressed: defaultdict[str, dict[int, float]] = defaultdict(dict)
+    for at in np.flatnonzero(~np.isfinite(places)).tolist():
+        if len(cells[at]) < 60 and (parts := _DRESSED.fullmatch(cells[at].strip())):
+            dressed[f"{parts[1]} {parts[3]}".strip().casefold()][at] = number(parts[2].replace("_", "."))
+    blocks = [dress for dress, found in dressed.items() if len(found) >= MIN_POINTS]
+    if np.isfinite(places).sum() >= MIN_POINTS or not blocks:
+        # People write the unit in the first heading only.
+        taken = [dress for dress in dressed if (axis_named(dress) or dress == "x") and dress not in blocks]
+        taken = [dress for dress in taken if min(dressed[dress].values()) > LOWEST_USUAL]
+    else:
+        taken, places = [blocks.pop(0)], np.full(len(cells), math.nan)
+    for dress in taken:
+        places[list(dressed[dress])] = list(dressed[dress].values())
+    return Headings(places, " ".join(taken), sum(len(dressed[dress]) for dress in blocks))
 
 
 def is_header(row: Row) -> bool:
     """Whether the row could be a run of wavenumbers, as opposed to measured values or sample numbers."""
     if len(row.cells) < MIN_POINTS:
         return False
-    places = sorted(place for place in map(wavenumber_in, row.cells[:CELLS_TRIED]) if math.isfinite(place))
-    return len(places) >= MIN_POINTS and places[1] > 50 and places[-3] > LOWEST_USUAL
+    places = headings_in(row.cells[:CELLS_TRIED]).places
+    places = places[np.isfinite(places)]
+    return could_be_axis(places) and np.sort(places)[1] > 50 and np.sort(places)[-3] > LOWEST_USUAL
 
 
-def _named_columns(header: Row, first_wavenumber: int) -> dict[str, int]:
-    headings = [heading(cell) for cell in header.cells]
-    for key in SAMPLE_KEYS:
-        if headings.count(key) > 1:
-            raise SeedStationError("table.column_twice", heading=key)
-    named = {key: headings.index(key) for key in SAMPLE_KEYS if key in headings}
-    if details.SAMPLE not in named:
-        free = [column for column in range(first_wavenumber) if column not in named.values()]
-        if len(free) > 1:
-            raise SeedStationError("table.no_sample_column")
-        named.update(dict.fromkeys([details.SAMPLE], free[0]) if free else {})
-    return named
+def read_wide(above: Sequence[Row], header: Row, first: Sequence[Row], rows: Iterable[Row]) -> Table:
+    """`first` are the first few of the `rows`."""
+    titles = ["", *header.cells] if _lacks_corner(header, first) else header.cells
+    places, dress, others = headings_in(titles)
+    columns = np.flatnonzero(np.isfinite(places))
+    unheaded = _unheaded(titles, places, first)
+    columns = columns[in_order(places[columns])]
+    width = max(at for at, cell in enumerate(titles) if cell.strip()) + 1
+    beside = [at for at in range(width) if np.isnan(places[at]) and at not in unheaded]
+    if others:
+        beside = [at for at in beside if not _DRESSED.fullmatch(titles[at][:60])]
+    named = distinct_headings(titles, beside[:MOST_COLUMNS])
+    scale = _scale(places[columns], dress, [titles[at] for at in named], above)
+    pick = itemgetter(*columns.tolist())
+    curves, empty = [], []
+    for count, row in enumerate(rows, 1):
+        require_within(count * width, MAX_VALUES, Counted.VALUES)
+        if row.cells == header.cells:  # tables pasted one under another
+            continue
+        cells = row.cells + [""] * (width - len(row.cells))
+        picked = pick(cells)
+        if not any(map(str.strip, picked)):
+            empty.append(Message("table.empty_row", row=row.line, start=next(filter(str.strip, cells)).strip()[:40]))
+            continue
+        values = numbers(picked)
+        said = {title: cells[at].strip() for at, title in named.items()}
+        curves.append(Curve(row.place, "", scale, values, said, fault=_fault(row, width, values, columns)))
+        require_within(len(curves), MAX_SPECTRA, Counted.SPECTRA)
+    if not curves:
+        raise SeedStationError("table.only_heading")
+    warnings = [Message("table.column_unheaded", column=at + 1) for at in unheaded[:MOST_TOLD]] + empty[:MOST_TOLD]
+    return Table(curves, [*warnings, Message("table.second_block", count=others)] if others else warnings)
 
 
-def _require_named_and_aligned(row: Row, width: int, named: bool) -> None:
+def _scale(axis: Floats, dress: str, titles: list[str], above: Sequence[Row]) -> Scale:
+    # Any other heading may have a unit of its own, as in "Particle size (nm)".
+    corner = [title for title in titles[:1] if re.search(r"^\W*\w+\W*$|[/\\|]|cm|raman", title, re.I)]
+    labels = [dress, *corner, *(title for title in titles if re.search("wave|wellen|波", title, re.I))]
+    label = next(filter(names_axis, labels), "")
+    if any("raman" in each.lower() for each in labels[:2]):
+        refuse_foreign("raman")
+    return scale_of(axis, label, [" ".join(row.cells[:12]) for row in reversed(above)])
+
+
+def _fault(row: Row, width: int, values: Floats, columns: Integers) -> Message | None:
     if any(map(is_number, row.cells[width:])):
-        raise SeedStationError("table.row_misaligned", row=row.line)
-    if not named:
-        raise SeedStationError("table.row_unnamed", row=row.line)
+        return Message("table.row_misaligned", row=row.line)
+    finite = np.isfinite(values)
+    return None if finite.all() else no_number(row.line, int(columns[finite.argmin()])).message
 
 
-def _first_words(row: Row) -> str:
-    return next(filter(str.strip, row.cells)).strip()[:40]
+def _lacks_corner(header: Row, first: Sequence[Row]) -> bool:
+    """R's write.table gives each row a name, and that column no heading."""
+    rows = first[:ROWS_TRIED]
+    if not rows or any(len(row.cells) != len(header.cells) + 1 or not row.cells[-1].strip() for row in rows):
+        return False
+    names = [row.cells[0] for row in rows]
+    if any(speaks_for(cell, SAMPLE) for cell in header.cells[:MOST_COLUMNS]) and not all(map(str.isdecimal, names)):
+        return False  # a separator inside each name
+    start = int(np.isfinite(headings_in(header.cells[:CELLS_TRIED]).places).argmax())
+    return len(set(names)) == len(names) and not _continues(rows, start, 1)
+
+
+def _unheaded(titles: Sequence[str], places: Floats, first: Sequence[Row]) -> list[int]:
+    """Columns of the spectrum whose heading is damaged: inside it, or at an end that their values carry on."""
+    low, high = np.flatnonzero(np.isfinite(places))[[0, -1]].tolist()
+    ends = []
+    for at, inward in ((low - 1, 1), (high + 1, -1)):
+        while 0 <= at < len(titles) and not role_of(titles[at]) and _continues(first[:ROWS_TRIED], at, inward):
+            ends.append(at)
+            at -= inward
+    inside = [at for at in range(low, high) if np.isnan(places[at]) and not role_of(titles[at])]
+    return sorted(ends[:MOST_COLUMNS] + inside)
+
+
+def _continues(rows: Sequence[Row], column: int, inward: int) -> bool:
+    """Whether the column's values lie as close to their neighbours as the next few do to theirs."""
+    span = range(column, column + 5 * inward, inward)
+    values = np.array([numbers([row.cells[at] for at in span]) for row in rows if len(row.cells) > max(span)])
+    if not len(values) or not np.isfinite(values[:, 0]).all():
+        return False
+    if (values[:, 0] == values[:, 0].round()).all() and not (values[:, 1] == values[:, 1].round()).all():
+        return False  # a count or a code
+    steps = np.abs(np.diff(values))
+    return bool(np.median(steps[:, 0]) <= 5 * np.median(steps[:, 1:].max(axis=1)) + 0.02 * np.abs(values[:, 1]).mean())
+
+
+def long_axis_column(header: Row, first: Sequence[Row]) -> int | None:
+    """The column of wavenumbers, if the rows may each hold one point of one of several spectra."""
+    titles = [cell.strip() for cell in header.cells]
+    axes = [at for at, title in enumerate(titles[:MIN_POINTS]) if names_axis(title) or _POINT_AXIS.fullmatch(title)]
+    side_by_side = len({axis_named(titles[at]) for at in axes}) < len(axes)
+    if not axes or side_by_side or not 3 <= sum(map(bool, titles)) < MIN_POINTS:
+        return None
+    columns = list(zip(*(row.cells for row in first[:ROWS_TRIED]), strict=False))
+    if len(first) < ROWS_TRIED or len(columns) <= axes[0] or not np.isfinite(_places(columns[axes[0]])).all():
+        return None
+    describes = (
+        role_of(title) or len(set(cells)) == 1 or not any(map(is_number, cells))
+        for title, cells in zip(titles, columns, strict=False)
+        if all(cells)
+    )
+    return axes[0] if any(describes) else None
+
+
+def read_long(above: Sequence[Row], header: Row, x: int, rows: Iterable[Row]) -> Table | None:
+    """None if no wavenumber comes twice: then it is one spectrum, or one in each column."""
+    width = len(header.cells)
+    lines, body = [], []
+    for row in rows:
+        if row.cells != header.cells:
+            if any(map(is_number, row.cells[width:])):
+                raise SeedStationError("table.row_misaligned", row=row.line)
+            lines.append(row.line)
+            body.append((row.cells + [""] * width)[:width])
+            require_within(len(body) * width, MAX_LONG_CELLS, Counted.CELLS)
+    columns = list(zip(*body, strict=True))
+    del body
+    places, titles = _places(columns[x]), distinct_headings(header.cells, range(width))
+    others = [at for at in titles if at != x and not names_axis(titles[at])]
+    y = _value_column(titles, {at: columns[at] for at in others})
+    if y is None or len(np.unique(places)) > 0.9 * len(places):
+        return None
+    values = numbers(columns[y])
+    if not np.isfinite(places).all():
+        raise no_number(lines[int(np.isfinite(places).argmin())], x)
+    keys = _key_columns(titles, {at: columns[at] for at in others if at != y})
+    scales: dict[bytes, Scale] = {}
+    curves = []
+    for points in _points_of_each(places, [columns[at] for at in keys]):
+        points = points[np.argsort(places[points] * (1 if places[points[0]] < places[points[-1]] else -1))]
+        axis, ys = places[points], values[points]
+        if axis.tobytes() not in scales:
+            scales[axis.tobytes()] = _scale(axis, titles[x], [], above)
+        said = {titles[at]: columns[at][points[0]].strip() for at in sorted(keys)}
+        fault = None if np.isfinite(ys).all() else no_number(lines[points[np.isfinite(ys).argmin()]], y).message
+        if len(points) < MIN_POINTS:
+            fault = Message("table.few_points", row=lines[points[0]], count=len(points), fewest=MIN_POINTS)
+        unit = unit_named(titles[y] if is_unit(titles[y]) else "", ys)
+        curves.append(Curve(Row(lines[points.min()], []).place, "", scales[axis.tobytes()], ys, said, unit, fault))
+        require_within(len(curves), MAX_SPECTRA, Counted.SPECTRA)
+    unused = [titles[at][:40] for at in others if at not in (y, *keys) and header.cells[at].strip()]
+    return Table(curves, [Message("table.column_unused", heading=title, used=titles[y][:40]) for title in unused])
+
+
+def _places(cells: Sequence[str]) -> Floats:
+    def place(cell: str) -> float:
+        parts = None if is_number(cell) else _DRESSED.fullmatch(cell.strip()[:60])
+        return number(parts[2].replace("_", ".") if parts else cell)
+
+    known = {cell: place(cell) for cell in set(cells)}
+    return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+
+
+def _value_column(titles: dict[int, str], columns: dict[int, tuple[str, ...]]) -> int | None:
+    numeric = [at for at, cells in columns.items() if sum(map(is_number, cells[:ROWS_TRIED])) > ROWS_TRIED / 2]
+    named = [at for at in numeric if is_unit(titles[at]) or _POINT_VALUE.fullmatch(titles[at])]
+    return next(iter(named + [at for at in reversed(numeric) if not role_of(titles[at])]), None)
+
+
+def _key_columns(titles: dict[int, str], columns: dict[int, tuple[str, ...]]) -> list[int]:
+    """Those that describe whole spectra. One that changes from point to point would cut them into scraps."""
+    keys = [at for at in columns if (found := role_of(titles[at])) and found[1] < 2]
+    for at in sorted(columns.keys() - keys, key=lambda at: (not role_of(titles[at]), len(set(columns[at])))):
+        if len(set(zip(*(columns[key] for key in (*keys, at)), strict=True))) * MIN_POINTS <= len(columns[at]):
+            keys.append(at)
+    return keys
+
+
+def _points_of_each(places: Floats, keys: list[tuple[str, ...]]) -> list[Integers]:
+    """Each spectrum's rows. A wavenumber that comes again under the same names belongs to another scan."""
+    seen: Counter[tuple[object, ...]] = Counter()
+    points: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
+    for at, point in enumerate(zip(places.tolist(), *keys, strict=True)):
+        seen[point] += 1
+        points[seen[point], *point[1:]].append(at)
+    return [np.array(rows) for rows in points.values()]

@@ -4,22 +4,32 @@ from collections.abc import Collection, Iterator
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import Message
-from seedstation.instruments.formats.cells import Row, heading, is_text, is_workbook, legible, sheets_of, text_rows
+from seedstation.instruments.formats.cells import (
+    Row,
+    heading,
+    in_utf8,
+    is_text,
+    is_workbook,
+    legible,
+    sheets_of,
+    text_rows,
+)
 from seedstation.instruments.formats.refusals import MAX_SHEET_CELLS, Counted, require_within
 
 Record = tuple[int, dict[str, str]]
 
 
-def records_in(content: bytes, keys: Collection[str]) -> list[Record]:
+def small_sheets(content: bytes) -> Iterator[list[Row]]:
     if is_workbook(content):
-        sheets = [rows for _, rows in sheets_of(content)]
-    elif is_text(content):
-        sheets = [text_rows(content)]
-    else:
-        raise SeedStationError("sheet.not_a_table")
+        return (list(_within_limit(rows())) for _, rows in sheets_of(content))
+    if is_text(content):
+        return iter([list(_within_limit(text_rows(in_utf8(content))))])
+    raise SeedStationError("sheet.not_a_table")
+
+
+def records_in(content: bytes, keys: Collection[str]) -> list[Record]:
     wanted = {heading(key) for key in keys}
-    for sheet in sheets:
-        rows = list(_within_limit(sheet))
+    for rows in small_sheets(content):
         candidates = [at for at, row in enumerate(rows) if wanted.intersection(map(heading, row.cells))]
         if candidates:
             # A title block can hold a heading's word too ("Lot", "L7"); the heading row has more of them.
@@ -55,5 +65,5 @@ def _records(header: Row, rows: list[Row]) -> list[Record]:
         cells = row.cells + [""] * (len(header.cells) - len(row.cells))
         if "".join(cells[len(header.cells) :]).strip():
             raise SeedStationError("sheet.row_too_long", row=row.line)
-        records.append((row.line, {title: legible(cells[column], row) for title, column in columns.items()}))
+        records.append((row.line, {title: legible(cells[column], row.place) for title, column in columns.items()}))
     return records

@@ -13,17 +13,17 @@ from seedstation.instruments.formats import details, refusals
 from seedstation.instruments.formats.cells import (
     HEAD_BYTES,
     PADDING,
+    encoding_of,
     head_of,
     lines_of,
     numbers,
     require_whole_last_number,
     with_warnings,
 )
-from seedstation.instruments.formats.details import Format
-from seedstation.instruments.formats.perkinelmer_sp import CODE_PAGE
 from seedstation.instruments.formats.refusals import MAX_POINTS, Counted, require_within
-from seedstation.instruments.formats.tables import only_spectrum_in, spectra_in_text
-from seedstation.instruments.formats.units import require_wavenumbers, unit_named
+from seedstation.instruments.formats.table_model import Format
+from seedstation.instruments.formats.tables import only_spectrum_in, spectra_under_header
+from seedstation.instruments.formats.units import axis_details, unit_named
 from seedstation.spectra.spectrum import Spectrum, Unit
 
 TECHNIQUES = {b"UV": refusals.UV_VIS, b"FL": refusals.FLUORESCENCE}
@@ -37,7 +37,7 @@ _FIRST_LINE = re.compile(rb"PE[ \t]+([A-Z]{2,3})[ \t][^\r\n]{0,60}(?:ASCII|BINAR
 _PEDS_DATA = re.compile(rb"[\r\n]#DATA[ \t]*(\r\n|\r|\n)")
 
 # The first line's wording is translated, so the second tells the format.
-_HEAD = re.compile(r'[^,;\t\n]*[,;\t](.*)\n\s*"?cm-1"?[,;\t]"?(?:%[TR]|A|EGY|K-?M|INT)"?[,;\t ]*\n')
+_HEAD = re.compile(r'[^,;\t\n]*[,;\t](.*)\n\s*"?(?:cm-1|nm)"?[,;\t]"?(?:%[TR]|A|EGY|K-?M|INT)"?[,;\t ]*\n')
 
 _COUNTS = re.compile(r"Num\.Spectra:\W+(\d{1,12})\W+Num\.Points per Spectrum:\W+(\d{1,12})", re.I)
 
@@ -70,16 +70,17 @@ def _read_peds(content: bytes, name: str) -> list[Spectrum]:
     first_line = next(_FIRST_LINE.finditer(content))
     if first_line[1] in TECHNIQUES:
         raise SeedStationError(TECHNIQUES[first_line[1]])
-    refusals.refuse_foreign(first_line[0].decode(CODE_PAGE, "replace"))
+    refusals.refuse_foreign(first_line[0].decode("ascii", "replace"))
     marker = _PEDS_DATA.search(content[:MAX_HEADER])
     header = content[first_line.start() : marker.start() if marker else 0]
-    lines = [line.decode(CODE_PAGE, "replace").strip() for line in header.splitlines()]
+    encoding = encoding_of(header)
+    lines = [line.decode(encoding, "replace").strip() for line in header.splitlines()]
     graph = lines[lines.index("#GR") + 1 :] if "#GR" in lines else []
     if marker is None or len(graph) < 7 or not np.isfinite(figures := numbers(graph[2:7])).all():
         raise SeedStationError("damaged.header")
     x_label, y_label = graph[:2]
     refusals.refuse_foreign(y_label)
-    require_wavenumbers(x_label)
+    axis = axis_details(x_label)
     require_within(figures[-1], MAX_POINTS, Counted.POINTS)
     if b"BINARY" in first_line[0]:
         wavenumbers, values = _binary_points(content[marker.end() :], *figures)
@@ -91,7 +92,7 @@ def _read_peds(content: bytes, name: str) -> list[Spectrum]:
     described = dict(enumerate(lines[: lines.index("#HDR" if "#HDR" in lines else "#GR")], 1))
     if not unit.known and "SINGLE" in described.get(BEAM_TYPE, "").upper():
         raise SeedStationError(refusals.BACKGROUND)
-    found = _peds_details(described) | {details.UNIT_LABEL: y_label if unit is Unit.OTHER else ""}
+    found = _peds_details(described) | axis | {details.UNIT_LABEL: y_label if unit is Unit.OTHER else ""}
     return [Spectrum(name, wavenumbers, values, unit, details.stated(found))]
 
 
@@ -124,11 +125,11 @@ def _read_spectrum_csv(content: bytes, name: str) -> list[Spectrum]:
     known = details.stated({details.DESCRIPTION: next(_HEAD.finditer(head.lstrip()))[1].strip(PADDING)})
     # The description is written raw, so a quotation mark in it would swallow the rows.
     after_description = head.count("\n") - head.lstrip().count("\n") + 2
-    spectra = spectra_in_text(content, name, after_description)
+    spectra = spectra_under_header(content, name, after_description)
     return [replace(each, details={**each.details, **known}) for each in spectra]
 
 
-SPECTRUM_CSV = Format("PerkinElmer Spectrum CSV", _is_spectrum_csv, _read_spectrum_csv)
+SPECTRUM_CSV = Format("PerkinElmer Spectrum CSV", _is_spectrum_csv, _read_spectrum_csv, is_text=True)
 
 
 def _is_series(content: bytes) -> bool:
@@ -138,10 +139,12 @@ def _is_series(content: bytes) -> bool:
 def _read_series(content: bytes, name: str) -> list[Spectrum]:
     """Spectrum's export of a time series: declared counts, a row of times, then a column for each spectrum."""
     declared_spectra, declared_points = map(int, _COUNTS.findall(head_of(content))[0])
-    columns = spectra_in_text(content, name)
+    columns = spectra_under_header(content, name)
     refusals.require_count(len(columns[0].values), declared_points)
     spectra = [
-        replace(each, name=f"{name} {count}", details=details.stated({details.DESCRIPTION: _moment(each)}))
+        replace(
+            each, name=f"{name} {count}", details=details.stated({**each.details, details.DESCRIPTION: _moment(each)})
+        )
         for count, each in enumerate(columns, 1)
     ]
     if len(spectra) == declared_spectra:
@@ -154,21 +157,20 @@ def _moment(column: Spectrum) -> str:
     return seconds and f"At {seconds} s"
 
 
-SERIES = Format("PerkinElmer time series", _is_series, _read_series)
+SERIES = Format("PerkinElmer time series", _is_series, _read_series, is_text=True)
 
 
 def infrared_labels(header: str) -> dict[str, str]:
     """The header's values by label, if they describe an infrared spectrum."""
     labels = {label.upper().replace(" ", ""): value.strip(PADDING) for label, value in _LABEL.findall(header)}
     refusals.refuse_foreign(labels.get("DATATYPE", ""), labels.get("YUNITS", ""))
-    if labels.get("XUNITS"):
-        require_wavenumbers(labels["XUNITS"])
     return labels
 
 
 def described(table: Spectrum, labels: dict[str, str], more: dict[str, object]) -> Spectrum:
     if declared := details.figure(labels.get("NPOINTS")):
         refusals.require_count(len(table.values), float(declared))
+    axis = axis_details(labels["XUNITS"]) if labels.get("XUNITS") else {}
     unit = unit_named(labels.get("YUNITS", ""), table.values)
     found = {
         details.TITLE: labels.get("TITLE"),
@@ -177,7 +179,7 @@ def described(table: Spectrum, labels: dict[str, str], more: dict[str, object]) 
         details.RESOLUTION: details.figure(labels.get("RESOLUTION")),
         details.UNIT_LABEL: labels.get("YUNITS") if unit is Unit.OTHER else "",
     }
-    return replace(table, unit=unit, details=details.stated(found) | details.stated(more))
+    return replace(table, unit=unit, details=details.stated(found) | details.stated(more) | axis)
 
 
 def _is_shimadzu(content: bytes) -> bool:
@@ -192,7 +194,7 @@ def _read_shimadzu(content: bytes, name: str) -> list[Spectrum]:
     return [described(only_spectrum_in(content, name, first_line=end + 1), labels, {})]
 
 
-SHIMADZU = Format("Shimadzu text", _is_shimadzu, _read_shimadzu)
+SHIMADZU = Format("Shimadzu text", _is_shimadzu, _read_shimadzu, is_text=True)
 
 
 def _is_jasco(content: bytes) -> bool:
@@ -208,7 +210,7 @@ def _read_jasco(content: bytes, name: str) -> list[Spectrum]:
 
 
 def _footer(content: bytes) -> dict[str, object]:
-    footer = content[-HEAD_BYTES:].decode("cp932", "replace")  # English footers read the same in it
+    footer = content[-HEAD_BYTES:].decode(errors="replace")
     found = {
         key: match[1].strip(PADDING)
         for key, labels in FOOTER_LABELS.items()
@@ -217,7 +219,7 @@ def _footer(content: bytes) -> dict[str, object]:
     return {**found, details.RESOLUTION: details.figure(found.get(details.RESOLUTION))}
 
 
-JASCO = Format("JASCO text", _is_jasco, _read_jasco)
+JASCO = Format("JASCO text", _is_jasco, _read_jasco, is_text=True)
 
 
 def _is_asp(content: bytes) -> bool:
@@ -243,4 +245,4 @@ def _read_asp(content: bytes, name: str) -> list[Spectrum]:
     return [Spectrum(name, np.linspace(first, last, len(values)), values, unit_named(label, values), found)]
 
 
-ASP = Format("Agilent .asp", _is_asp, _read_asp)
+ASP = Format("Agilent .asp", _is_asp, _read_asp, is_text=True)

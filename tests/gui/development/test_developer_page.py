@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 
 from seedstation.gui import dialogs
 from seedstation.gui.development.developer_page import DeveloperPage
+from seedstation.gui.table_step import TableStep
 from seedstation.methods import unfinished
 from seedstation.methods.library import library_methods, load_method, method_from_bytes
 from seedstation.spectra.preprocessing import Crop, Snv
@@ -145,6 +146,7 @@ def test_a_table_goes_no_further_until_its_unit_is_confirmed(open_page, click, s
     developer = open_page()
     developer.open_references(tmp_path / "table.csv")
     settle()
+    click(developer.window().findChild(TableStep).confirm_button)
     assert not developer.references.next_button.isEnabled()
     assert not developer.pages.isTabEnabled(developer.pages.indexOf(developer.training))
     assert developer.references.unit_question.choice.currentText() == "Transmittance (%)"

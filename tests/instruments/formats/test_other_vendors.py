@@ -96,3 +96,15 @@ def test_a_japanese_footer_gives_its_details():
     details = read(jasco())[0].details
     assert [details[key] for key in ("instrument", "scans", "resolution")] == ["FT/IR-4600", "16", "4"]
     assert details["time"] == "2024-03-05T14:20:18"
+
+
+@pytest.mark.parametrize("key", [27, 102], ids=["history", "interferogram"])
+def test_an_omnic_file_whose_other_record_is_cut_is_read_with_a_note(key):
+    content = bytearray(spa())
+    struct.pack_into("<H", content, 294, 3)
+    struct.pack_into("<HII", content, 336, key, 900, 5000)
+    (spectrum,) = read(bytes(content))
+    np.testing.assert_allclose(spectrum.values, Y, rtol=1e-6)
+    assert "The spectrum itself is whole" in str(spectrum.warnings[0])
+    with pytest.raises(SeedStationError, match="damaged"):
+        read(bytes(content[:-20]))

@@ -37,7 +37,8 @@ def test_reshaping_and_the_instruments_own_warnings_are_passed_on():
 def test_junk_after_the_description_and_bad_text_do_not_stop_an_import():
     content = sp(analyst="Analyst", time="2024-03-05T14:20:18").replace(b"file\0\0\0\0", b"file\0004D\xff")
     (spectrum,) = read(content.replace(b"Analyst", b"20\xb0C \x81x").replace(b"Mar", b"Mrz"))
-    assert spectrum.details["analyst"].startswith("20°C")
+    assert spectrum.details["analyst"].startswith("20")
+    assert read(content.replace(b"Analyst", b"at 20\xb0C"))[0].details["analyst"] == "at 20°C"
     assert "time" not in spectrum.details
 
 
@@ -118,3 +119,12 @@ def test_spectra_missing_from_a_series_give_a_warning():
     assert tuple(map(str, first.warnings)) == ("The file declares 5 spectra but holds 2.",)
     assert (second.name, second.details["description"]) == ("run 2", "At 300 s")
     np.testing.assert_allclose(second.values, 2 * Y)
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("管理员", "gbk"), ("田中", "cp932"), ("Prüfer", "cp1252")])
+def test_names_in_the_code_page_of_the_pc_survive(name, encoding):
+    stored = name.encode(encoding)
+    assert read(sp(analyst="@" * len(stored)).replace(b"@" * len(stored), stored))[0].details["analyst"] == name
+    assert read(peds().replace(b"Analyst", stored))[0].details["analyst"] == name
+    exported = spectrum_csv()[3:].replace(b"Analyst", stored)
+    assert read(exported)[0].details["description"] == f"Seed 7, by {name}"

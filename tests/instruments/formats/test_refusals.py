@@ -6,15 +6,16 @@ from tests.support import instrument_files as files
 from tests.support.instrument_files import X, Y, pairs, read
 
 PEAKS = np.cumsum(np.random.default_rng(0).uniform(8, 100, 60)) + 450
+VISIBLE = np.linspace(400, 990, 60)
 FOREIGN = {
     "UV-Vis": [
         files.sp().replace(b"cm-1", b"nm\0\0"),
         files.peds("UV"),
-        files.spectrum_csv(units="nm,A"),
+        "Created,\nnm,A\n" + pairs(x=VISIBLE),
         files.spc(x_type=3),
         files.jcamp(XUNITS="NANOMETERS"),
         pairs(x=np.linspace(800, 210, 60)),
-        "Wavelength (nm) Abs\n" + pairs(" "),
+        "Wavelength (nm) Abs\n" + pairs(" ", x=VISIBLE),
     ],
     "fluorescence": [files.peds("FL"), files.peds("FL", binary=True).replace(b"PEDS", b"FLDM")],
     "Raman": [
@@ -30,8 +31,8 @@ FOREIGN = {
     "peak list": [pairs(x=X[:5], y=Y[:5]), pairs(x=X[:20], y=Y[:20]), "cm-1,%T\n" + pairs(x=PEAKS)],
     "PDF": [b"%PDF-1.7\n"],
     "picture": [b"\x89PNG\r\n\x1a\n\0\0\0\r"],
-    "UTF-16": [pairs().encode("utf-16")],
-    "older Excel": [b"\xd0\xcf\x11\xe0\0\0"],
+    "MATLAB": [b"MATLAB 5.0 MAT-file\0\0"],
+    "password": [b"\xd0\xcf\x11\xe0\0\0"],
     "empty": [b"", b"\r\n"],
     "no table": ["Dear colleague,\nthe scans follow.\n"],
     "no format": [bytes(range(256))],

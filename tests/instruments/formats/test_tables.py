@@ -1,4 +1,8 @@
+import io
+from pathlib import Path
+
 import numpy as np
+import openpyxl
 import pytest
 
 from seedstation.common.errors import SeedStationError
@@ -9,6 +13,7 @@ from tests.support.instrument_files import X, Y, as_text, pairs, read, sample_ro
 
 ROWS = sample_rows()
 HEADER, *BODY = ROWS
+POINTS = [[*row[:3], x, y] for row in BODY for x, y in zip(X, row[4:], strict=True)]
 SAVED_PAIRS = {
     "semicolons": pairs(";", ","),
     "tabs": pairs("\t", ","),
@@ -22,6 +27,10 @@ SAVED_PAIRS = {
     "empty rows and columns": "".join(f",{line},\n,,,\n" for line in pairs().split()),
     "row numbers": ",x,y\n" + "".join(f"{at},{line}\n" for at, line in enumerate(pairs().split())),
     "name in each row": "".join(f"seed,{line}\n" for line in pairs().split()),
+    "Unicode text": pairs("\t").encode("utf-16"),
+    "second axis": as_text([["µm", "cm-1", "y"], *((f"{1e4 / x:.4f}", x, y) for x, y in zip(X, Y, strict=True))]),
+    "nm beside it": as_text([["nm", "cm-1", "y"], *zip(1e7 / X, X, Y, strict=True)]),
+    "average beside it": as_text([["cm-1", "y", "Average"], *zip(X, Y, Y, strict=True)]),
     "columns swapped": pairs(x=Y, y=X),
     "sorted by value": pairs(x=X[np.argsort(Y)], y=np.sort(Y)),
     "workbook": workbook(notes=[["Measured twice"]], data=[[], *([None, x, y] for x, y in zip(X, Y, strict=True))]),
@@ -37,6 +46,27 @@ SAVED_TABLES = {
     "separate accents": as_text(ROWS).replace("â", "a\u0302"),
     "turned": as_text(zip(*(row[:3] + row[4:] for row in ROWS), strict=True)),
     "workbook": workbook(table=[["Lot 7"], *ROWS]),
+    "older workbook": Path(__file__).with_name("table.xls").read_bytes(),
+    "Western code page": as_text(ROWS).encode("cp1252"),
+    "Unicode text": as_text(ROWS, "\t").encode("utf-16"),
+    "usual headings": as_text([["Sample ID", "Variety", "Group No.", *HEADER[3:]], *BODY]),
+    "Chinese headings": as_text([["样品编号", "类别", "分组", *HEADER[3:]], *BODY]).encode("gb18030"),
+    "prefixes": as_text([[*HEADER[:4], *(f"Wavenumber_{x:g}" for x in X)], *BODY]),
+    "a matrix from R": as_text([[*HEADER[:4], *(f"spc1.{x:g}" for x in X)], *BODY]),
+    "unit in the first heading": as_text([[*HEADER[:4], "4000 (1/cm)", *X[1:]], *BODY]),
+    "no heading for R's names": as_text([HEADER[1:], *BODY], " "),
+    "R's row numbers": as_text([HEADER, *([at, *row] for at, row in enumerate(BODY, 1))], " "),
+    "second block": as_text([[*HEADER, *(f"snv_{x:g}" for x in X)], *([*row, *-Y] for row in BODY)]),
+    "nm above cm-1": as_text([["nm", "", "", "", *(1e7 / X)], ["cm-1", "", "", "", *X], *BODY]).replace(
+        "nm,,,", "sample (nm),class,group,fold"
+    ),
+    "summaries": as_text([*ROWS, ["Mean of B", "B", "", "", *Y], ["SD", "", "", "", *Y[:9]]]),
+    "long": as_text([[*HEADER[:3], "wavenumber", "value"], *POINTS]),
+    "long, by wavenumber": as_text([[*HEADER[:3], "cm-1", "y"], *sorted(POINTS, key=lambda point: -point[3])]),
+    "labels on another sheet": workbook(
+        table=[row[:1] + row[4:] for row in ROWS], labels=[HEADER[:3], *(row[:3] for row in BODY[::-1])]
+    ),
+    "lab values on another sheet": workbook(lab=[["sample", "oil", "ash"], *([r[0], 30, 2] for r in BODY)], table=ROWS),
 }
 
 
@@ -125,11 +155,18 @@ def test_missing_spectra_give_a_warning():
         (pairs()[:-2], "middle of a number"),
         (as_text([HEADER, BODY[0][:-1]]), "Row 2 has no usable number in column 64"),
         (as_text([HEADER, ["s", "1", *BODY[0][1:]]]), "Row 2 has more cells"),
-        (as_text([HEADER, ["", *BODY[0][1:]]]), "Row 2 has no sample name"),
+        (as_text([HEADER, ["", *BODY[0][1:]], BODY[1]]), "Row 2 has no sample name"),
         (as_text([HEADER]), "no spectra under it"),
         (as_text(ROWS).replace("fold", "Class"), 'more than one "class"'),
-        (as_text(ROWS).replace("sample", "seed"), "which column names the samples"),
-        (as_text(ROWS).encode("cp1252"), "letters that cannot be read"),
+        (as_text(ROWS).replace("â", "\ufffd"), "letters that cannot be read"),
+        (as_text(ROWS).replace("Mâle", "霉").replace("B", "未霉").encode("gbk"), 'cannot be read \\("ù"'),
+        (as_text([["class", *range(1, 61)], *(["a", *Y] for _ in range(12))]), "headings are column numbers"),
+        (as_text([[*(f"V{at}" for at in range(1, 61))], *(Y * at for at in range(1, 50))]), "are column numbers"),
+        (as_text([[*Y, 0] for _ in range(12)]), "no row or column of wavenumbers"),
+        (as_text([[50, *(Y * at)] for at in range(1, 50)]), "no row or column of wavenumbers"),
+        (as_text([Y * 3000 + at for at in range(300, 312)]), "no row or column of wavenumbers"),
+        (as_text([["oil", "moisture"], *zip(Y * 40, Y * 9, strict=True)]), "no row or column of wavenumbers"),
+        ("#d 60x1\n#r seed\n#c " + as_text([X], " ") + as_text(zip(Y)), "Pirouette"),
         (workbook(good=ROWS, bad=[HEADER, BODY[0][:-1]]), 'Sheet "bad": Row 2'),
     ],
     ids=lambda value: value if len(value) < 50 else "",
@@ -137,6 +174,71 @@ def test_missing_spectra_give_a_warning():
 def test_a_fault_in_a_table_is_named(content, cause):
     with pytest.raises(SeedStationError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(("damage", "column"), [("#REF!", 1), ("4OOO", 1), ("", 1), ("46O", 60), ("n/a", 30)])
+def test_a_point_whose_heading_is_damaged_is_reported_and_names_nothing(damage, column):
+    table = [["class", *X], *(["a", *(Y * at)] for at in (1, 2, 3))]
+    table[0][column] = damage
+    first, *_ = read(as_text(table), "t.csv")
+    assert (first.name, len(first.values)) == ("t 1", 59)
+    assert f"Column {column + 1} lies among" in str(first.warnings[0])
+
+
+def test_a_last_row_whose_wavenumber_is_damaged_is_reported():
+    assert "Row 60 lies under" in str(read(pairs().replace("\n460.00", "\n#REF!"))[0].warnings[0])
+
+
+def test_neighbours_under_one_rounded_heading_are_averaged():
+    axis = np.repeat(np.arange(3000, 3040), 2)
+    (spectrum,) = read(as_text([["sample", *axis], ["s", *np.arange(80.0)]]))
+    np.testing.assert_array_equal([spectrum.wavenumbers, spectrum.values], [axis[::2], np.arange(0.5, 80, 2)])
+    assert "seem rounded" in str(spectrum.warnings[0])
+
+
+def test_prefixed_sample_numbers_are_not_taken_for_wavenumbers():
+    names = [f"seed{number}" for number in range(301, 341)]
+    for corner in ("", "x", "sample", "ID"):
+        spectra = read(as_text([[corner, *names], *([x, *[y] * 40] for x, y in zip(X, Y, strict=True))]))
+        assert [each.name for each in spectra] == names
+
+
+def test_columns_from_r_keep_their_names():
+    spectra = read(as_text([["wn", "a", "b"], *zip(range(1, 61), X, Y, 2 * Y, strict=True)], " "))
+    assert [(each.name, each.values[0]) for each in spectra] == [("a", Y[0]), ("b", 2 * Y[0])]
+
+
+def test_a_long_table_keeps_scans_apart_and_names_its_unit():
+    rows = [[name, x, scan * y] for name in ("a", "b") for scan in (1, 2) for x, y in zip(X, Y, strict=True)]
+    spectra = read(as_text([["ID", "Wavenumber", "Absorbance"], *rows]))
+    assert [(each.name, each.unit) for each in spectra] == [(name, Unit.ABSORBANCE) for name in "aabb"]
+    np.testing.assert_array_equal([each.values for each in spectra], [Y, 2 * Y, Y, 2 * Y])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "classes"),
+    [
+        ("gbk", ["正常", "霉变", "好"]),
+        ("big5", ["正常", "發霉", "蟲蛀"]),
+        ("cp932", ["健全", "カビ", "不良"]),
+        ("cp1252", ["gesund", "grün", "abîmé"]),
+        ("cp1250", ["zdrowe", "spleśniałe", "pęknięte"]),
+        ("cp1251", ["здоровые", "плесень", "битые"]),
+        ("utf-8", ["α", "Ø", "25°"]),
+    ],
+)
+def test_names_survive_what_excel_saves_however_far_down_they_stand(encoding, classes):
+    plain = [[f"p{at}", "plain", *Y] for at in range(700)]
+    table = as_text([["sample", "class", *X], *plain, *([f"s{at}", name, *Y] for at, name in enumerate(classes))])
+    assert [each.details["class"] for each in read(table.encode(encoding))[-3:]] == classes
+
+
+def test_a_stray_cell_far_out_is_refused_before_memory_runs_out():
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(saved := io.BytesIO())
+    with pytest.raises(SeedStationError, match="limit of 40,000,000 cells"):
+        read(saved.getvalue())
 
 
 def test_numbers_as_people_write_them():
