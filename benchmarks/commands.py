@@ -121,7 +121,7 @@ def watch(bench: Bench) -> Iterator[Figure]:
     """The files come 300 at a time, each lot once the last has its verdicts."""
     files, folder, held = bench.scan_files(), bench.lot(0), {}
     into = "--session", bench.scratch / "watched.seedsession", "--lot", LOT
-    command = [*SEEDSTATION, "watch", bench.method(), folder, *into]
+    command = [*SEEDSTATION, "watch", bench.method(), folder, "--existing", *into]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
         try:
             for start in range(0, len(files), 300):

@@ -1,6 +1,7 @@
 """`classify` and `watch`: a method's verdicts, printed or saved in a session."""
 
 import argparse
+import math
 import sys
 import time
 from dataclasses import replace
@@ -21,6 +22,7 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
 from seedstation.instruments.duplicates import belongs_elsewhere
+from seedstation.instruments.grouping import GROUPING
 from seedstation.instruments.inputs import Inputs, read_inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Kind
@@ -67,6 +69,8 @@ def run_classify(arguments: argparse.Namespace) -> int:
             say(finding)
     for result in results:
         show_result(result, method.card.simulated or result.sample in simulated, as_json=arguments.json)
+    if not results and intake.checks:
+        return int(intake.failed)
     if not results and not intake.failed:
         say("There was nothing to classify.")
     return int(intake.failed or all(any(map(belongs_elsewhere, result.findings)) for result in results))
@@ -114,7 +118,8 @@ def _classify_and_save(arguments: argparse.Namespace, method: Method, progress: 
         prepared = prepare(session.state, arguments.lot, method, inputs, options)
         prepared = with_trays_checked(prepared, progress.part(0.4, 0.5))
         for problem in prepared.intake.problems:
-            say(problem)
+            if not (prepared.intake.unclear and problem.check == GROUPING):
+                say(problem)
         results = commit(session, prepared, progress.part(0.5, 1))
         held = (session.state.find_lot(arguments.lot) or prepared.lot).records.values()
         simulated = {each.name for each in held if each.simulated}
@@ -127,9 +132,16 @@ def watch_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--session", type=Path, required=True, metavar="FILE", help="made if it does not exist")
     parser.add_argument("--lot", required=True, metavar="ID")
     add_import_options(parser)
-    parser.add_argument(
-        "--since", type=time_stamp, metavar="TIME", help='pass over files older than "2027-01-31 08:00"'
+    old_files = parser.add_mutually_exclusive_group()
+    old_files.add_argument(
+        "--existing",
+        dest="since",
+        action="store_const",
+        const=-math.inf,
+        help="take the files that are in the folder already",
     )
+    old_files.add_argument("--since", type=time_stamp, metavar="TIME", help='take those from "2027-01-31 08:00" on')
+    parser.add_argument("--as", dest="as_sample", metavar="SAMPLE", help="the next scans are this seed again")
     parser.add_argument("--json", action="store_true", help="print one object for each sample")
 
 
@@ -138,20 +150,27 @@ def time_stamp(text: str) -> float:
 
 
 def run_watch(arguments: argparse.Namespace) -> int:
+    started = time.time()  # a scan may be saved while the rest loads
+    from seedstation.sessions.folder_claims import watch_began
+    from seedstation.sessions.lot_import import usual_scans
     from seedstation.sessions.lot_watch import STEP_SECONDS, LotWatch, Step
     from seedstation.sessions.session import Session
 
     if not arguments.folder.is_dir():
         raise SeedStationError("watch.not_a_folder", folder=arguments.folder)
     method = load_method(arguments.method)
-    size = arguments.scans_per_sample or method.card.scans_per_sample
-    settings = WatchSettings(
-        arguments.folder.absolute(), size, arguments.unit, arguments.since, read_options(arguments)
-    )
     step, failed = Step(), False
     told: set[Finding] = set()
     with Session(arguments.session, create=True) as session:
+        said, folder = arguments.scans_per_sample, arguments.folder.absolute()
+        size = said or usual_scans(session.state.find_lot(arguments.lot), method)
+        began = min(started, watch_began(session, arguments.lot, folder))
+        settings = WatchSettings(
+            folder, size, arguments.unit, began, arguments.since, bool(said), read_options(arguments)
+        )
         watch = LotWatch(session, arguments.lot, method, settings)
+        if arguments.as_sample:
+            watch.measure_again(arguments.as_sample)
         grouping = f" Scans per sample: {size} (--scans-per-sample)." if method.card.kind is Kind.SPECTRA else ""
         say(f"Watching {arguments.folder}.{grouping} Press Ctrl+C to stop.")
         try:
@@ -159,6 +178,8 @@ def run_watch(arguments: argparse.Namespace) -> int:
                 step = watch.step()
                 lot = session.state.find_lot(arguments.lot)
                 _show(step, told, bool(lot and lot.simulated), arguments.json)
+                if step.unclear:
+                    raise SeedStationError(step.unclear)
                 failed |= step.failed
                 time.sleep(STEP_SECONDS)
         except KeyboardInterrupt:

@@ -35,7 +35,8 @@ class WatchedFolder:
     folder: str
     scans_per_sample: int
     unit: Unit | None
-    since: float | None
+    since: float | None  # when the watch began; None takes all that is in the folder
+    said: bool = True  # the number of scans
 
 
 def window_settings() -> QSettings:

@@ -1,67 +1,32 @@
-"""Which scans make which sample: by the numbers in their names and, when nobody has said, by their values."""
+"""Which scans make which sample: by their names, their likeness and the usual number. What stays unclear is said."""
 
-import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from seedstation.common.errors import Finding, Severity
-from seedstation.common.wording import Message
+from seedstation.common.wording import NOTHING, Message
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.inputs import Entry
+from seedstation.instruments.likeness import Cut, changes_in, stated_times
 from seedstation.instruments.samples import Kind, Sample
+from seedstation.instruments.scan_names import MOST_REPLICATES, SEED_WORD, Numbered, read_names
 from seedstation.spectra.spectrum import Spectrum
 
-SEPARATORS = " _-.#(["
-LAST_NUMBER = re.compile(r"(.*[^0-9]|)([0-9]{1,18})([^0-9]*)", re.DOTALL)
-
-MOST_REPLICATES = 6  # more than this are recognised only if the method was made with as many
-CLEAR_STEP = 1.5  # times the change between replicates
-CLEAR_SHARE = 0.8
-ENOUGH_STEPS = 4  # to believe a number of scans other than the method's
+# Shares of a series' runs that stand apart from their neighbours.
+SURE = 0.8  # enough to tell how many scans a seed has
+TELLING = 0.5  # enough to move a boundary
+DOUBTFUL = 0.65  # of the scans, in runs that stand twice as far apart: then each is hardly a seed
+ENOUGH_RUNS = 5  # to believe a number of scans other than the usual one
+TRIED = 120  # scans of a series, for finding that number
 
 GROUPING = "grouping"
 
-
-@dataclass(frozen=True)
-class Numbered:
-    """A name, split at its last number. Names that differ only in that number are a series."""
-
-    prefix: str
-    digits: str
-    suffix: str
-
-    @classmethod
-    def of(cls, name: str) -> "Numbered | None":
-        match = LAST_NUMBER.fullmatch(name)
-        return cls(*match.groups()) if match else None
-
-    @property
-    def number(self) -> int:
-        return int(self.digits)
-
-    @property
-    def series(self) -> tuple[str, str]:
-        return self.prefix.casefold(), self.suffix.casefold()
-
-    @property
-    def names_a_seed(self) -> bool:
-        """True of seed07_2, where the last number counts one seed's scans; not of Sample 002 or lot5_002."""
-        return len(self.digits) < 3 and any(character.isdigit() for character in self.prefix)
-
-    @property
-    def series_name(self) -> str:
-        return (self.prefix.rstrip(SEPARATORS) + self.suffix.lstrip(")]")).strip(SEPARATORS)
-
-    def sample_name(self, block: range, *, only_block: bool) -> str:
-        if only_block and self.series_name and (len(self.digits) < 3 or not self.series_name.isalpha()):
-            return self.series_name
-        width = len(self.digits) if self.digits.startswith("0") else 1
-        return f"{self.prefix}{block[0]:0{width}}-{block[-1]:0{width}}{self.suffix}"
+Series = list[tuple[Numbered, Entry]]
 
 
 def first_number(numbers: Collection[int], size: int) -> int:
@@ -100,6 +65,63 @@ class Names:
         return name
 
 
+class Block(NamedTuple):
+    """The scans of a series that make one sample."""
+
+    numbers: list[int]
+    span: range  # the numbers that it is named by, those of missing files included
+
+
+def blocks_by_number(numbers: Sequence[int], first: int, size: int, skipped: Sequence[int] = ()) -> list[Block]:
+    """`numbers` and `skipped` rise. Skipped numbers, such as a blank's, belong to no sample."""
+    blocks = []
+    for span, members in groupby(numbers, lambda number: block_of(_place(number, skipped, first), first, size)):
+        own = list(members)
+        shift = own[0] - _place(own[0], skipped, first)
+        blocks.append(Block(own, range(span.start + shift, max(span.stop + shift, own[-1] + 1))))
+    return blocks
+
+
+def blocks_by_likeness(
+    blocks: list[Block],
+    spectra: Sequence[Spectrum],
+    size: int,
+    skipped: Sequence[int] = (),
+    *,
+    growing: bool = False,
+    first_at_least: int = 1,
+) -> list[Block]:
+    """The blocks, unless the spectra plainly show that a scan too many or too few has shifted them.
+
+    In a `growing` series there is little to go by, and a shift that is missed spoils all that follows.
+    """
+    numbers = [number for block in blocks for number in block.numbers]
+    ends = [0]
+    for block in blocks:
+        ends.append(ends[-1] + len(block.numbers))
+    given = [range(start, end) for start, end in pairwise(ends)]
+    for changes in changes_in(spectra, [_place(number, skipped) for number in numbers]):
+        by_number = changes.judge(given, size, open_end=growing)
+        if all(by_number.clear):
+            break
+        cut = changes.best_cut(size, first_at_least=first_at_least, open_end=growing)
+        least_gain = 0.1 if growing else 0.9 if cut.clear_share >= SURE else 2.5
+        if cut.clear_share >= TELLING and by_number.cost - cut.cost > least_gain:
+            return [Block(own := numbers[run.start : run.stop], range(own[0], own[-1] + 1)) for run in cut.runs]
+    return blocks
+
+
+def _place(number: int, skipped: Sequence[int], first: int = 0) -> int:
+    return number - max(bisect_left(skipped, number) - bisect_left(skipped, first), 0)
+
+
+def sample_name(name: Numbered, stem: str, block: Block, *, only_block: bool) -> str:
+    """`name` and `stem` are those of the block's first scan."""
+    if name.in_order and not (only_block and name.series_name):
+        return stem
+    return name.sample_name(block.span, only_block=only_block)
+
+
 def sizes_from_names(all_series: Sequence[Sequence[Numbered]], usual: int) -> list[int]:
     """For each series of one folder: how many scans its seeds have, if it is named like one seed's scans; else 1."""
     counts = []
@@ -114,36 +136,39 @@ def sizes_from_names(all_series: Sequence[Sequence[Numbered]], usual: int) -> li
     return [1 if not count or size == 1 else count if count >= 2 * size else size for count in counts]
 
 
-def size_from_values(spectra: Mapping[int, Spectrum], usual: int) -> int:
-    """The N for which a numbered series changes clearly after every N scans; else 1."""
-    numbers = sorted(spectra)[:120]
-    changes = {after: _change(spectra[before], spectra[after]) for before, after in pairwise(numbers)}
-    for size in dict.fromkeys([usual, *range(2, MOST_REPLICATES + 1)]):
-        first = first_number(spectra, size)
-        clear = []
-        for number, change in changes.items():
-            block = block_of(number, first, size)
-            inside = [changes[at] for at in (*range(number - size + 1, number), *block[1:]) if at in changes]
-            if number == block[0] and inside:
-                clear.append(change > CLEAR_STEP * max(inside))
-        if len(clear) >= (1 if size == usual else ENOUGH_STEPS) and np.mean(clear) >= CLEAR_SHARE:
-            return size
-    return 1
+def size_from_likeness(spectra: Sequence[Spectrum], numbers: Sequence[int], usual: int) -> tuple[int, bool]:
+    """How many scans each seed of a running series has, and whether that is sure. If not, the number is 1."""
+    evidence = list(changes_in(spectra[:TRIED], numbers[:TRIED]))
+    doubted = usual > 1
+    for size in dict.fromkeys(size for size in (usual, *range(2, MOST_REPLICATES + 1)) if size > 1):
+        for changes in evidence:
+            cut = changes.best_cut(size, open_end=len(numbers) > TRIED)
+            if _is_sure(cut) and len(cut.runs) >= (2 if size == usual else ENOUGH_RUNS):
+                return size, True
+            doubted = doubted or _shows_sets(replace(changes, clear_step=2 * changes.clear_step).best_cut(size))
+    return 1, not doubted
 
 
-def _change(before: Spectrum, after: Spectrum) -> float:
-    if before.values.shape != after.values.shape:
-        return np.inf
-    return float(np.std(after.values - before.values))
+def _shows_sets(cut: Cut) -> bool:
+    sets = [len(run) for run, clear in zip(cut.runs, cut.clear, strict=True) if clear and len(run) > 1]
+    return len(sets) >= 2 and sum(sets) > DOUBTFUL * cut.runs[-1].stop
 
 
-Series = list[tuple[Numbered, Entry]]
+def _is_sure(cut: Cut) -> bool:
+    """A lone scan may be a seed or a failed try, and only the technician knows."""
+    odd = [clear and len(run) > 1 for run, clear, off in zip(cut.runs, cut.clear, cut.astray, strict=True) if off]
+    return cut.clear_share >= SURE and all(odd) and len(odd) <= max(1, len(cut.runs) // 4)
 
 
 @dataclass
 class Grouping:
-    samples: list[tuple[Entry, Sample]] = field(default_factory=list)  # each with its first entry
+    by_first_entry: dict[Entry, Sample] = field(default_factory=dict)
     problems: list[Finding] = field(default_factory=list)
+    unclear: Message = NOTHING  # why the samples must not be counted as they are
+
+    @property
+    def samples(self) -> list[Sample]:
+        return list(self.by_first_entry.values())
 
     def add(self, name: str, entries: Sequence[Entry], *findings: Finding) -> None:
         scans = tuple(scan for entry in entries for scan in entry.sample.scans)
@@ -154,37 +179,35 @@ class Grouping:
             findings += (Finding("classes", Severity.FAILURE, Message("grouping.several_classes"), name),)
         first = entries[0].sample
         sample = replace(first, name=name, scans=scans, group=group, findings=(*first.findings, *findings))
-        self.samples.append((entries[0], sample))
+        self.by_first_entry[entries[0]] = sample
 
     def warn(self, subject: str, message: Message) -> None:
         self.problems.append(Finding(GROUPING, Severity.WARNING, message, subject))
 
 
-def group_entries(entries: Sequence[Entry], size: int | None, usual: int) -> tuple[list[Sample], list[Finding]]:
-    """Samples in the order of their files. Their names may still clash."""
+def group_entries(entries: Sequence[Entry], size: int | None, usual: int, skipped: Sequence[Entry] = ()) -> Grouping:
+    """Samples in the order of their files. Their names may still clash.
+
+    `size` is what someone said. `skipped` entries are no seeds, but may have used up a number.
+    """
     grouping = Grouping()
     rows: defaultdict[tuple[Path, str], list[Entry]] = defaultdict(list)
-    places: defaultdict[Path, defaultdict[object, Series]] = defaultdict(lambda: defaultdict(list))
+    places: defaultdict[tuple[Path, str], list[Entry]] = defaultdict(list)
     for entry in entries:
-        name = entry.sample.name
         if entry.named:
-            rows[entry.place, name].append(entry)
+            rows[entry.place, entry.sample.name].append(entry)
         elif size == 1 or entry.sample.kind is Kind.PHOTOS:
-            grouping.add(name, [entry])
-        elif numbered := Numbered.of(name):
-            places[entry.place][numbered.series, name_key(entry.sample.label or "")].append((numbered, entry))
+            grouping.add(entry.sample.name, [entry])
         else:
-            grouping.add(name, [entry], *count_findings(name, 1, size or 1))
+            places[entry.place, name_key(entry.sample.label or "")].append(entry)
     for (_, name), members in rows.items():
         grouping.add(name, members)
-    for place, all_series in places.items():
-        if size is None:
-            _group_unasked(grouping, place, list(all_series.values()), usual)
-        else:
-            for series in all_series.values():
-                _group_series(grouping, series, size)
-    order = {entry: at for at, entry in enumerate(entries)}
-    return [sample for _, sample in sorted(grouping.samples, key=lambda pair: order[pair[0]])], grouping.problems
+    for (place, _), members in places.items():
+        _Place(grouping, members, [each.sample.name for each in skipped if each.place == place], size, usual).group()
+    grouping.by_first_entry = {
+        each: grouping.by_first_entry[each] for each in entries if each in grouping.by_first_entry
+    }
+    return grouping
 
 
 def count_findings(name: str, count: int, size: int, missing: Sequence[int] = ()) -> list[Finding]:
@@ -199,43 +222,135 @@ def count_findings(name: str, count: int, size: int, missing: Sequence[int] = ()
     return [Finding(GROUPING, Severity.WARNING, message, name)]
 
 
-def _group_unasked(grouping: Grouping, place: Path, all_series: list[Series], usual: int) -> None:
-    by_name = sizes_from_names([[name for name, _ in series] for series in all_series], usual)
-    if len(all_series) == 1 and all_series[0][0][1].sample.label:  # day0/day0_1 ...: a class is never just one seed
-        by_name = [1]
-    sizes: Counter[int] = Counter()
-    for series, size in zip(all_series, by_name, strict=True):
+class _Place:
+    """The scans of one folder, or of one file of many, that no table has named."""
+
+    def __init__(
+        self, grouping: Grouping, entries: list[Entry], skipped: list[str], size: int | None, usual: int
+    ) -> None:
+        self._grouping, self._said, self._usual = grouping, size, size or usual
+        self._name = entries[0].place.name
+        self._in_one_file = entries[0].place == entries[0].path
+        names = read_names([*(entry.sample.name for entry in entries), *skipped], self._usual)
+        self._skipped = [names[name] for name in skipped if name in names]
+        by_series: defaultdict[object, Series] = defaultdict(list)
+        for entry in entries:
+            if name := names.get(entry.sample.name):
+                by_series[name.series].append((name, entry))
+        alone = sum(len({name for name, _ in series}) == 1 for series in by_series.values())
+        mostly_alone = size is None and 2 * alone > len(by_series) > 1
+        self._series = [
+            sorted(series, key=lambda pair: pair[0].number)
+            for series in by_series.values()
+            if len({name for name, _ in series}) > 1
+            or (not mostly_alone and self._starts_a_sample(series[0][0], len(by_series)))
+        ]
+        in_series = {entry for series in self._series for _, entry in series}
+        self._loose = [entry for entry in entries if entry not in in_series]
+
+    def group(self) -> None:
+        sizes = [self._said] * len(self._series) if self._said else self._sizes()
+        few_beyond = 2 * sum(series[-1][0].number < 2 * self._usual for series in self._series) > len(self._series)
+        for series, size in zip(self._series, sizes, strict=True):
+            self._group_series(series, size, few_beyond)
+        self._group_loose(max([self._usual, *sizes]))
+        if not self._said:
+            for size in dict.fromkeys(size for series, size in zip(self._series, sizes, strict=True) if series[1:]):
+                taken = Message("grouping.replicates", size=size) if size > 1 else Message("grouping.separate_seeds")
+                self._grouping.warn(self._name, taken)
+
+    def _starts_a_sample(self, name: Numbered, series_count: int) -> bool:
+        """Whether a scan that is alone in its series is one of a set, such as seed07_2."""
+        return name.number <= 2 * max(self._usual, MOST_REPLICATES) if name.names_a_seed else series_count == 1
+
+    def _sizes(self) -> list[int]:
+        sizes = sizes_from_names([[name for name, _ in series] for series in self._series], self._usual)
+        if len(sizes) == 1 and self._series[0][0][1].sample.label:  # day0/day0_1 ...: a class is never just one seed
+            sizes = [1]
+        sets = [series for series, size in zip(self._series, sizes, strict=True) if size > 1]
+        if max(sizes, default=0) > self._usual and not self._are_sets(sets):
+            self._doubt(Message("grouping.sets_or_seeds", place=self._name, size=max(sizes), usual=self._usual))
+        return [size if size > 1 else self._running_size(each) for each, size in zip(self._series, sizes, strict=True)]
+
+    def _are_sets(self, all_series: list[Series]) -> bool:
+        """plant3_1 to plant3_5 may be five seeds: then they differ as much as those of two plants do."""
+        if all(SEED_WORD.search(series[0][0].series_name.rstrip("0123456789")) for series in all_series):
+            return True
+        spectra = [_spectrum(entry) for series in all_series[:TRIED] for _, entry in series]
+        runs = [range(0)]
+        for series in all_series[:TRIED]:
+            runs.append(range(runs[-1].stop, runs[-1].stop + len(series)))
+        evidence = changes_in(spectra, range(len(spectra)))
+        return any(changes.judge(runs[1:], self._usual).clear_share >= TELLING for changes in evidence)
+
+    def _running_size(self, series: Series) -> int:
+        layer, skipped = next(_layers(series)), self._skipped_in(series)
+        if len(layer) <= self._usual and (len(self._series) == 1 or series[0][0].names_a_seed):
+            return self._usual
+        numbers = sorted(layer)
+        places = [_place(number, skipped) for number in numbers]
+        size, sure = size_from_likeness([_spectrum(layer[number]) for number in numbers], places, self._usual)
+        if not sure:
+            self._doubt(Message("grouping.unclear", place=self._name, count=len(layer)))
+        return size
+
+    def _group_series(self, series: Series, size: int, few_beyond: bool) -> None:
         if size == 1:
-            size = size_from_values({name.number: entry.sample.scans[0].spectrum for name, entry in series}, usual)
-        sizes[size] += len(series) > 1
-        _group_series(grouping, series, size)
-    for size in +sizes:
-        taken = Message("grouping.replicates", size=size) if size > 1 else Message("grouping.separate_seeds")
-        grouping.warn(place.name, taken)
+            for _, entry in series:
+                self._grouping.add(entry.sample.name, [entry])
+            return
+        pattern, last, skipped = series[0][0], series[-1][0].number, self._skipped_in(series)
+        first = first_number([_place(name.number, skipped) for name, _ in series], size)
+        # Too few for a second sample, or a second set among seeds that have one: more scans of this seed.
+        one_seed = pattern.names_a_seed and last <= (3 * size if few_beyond else 2 * size - 1)
+        for layer in _layers(series):
+            numbers = sorted(layer)
+            if one_seed:
+                blocks = [Block(numbers, range(min(1, pattern.number), min(1, pattern.number) + size))]
+            else:
+                blocks = blocks_by_number(numbers, first, size, skipped)
+                blocks = blocks_by_likeness(blocks, [_spectrum(layer[number]) for number in numbers], size, skipped)
+                _report_numbering(self._grouping, pattern, blocks, size, skipped)
+            for block in blocks:
+                entries = [layer[number] for number in block.numbers]
+                only_block = len(blocks) == 1 and block.span.start <= 1
+                name = sample_name(pattern, entries[0].sample.name, block, only_block=only_block)
+                missing = [number for number in block.span if number not in layer and number not in skipped]
+                self._grouping.add(name, entries, *count_findings(name, len(entries), size, missing))
+
+    def _group_loose(self, usual: int) -> None:
+        """Scans whose names put them with no other. If they are many, their order is all there is to go by."""
+        fresh = [entry for entry in self._loose if not is_duplicate(entry.sample.scans[0])]
+        loose = list({entry.sample.name: entry for entry in fresh}.values())
+        if times := stated_times([_spectrum(entry) for entry in loose]):
+            loose = [loose[at] for at in sorted(range(len(loose)), key=times.__getitem__)]
+        size, sure = 1, True
+        if len(loose) > (usual if self._said else 1):
+            size, sure = size_from_likeness([_spectrum(entry) for entry in loose], range(1, len(loose) + 1), usual)
+        if not sure or (size > 1 and self._said not in (None, size)):
+            self._doubt(Message("grouping.no_sets", place=self._name, count=len(loose)))
+        elif size > 1:
+            series = [(Numbered("", str(at), "", in_order=True), entry) for at, entry in enumerate(loose, 1)]
+            self._group_series(series, size, few_beyond=False)
+            self._grouping.warn(self._name, Message("grouping.replicates", size=size))
+            grouped = set(loose)
+            self._loose = [entry for entry in self._loose if entry not in grouped]
+        for entry in self._loose:
+            self._grouping.add(entry.sample.name, [entry], *count_findings(entry.sample.name, 1, self._said or 1))
+
+    def _skipped_in(self, series: Series) -> list[int]:
+        pattern = series[0][0]
+        numbers = {name.number for name in self._skipped if name.series == pattern.series}
+        return [] if pattern.names_a_seed else sorted(numbers)
+
+    def _doubt(self, why: Message) -> None:
+        # A table lists seeds as its method's references did, unless it plainly does not.
+        if not (self._in_one_file and self._usual == 1):
+            self._grouping.unclear = self._grouping.unclear or why
 
 
-def _group_series(grouping: Grouping, series: Series, size: int) -> None:
-    if size == 1:
-        for _, entry in series:
-            grouping.add(entry.sample.name, [entry])
-        return
-    pattern = min((name for name, _ in series), key=lambda name: name.number)
-    numbers = {name.number for name, _ in series}
-    if pattern.names_a_seed and max(numbers) < 2 * size:  # too few for a second sample: extra scans of this seed
-        blocks = {number: range(min(1, *numbers), min(1, *numbers) + size) for number in numbers}
-    else:
-        first = first_number(numbers, size)
-        blocks = {number: block_of(number, first, size) for number in numbers}
-        _report_numbering(grouping, pattern, sorted({block.start for block in blocks.values()}), size)
-    only_block = len(set(blocks.values())) == 1 and blocks[pattern.number].start <= 1
-    for layer in _layers(series):
-        members: defaultdict[range, dict[int, Entry]] = defaultdict(dict)
-        for number in sorted(layer):
-            members[blocks[number]][number] = layer[number]
-        for block, scans in members.items():
-            name = pattern.sample_name(block, only_block=only_block)
-            missing = [number for number in block if number not in scans]
-            grouping.add(name, list(scans.values()), *count_findings(name, len(scans), size, missing))
+def _spectrum(entry: Entry) -> Spectrum:
+    return entry.sample.scans[0].spectrum
 
 
 def _layers(series: Series) -> Iterator[dict[int, Entry]]:
@@ -254,10 +369,12 @@ def _layers(series: Series) -> Iterator[dict[int, Entry]]:
     return iter(layers.values())
 
 
-def _report_numbering(grouping: Grouping, pattern: Numbered, starts: list[int], size: int) -> None:
-    subject = f"{pattern.prefix}{pattern.digits}{pattern.suffix}"
-    if starts[0] > 1 and (starts[0] - 1) % size:
-        grouping.warn(subject, Message("grouping.counted_from", number=starts[0]))
-    for before, after in pairwise(starts):
-        if after > before + size:
-            grouping.warn(subject, Message("grouping.gap", first=before + size, last=after - 1))
+def _report_numbering(
+    grouping: Grouping, pattern: Numbered, blocks: list[Block], size: int, skipped: Sequence[int]
+) -> None:
+    subject, start = f"{pattern.prefix}{pattern.digits}{pattern.suffix}", blocks[0].span.start
+    if start > 1 and (_place(start, skipped) - 1) % size:
+        grouping.warn(subject, Message("grouping.counted_from", number=start))
+    for before, after in pairwise(block.span for block in blocks):
+        if _place(after.start, skipped) > _place(before.stop, skipped):
+            grouping.warn(subject, Message("grouping.gap", first=before.stop, last=after.start - 1))

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from seedstation.common.errors import Finding, SeedStationError, Severity, with_subject_renamed
 from seedstation.common.progress import SILENT, Progress
-from seedstation.common.wording import Message, first_few
+from seedstation.common.wording import NOTHING, Message, first_few
+from seedstation.instruments.bench_scans import Aside, CheckKind
 from seedstation.instruments.duplicates import Originals, belongs_elsewhere, is_duplicate, is_usable
 from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions
 from seedstation.instruments.grouping import GROUPING, Names, count_findings, group_entries
@@ -29,6 +30,8 @@ class Intake:
     input_problems: tuple[Finding, ...] = ()
     taken: frozenset[str] = frozenset()  # names that the lot already uses
     unread: tuple[Unread, ...] = ()
+    checks: tuple[tuple[CheckKind, Scan], ...] = ()  # blanks and films that came with the scans
+    unclear: Message = NOTHING  # why the samples must not be counted until someone says how many scans each has
 
     @property
     def problems(self) -> list[Finding]:
@@ -90,15 +93,19 @@ def form_samples(
     usual_scans: int = 1,
     originals: Originals | None = None,
     taken: Iterable[str] = (),
+    aside: Aside | None = None,
 ) -> Intake:
     """Reads no file. `originals` is what has been taken in before, and `taken` the names that are in use."""
     if (scans_per_sample or 1) > MAX_SCANS_PER_SAMPLE:
         raise SeedStationError("intake.too_many_scans", limit=MAX_SCANS_PER_SAMPLE)
     entries = screen(inputs.entries, originals or Originals())
-    samples, problems = group_entries(entries, scans_per_sample, usual_scans)
+    aside = aside or Aside()
+    grouping = group_entries(entries, scans_per_sample, usual_scans, aside.entries)
     taken = frozenset(name.casefold() for name in taken)
-    named = _name_uniquely([_unless_in_lot(settled(sample), taken) for sample in samples], taken)
-    return Intake(tuple(named), (*inputs.problems, *unit_problems(inputs), *problems), taken, _without_twins(inputs))
+    named = _name_uniquely([_unless_in_lot(settled(sample), taken) for sample in grouping.samples], taken)
+    problems = (*inputs.problems, *unit_problems(inputs), *grouping.problems)
+    unclear = NOTHING if all(map(is_duplicate, named)) else grouping.unclear
+    return Intake(tuple(named), problems, taken, _without_twins(inputs), aside.checks, unclear)
 
 
 def form_one_sample(inputs: Inputs, name: str, originals: Originals) -> Intake:
@@ -190,7 +197,13 @@ def _without_twins(inputs: Inputs) -> tuple[Unread, ...]:
 
 def _unless_in_lot(sample: Sample, taken: frozenset[str]) -> Sample:
     """A seed imported again with a scan more would otherwise be counted twice."""
-    if sample.name.casefold() in taken and is_usable(sample) and any(map(is_duplicate, sample.scans)):
+    originals = {
+        finding.message.values.get("original") == scan.name
+        for scan in sample.scans
+        for finding in scan.findings
+        if finding.check == DUPLICATE
+    }
+    if is_usable(sample) and (any(originals) or (originals and sample.name.casefold() in taken)):
         refusal = Finding(DUPLICATE, Severity.FAILURE, Message("intake.partly_in_lot", sample=sample.name), sample.name)
         return replace(sample, findings=(refusal,))
     return sample

@@ -13,9 +13,10 @@ from seedstation.instruments.formats.cells import heading
 from seedstation.instruments.formats.details import CLASS, GROUP, SAMPLE
 from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions, TableChoice
 from seedstation.instruments.formats.table_outline import Outline
-from seedstation.instruments.grouping import Numbered, name_key
+from seedstation.instruments.grouping import name_key
 from seedstation.instruments.inputs import Entry, Inputs, files_in, is_stray, natural_order, read_files, stem_of
 from seedstation.instruments.reading import open_source, read_labels, read_sheet
+from seedstation.instruments.scan_names import Numbered
 
 SHEET_SUFFIXES = (".csv", ".txt", ".tsv", ".xls", ".xlsx")
 GROUP_SHEETS = ("groups",)

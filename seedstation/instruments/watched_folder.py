@@ -3,16 +3,18 @@
 import os
 import stat
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
+from statistics import median_low
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError, Severity
-from seedstation.common.wording import Message
+from seedstation.common.wording import NOTHING, Message
 from seedstation.instruments.assembly import Assembly, Held
-from seedstation.instruments.duplicates import Originals
+from seedstation.instruments.bench_scans import CheckKind, UsualSeed, set_aside
+from seedstation.instruments.duplicates import Originals, belongs_elsewhere, is_duplicate
 from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions
 from seedstation.instruments.grouping import group_entries
 from seedstation.instruments.inputs import UNREACHABLE, Entry, Inputs, is_stray, natural_order, read_files
@@ -30,19 +32,22 @@ Stamp = tuple[int, int]  # size, and time of the last change
 
 # A file that stands still but is not whole may belong to a slow writer. After this many seconds it is just bad.
 PATIENCE = 10.0
+LONGEST_BREAK = 12 * 3600  # seconds. What was saved longer ago is not taken unasked, even by a watch that carries on.
+CONTEXT = 36  # scans, for noticing that a seed has more of them than was assumed
 
 
 class ExportFolder:
-    def __init__(self, path: Path, since: float | None = None, clock: Callable[[], float] = time.monotonic) -> None:
-        """Files last changed before `since`, a time stamp, are passed over."""
+    def __init__(
+        self, path: Path, passed_over: Mapping[str, Stamp], clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        """Files that are `passed_over` come only once they change."""
         self.path = path
-        self._since = since
         self._clock = clock
         self._listed: set[str] = set()
-        self._handed_out: dict[str, Stamp] = {}
+        self._handed_out = dict(passed_over)
         self._changing: dict[str, tuple[Stamp, float]] = {}
         self._latest: deque[str] = deque(maxlen=LATEST)
-        self._turns: deque[str] = deque()
+        self._turns = deque(passed_over)
         self._folder_stamp = 0
         self._next_listing = 0.0
 
@@ -85,8 +90,6 @@ class ExportFolder:
             self._changing.pop(name, None)
             return False
         stamp = status.st_size, status.st_mtime_ns
-        if self._since is not None and status.st_mtime < self._since:
-            self._hand_out(name, stamp)
         if not stat.S_ISREG(status.st_mode) or self._handed_out.get(name) == stamp:
             self._changing.pop(name, None)
             return False
@@ -105,8 +108,30 @@ class WatchSettings:
     folder: Path
     scans_per_sample: int
     unit: Unit | None = None
-    since: float | None = None  # a time stamp; older files are passed over
+    began: float | None = None  # a time stamp: what lay in the folder by then is passed over
+    since: float | None = None  # a time stamp, for taking in what lay there too, unless it was last changed earlier
+    said: bool = True  # someone gave the number of scans, or else it is only the usual one
     options: ReadOptions = NO_OPTIONS
+
+
+def lying_there(settings: WatchSettings) -> dict[str, Stamp]:
+    """The files to pass over. Whatever reaches the folder from now on is taken, however old it says it is."""
+    now, found = time.time(), {}
+    with os.scandir(settings.folder) as listing:
+        for file in listing:
+            try:
+                status = file.stat()
+            except OSError:  # gone again
+                continue
+            if settings.since is not None:
+                old = status.st_mtime < settings.since
+            else:
+                # A copy keeps its time of change, but not its st_ctime. A share's clock may be ahead.
+                arrived = max(status.st_mtime, status.st_ctime)
+                old = settings.began is not None and not max(settings.began, now - LONGEST_BREAK) <= arrived <= now + 2
+            if old and stat.S_ISREG(status.st_mode) and not is_stray(file.name):
+                found[file.name] = status.st_size, status.st_mtime_ns
+    return found
 
 
 @dataclass(frozen=True)
@@ -117,6 +142,8 @@ class Poll:
     problems: tuple[Finding, ...] = ()  # each is told once
     without_unit: Inputs | None = None  # files that are left in the folder until their unit is confirmed
     unread: tuple[Unread, ...] = ()
+    checks: tuple[tuple[CheckKind, Scan], ...] = ()
+    unclear: Message = NOTHING  # why nothing more can be counted until someone says how many scans a seed has
 
 
 class FolderWatcher:
@@ -126,7 +153,9 @@ class FolderWatcher:
         *,
         kind: Kind = Kind.SPECTRA,
         axis: Floats | None = None,
+        usual_seed: UsualSeed | None = None,
         originals: Originals,
+        passed_over: Mapping[str, Stamp],
         files: Mapping[str, Sequence[str]],
         taken: Iterable[tuple[str, str]] = (),
         lookup: Callable[[str], Held | None],
@@ -134,34 +163,80 @@ class FolderWatcher:
     ) -> None:
         """`files` has the names of the files of each sample that the lot holds, and `lookup` finds such a sample.
 
-        Files `taken` by any lot, as path and SHA-256, are passed over. A scan short of `axis` may be half written.
+        Files `taken` by the lot, as path and SHA-256, are passed over. A scan short of `axis` may be half written.
         """
         self._settings = settings
         self._kind = kind
         self._axis = axis
         self._clock = clock
-        self._folder = ExportFolder(settings.folder, settings.since, clock)
+        self._folder = ExportFolder(settings.folder, passed_over, clock)
+        self._usual_seed = usual_seed
+        self._context: dict[Path, Entry] = {}
         self._originals = originals
         self._assembly = Assembly(settings.scans_per_sample, files, lookup)
         self._taken = {(PureWindowsPath(path).name, sha256) for path, sha256 in taken}
         self._doubted: dict[Path, float] = {}
         self._in_reach = True
 
-    def poll(self, *, finish: bool = False) -> Poll:
-        """With `finish`, samples that are short of scans are given as they are."""
+    def poll(self, *, finish: bool = False, again: str = "") -> Poll:
+        """With `finish`, samples that are short of scans are given as they are. The next scans are `again`'s."""
+        if again:
+            self._assembly.measure_again(again)
         problems: list[Finding] = []
         unread: list[Unread] = []
         entries = self._read(self._finished_files(problems), problems, unread)
         unconfirmed = Inputs(tuple(each for each in entries if Inputs((each,)).without_unit))
-        problems += unit_problems(unconfirmed)
         left = set(unconfirmed.entries)
-        entries = screen([entry for entry in entries if entry not in left], self._originals)
+        confirmed = Inputs(tuple(entry for entry in entries if entry not in left), (), tuple(unread))
+        seeds, aside = set_aside(confirmed, self._usual_seed)
+        problems += [*unit_problems(unconfirmed), *seeds.problems]
+        for entry in aside.entries:
+            self._assembly.skip(entry.sample.name)
+        entries = self._of_this_lot(screen(seeds.entries, self._originals), problems)
+        unclear = NOTHING if again else self._doubt(entries)
         arrived = self._assemble(entries, problems)
         samples = self._assembly.take(unfinished=self._folder.unfinished, everything=finish)
-        waiting = tuple(self._assembly.waiting)
+        if (loose := self._assembly.loose) >= 2 * self._settings.scans_per_sample:
+            unclear = Message("grouping.no_sets", place=self._settings.folder.name, count=loose)
+        if unclear:
+            return Poll(problems=tuple(problems), unclear=unclear)
         return Poll(
-            tuple(samples), waiting, tuple(arrived), tuple(problems), unconfirmed if left else None, tuple(unread)
+            *(tuple(samples), tuple(self._assembly.waiting), tuple(arrived), tuple(problems)),
+            without_unit=unconfirmed if left else None,
+            unread=seeds.unread,
+            checks=aside.checks,
         )
+
+    def _of_this_lot(self, entries: list[Entry], problems: list[Finding]) -> list[Entry]:
+        """A folder that all lots are saved in holds the others' scans as a matter of course, so they are only named."""
+        own, others = [], defaultdict(list)
+        for entry in entries:
+            findings = [*entry.sample.findings, *(each for scan in entry.sample.scans for each in scan.findings)]
+            if reason := next(filter(belongs_elsewhere, findings), None):
+                others[reason.message].append(entry.path.name)
+            else:
+                own.append(entry)
+        for problem, files in others.items():
+            message = Message("watch.of_another_lot", files=list(dict.fromkeys(files)), problem=problem)
+            problems.append(Finding("folder", Severity.WARNING, message))
+        return own
+
+    def _doubt(self, entries: list[Entry]) -> Message:
+        """Where nobody gave the number of scans: whether import would take the latest files for fewer seeds."""
+        size = self._settings.scans_per_sample
+        new = {
+            each.path: each
+            for each in entries
+            if each.place != each.path and not any(map(is_duplicate, each.sample.scans))
+        }
+        if self._settings.said or self._kind is Kind.PHOTOS or not new:
+            return NOTHING
+        latest = [*(entry for path, entry in self._context.items() if path not in new), *new.values()]
+        self._context = {entry.path: entry for entry in latest[-CONTEXT:]}
+        grouping = group_entries(latest, None, size)
+        if median_low(len(sample.scans) for sample in grouping.samples) >= 2 * size or (size == 1 and grouping.unclear):
+            return Message("watch.more_scans", files=[entry.path.name for entry in latest], size=size)
+        return NOTHING
 
     def _finished_files(self, problems: list[Finding]) -> list[Path]:
         subject = str(self._settings.folder)
@@ -211,9 +286,9 @@ class FolderWatcher:
     def _assemble(self, entries: list[Entry], problems: list[Finding]) -> list[Scan]:
         """The scans that came a file each. Photos, and files of many spectra, make whole samples."""
         whole = [entry for entry in entries if entry.sample.photo or entry.place == entry.path]
-        samples, found = group_entries(whole, self._settings.scans_per_sample, self._settings.scans_per_sample)
-        problems += found
-        for sample in map(settled, samples):
+        grouping = group_entries(whole, self._settings.scans_per_sample, self._settings.scans_per_sample)
+        problems += grouping.problems
+        for sample in map(settled, grouping.samples):
             self._assembly.add_whole(sample)
 
         scans = [scan for entry in entries if entry.place != entry.path for scan in entry.sample.scans]

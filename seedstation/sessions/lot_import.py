@@ -10,6 +10,7 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.files import station_home
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
+from seedstation.instruments.bench_scans import UsualSeed, set_aside
 from seedstation.instruments.duplicates import Originals, is_duplicate, refused
 from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions
 from seedstation.instruments.grouping import GROUPING, Names
@@ -29,6 +30,7 @@ from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.trays import Sight
 from seedstation.sessions.counted_elsewhere import in_register, in_session, is_reference, references_of
+from seedstation.sessions.folder_claims import claim_folders
 from seedstation.sessions.lot_trays import checked_pictures, seeds_for_lot
 from seedstation.sessions.records import Change, Lot, SampleRecord, SessionState
 from seedstation.sessions.register import Register
@@ -68,8 +70,10 @@ def prepare(
     names = names_in(lot)
     rejected = {name for name, record in lot.records.items() if record.summary.verdict is Verdict.REJECTED}
     again = {key: name for key, name in names.items() if options.again or name in rejected}
+    inputs, aside = set_aside(inputs, usual_seed(method))
     intake = form_samples(
         inputs,
+        aside=aside,
         scans_per_sample=whole_set if options.again else options.scans_per_sample,
         usual_scans=whole_set,
         originals=originals_for(state, lot, method),
@@ -90,6 +94,11 @@ def commit(session: Session, prepared: Prepared, progress: Progress = SILENT) ->
     """One result for each sample, or each seed of a tray, saved all or none. Adds the lot if it is new."""
     lot, method = session.state.find_lot(prepared.lot.id) or prepared.lot, prepared.method
     session.check_method(lot.id, method)
+    if prepared.intake.unclear:
+        raise SeedStationError("grouping.nothing_counted", problem=prepared.intake.unclear)
+    for kind, scan in prepared.intake.checks:
+        if all((each.name, each.stored_scan.file.sha256) != (scan.name, scan.source.sha256) for each in lot.checks):
+            session.add_check(lot.id, kind, scan)
     samples, changes, unread = [], {}, prepared.intake.unread
     waiting, again = _brought_up_to_date(prepared, lot), prepared.again
     if method.card.takes is Sight.TRAY:
@@ -99,6 +108,7 @@ def commit(session: Session, prepared: Prepared, progress: Progress = SILENT) ->
         if (name := again.get(sample.name.casefold())) and not is_duplicate(sample):
             sample, changes[name] = measured_again(lot.record(name), sample, prepared.whole_set)
         samples.append(sample)
+    claim_folders(session, lot.id, samples)
     if not (samples or unread):
         return []
     results = method.classify(samples, progress.part(0, 0.8))
@@ -129,13 +139,20 @@ def measured_again(record: SampleRecord, new: Sample, whole_set: int) -> tuple[S
     ), Change.ADDED
 
 
-def usual_scans(lot: Lot, method: Method) -> int:
+def usual_scans(lot: Lot | None, method: Method) -> int:
     """What most of the lot's samples came with; at first, the method's number."""
-    counts = Counter(len(record.versions[0].stored_sample.scans) for record in lot.records.values())
+    records = lot.records.values() if lot else ()
+    counts = Counter(len(record.versions[0].stored_sample.scans) for record in records)
     usual = method.card.scans_per_sample
     # One or two samples that came short of scans set no custom.
     counts[usual] += 2 * all(count < usual for count in counts)
     return max(counts, key=lambda count: (counts[count], count)) or 1
+
+
+def usual_seed(method: Method) -> UsualSeed | None:
+    if method.axis is None or (cases := method.file.arrays.get("cases/spectra")) is None:
+        return None
+    return UsualSeed(method.axis, cases.mean(axis=0))
 
 
 def originals_for(state: SessionState, lot: Lot, method: Method) -> Originals:

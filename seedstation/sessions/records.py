@@ -13,6 +13,7 @@ from itertools import pairwise
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError
 from seedstation.common.wording import Message
+from seedstation.instruments.bench_scans import CheckKind as CheckKind
 from seedstation.instruments.samples import Sample, Scan, Unread
 from seedstation.methods.card import Instrument, MethodCard
 from seedstation.methods.library import method_from_bytes
@@ -88,11 +89,6 @@ class Refusal:
 class Weighing:
     grams: float
     seeds: int  # that were on the lot's trays then
-
-
-class CheckKind(StrEnum):
-    BLANK = "blank"
-    SCALE = "scale check"
 
 
 @dataclass(frozen=True, eq=False)

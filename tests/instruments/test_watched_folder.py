@@ -27,8 +27,10 @@ class Bench:
 
     def start(self, size=3, unit=None, since=None, elsewhere=(), **how):
         sources = [scan.source for sample in (*self.ever, *elsewhere) for scan in sample.scans]
+        settings = WatchSettings(self.folder, size, unit, since=since)
         self.watcher = FolderWatcher(
-            WatchSettings(self.folder, size, unit, since),
+            settings,
+            passed_over=watched_folder.lying_there(settings),
             axis=AXIS[::-1],
             originals=Originals(self.ever),
             files=files_by_sample(self.lot.values()),
@@ -279,7 +281,7 @@ def test_a_look_at_a_full_folder_touches_few_files_and_in_time_all(tmp_path, mon
     for number in range(1500):
         (tmp_path / f"{number}.sp").touch()
     ticks = iter(range(10**9))
-    folder = watched_folder.ExportFolder(tmp_path, clock=lambda: next(ticks))
+    folder = watched_folder.ExportFolder(tmp_path, {}, clock=lambda: next(ticks))
     assert sum(len(folder.finished()) for _ in range(7)) == 1500
     (tmp_path / "700.sp").write_bytes(b"saved again")
     looked, stat = [], os.stat

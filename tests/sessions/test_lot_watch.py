@@ -104,7 +104,7 @@ def test_the_command_prints_each_verdict_until_it_is_stopped(tmp_path, folder, m
     (folder / "seed002_3.sp").unlink()
     tiny_method().save(tmp_path / "m.method")
     monkeypatch.setattr(command, "_show", show_then_stop)
-    arguments = [tmp_path / "m.method", folder, "--session", tmp_path / "s.h5", "--lot", "L1", "--json"]
+    arguments = [tmp_path / "m.method", folder, "--session", tmp_path / "s.h5", "--lot", "L1", "--json", "--existing"]
     assert main(["watch", *map(str, arguments)]) == 0
     printed = capsys.readouterr()
     assert json.loads(printed.out)["best_class"] == CLASSES[0]

@@ -1,6 +1,5 @@
 """The watched folder, which fills one lot without a click."""
 
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +20,8 @@ from seedstation.instruments.intake import UNIT
 from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE, Kind
 from seedstation.instruments.watched_folder import WatchSettings
 from seedstation.methods.method import Method
+from seedstation.sessions.folder_claims import watch_began
+from seedstation.sessions.lot_import import usual_scans
 from seedstation.sessions.lot_watch import STEP_SECONDS, LotWatch, Step
 from seedstation.spectra.spectrum import Unit
 
@@ -59,17 +60,32 @@ class Watch(QObject):
         if folder := dialogs.open_folder(self._widget, self.tr("Choose the folder that scans are saved in"), "watch"):
             self.offer(folder)
 
-    def offer(self, folder: Path) -> None:
-        self._work.with_method(lambda method: WatchDialog(self._widget, self, folder, method).open())
+    def offer(self, folder: Path, doubt: str = "") -> None:
+        def ask(method: Method) -> None:
+            WatchDialog(self._widget, self, folder, method, usual_scans(self._work.lot, method), doubt).open()
 
-    def start(self, folder: Path, scans_per_sample: int, *, take_old: bool) -> None:
+        self._work.with_method(ask)
+
+    def measure_again(self, name: str) -> bool:
+        """Whether a watch is on, which then takes the next scans as that sample's."""
+        if self._watch:
+            self._watch.measure_again(name)
+            self.notice.say(
+                Severity.NOTE, self.tr("What is saved next is {sample}, measured again.").format(sample=name)
+            )
+        return self._watch is not None
+
+    def start(
+        self, folder: Path, scans_per_sample: int, *, take_old: bool, said: bool = True, afresh: bool = True
+    ) -> None:
         session, lot = self._work.session, self._work.lot
         assert session and lot
         if lot.approval:
             warn(self.tr("This lot is approved, so it is not watched for."), self.tr("Start a lot for the new seeds."))
             return
-        since = None if take_old else time.time()
-        self._begin(WatchedFolder(str(session.path), lot.id, str(folder), scans_per_sample, None, since))
+        began = watch_began(session, lot.id, folder, afresh=afresh)
+        since = None if take_old else began
+        self._begin(WatchedFolder(str(session.path), lot.id, str(folder), scans_per_sample, None, since, said))
         self.began.emit()
 
     def resume(self) -> None:
@@ -99,9 +115,16 @@ class Watch(QObject):
         def begin(method: Method) -> None:
             assert self._work.session
             how = WatchSettings(
-                Path(folder.folder), folder.scans_per_sample, folder.unit, folder.since, remembered_options()
+                Path(folder.folder),
+                folder.scans_per_sample,
+                folder.unit,
+                folder.since,
+                said=folder.said,
+                options=remembered_options(),
             )
+            again = self._watch.again if self._watch else ""
             self._watch = LotWatch(self._work.session, folder.lot_id, method, how)
+            self._watch.again = again
             self.folder, self._method_sha256 = folder, method.sha256
             settings.remember("watched", folder)
             self.label.setText(self.tr("Watching {folder}").format(folder=how.folder.name or how.folder))
@@ -151,6 +174,8 @@ class Watch(QObject):
                 report_error(error)
 
         self._timer.stop()
+        if finish:
+            self.notice.hide()
         # The change ahead of it in the queue may be the approval that ends this watch.
         self._work.change(lambda *_: watch.step(finish=finish) if watch is self._watch else Step(), done, failed)
 
@@ -171,6 +196,9 @@ class Watch(QObject):
             else:
                 (inform if problem.severity is Severity.NOTE else warn)(str(problem))
         self._show_waiting(step)
+        if step.unclear and (folder := self.folder):
+            self.stop()
+            self.offer(Path(folder.folder), str(step.unclear))
 
     def _show_waiting(self, step: Step) -> None:
         text = ""
@@ -181,6 +209,8 @@ class Watch(QObject):
             if more := len(step.waiting) - 1:
                 text += self.tr(", and {count} more short").format(count=more)
         self.waiting.setText(text)
+        nothing_yet = not any(sample.scans for sample in step.waiting)
+        self.finish_button.setText(self.tr("Cancel") if nothing_yet else self.tr("Classify as it is"))
         self.finish_button.setVisible(bool(text))
 
     def _ask_unit(self, suggested: Unit | None) -> None:
@@ -193,15 +223,18 @@ class Watch(QObject):
 
 
 class WatchDialog(Dialog):
-    def __init__(self, parent: QWidget, watch: Watch, folder: Path, method: Method) -> None:
-        super().__init__(parent, self.tr("Watch a folder"), self.tr("Each seed is classified as soon as it is saved."))
-        self.scans = QSpinBox(minimum=1, maximum=MAX_SCANS_PER_SAMPLE, value=method.card.scans_per_sample)
+    def __init__(self, parent: QWidget, watch: Watch, folder: Path, method: Method, usual: int, doubt: str) -> None:
+        """With a `doubt`, a watch has stopped to ask for the number of scans, and then carries on."""
+        advice = doubt or self.tr("Each seed is classified as soon as it is saved.")
+        super().__init__(parent, self.tr("Watch a folder"), advice)
+        self.scans = QSpinBox(minimum=1, maximum=MAX_SCANS_PER_SAMPLE, value=usual)
         self.take_old = QCheckBox(self.tr("The files already in the folder belong to this lot too"))
         fields = form((self.tr("Folder"), ElidedLabel(str(folder))), (self.tr("Scans for each seed"), self.scans))
 
         def start() -> None:
             self.accept()
-            watch.start(folder, self.scans.value(), take_old=self.take_old.isChecked())
+            scans, take_old = self.scans.value(), self.take_old.isChecked()
+            watch.start(folder, scans, take_old=take_old, said=bool(doubt) or scans != usual, afresh=not doubt)
 
         self.lay_out(fields, self.take_old, buttons=self.confirm_or_cancel(self.tr("Start watching"), start))
         fields.setRowVisible(self.scans, method.card.kind is Kind.SPECTRA)

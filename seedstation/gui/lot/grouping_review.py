@@ -12,7 +12,7 @@ from seedstation.gui.jobs import Jobs
 from seedstation.gui.lot.importer import Batch
 from seedstation.gui.lot.lot_dialogs import ApprovalWarning
 from seedstation.gui.lot.lot_panel import gravest
-from seedstation.gui.notices import FindingsList, UnitQuestion
+from seedstation.gui.notices import FindingsList, Notice, UnitQuestion
 from seedstation.gui.table import Column, Table
 from seedstation.gui.theme import Mark, severity_mark
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, row
@@ -41,6 +41,8 @@ class GroupingReview(QWidget):
         self.approval = ApprovalWarning(self)
         self.unit_question = UnitQuestion()
         self.unit_question.confirmed.connect(self._use_unit)
+        self._confirm_button = button("", lambda: self._regroup(self.intake.scans_per_sample))
+        self.unclear = Notice(self._confirm_button)
         self.scans_per_sample = QSpinBox(minimum=1, maximum=MAX_SCANS_PER_SAMPLE)
         self.scans_per_sample.setKeyboardTracking(False)
         self.scans_per_sample.setAccessibleName(self.tr("Scans for each seed"))
@@ -70,7 +72,7 @@ class GroupingReview(QWidget):
         samples = Card(self.samples, row(self.rename_button, self.leave_sample_button, STRETCH))
         problems = Card(Label(self.tr("What import found"), "heading"), self.problems)
         sides = row((samples, 3), (column((problems, 3), (self._scan_side, 2)), 2))
-        self.setLayout(column(top, self.approval, self.unit_question, (sides, 1)))
+        self.setLayout(column(top, self.approval, self.unit_question, self.unclear, (sides, 1)))
 
     def review(self, batch: Batch) -> None:
         self._batch, self._inputs, self._chosen_scans = batch, batch.inputs, None
@@ -112,7 +114,14 @@ class GroupingReview(QWidget):
         self.intake = intake
         scans = sum(len(sample.scans) for sample in intake.samples)
         self.summary.setText(self._in_words(len(intake.samples), scans))
-        self.accept_button.setEnabled(bool(intake.samples or intake.unread) and self.unit_question.isHidden())
+        anything = bool(intake.samples or intake.unread or intake.checks)
+        self.accept_button.setEnabled(anything and self.unit_question.isHidden() and not intake.unclear)
+        ask = self.tr("{why} Set the scans for each seed, or confirm the number shown.").format(why=intake.unclear)
+        self.unclear.say(Severity.WARNING, ask if intake.unclear else "")
+        count = intake.scans_per_sample
+        self._confirm_button.setText(
+            self.tr("Each seed has {count}").format(count=count) if count > 1 else self.tr("Each scan is a seed")
+        )
         for part in (self._scans_label, self.scans_per_sample, self._scan_side):
             part.setVisible(bool(scans))
         self.scans_per_sample.blockSignals(True)

@@ -72,8 +72,10 @@ class Importer(QObject):
     accepted = Signal()
     changed = Signal()
 
-    def __init__(self, work: Work, parent: QWidget) -> None:
+    def __init__(self, work: Work, parent: QWidget, watch_for: Callable[[str], bool]) -> None:
+        """`watch_for` hands a sample that is to be measured again to the watched folder, if there is one."""
         super().__init__(parent)
+        self._watch_for = watch_for
         self._work, self._widget = work, parent
         self.batch: Batch | None = None
         self.saving = False
@@ -148,7 +150,7 @@ class Importer(QObject):
 
     def measure_again(self) -> None:
         lot, record, method = self._work.lot, self._work.record, self._work.method
-        if not (lot and record and method):
+        if not (lot and record and method) or self._watch_for(record.name):
             return
 
         def save(inputs: Inputs) -> None:

@@ -31,7 +31,8 @@ class LotCommands(QObject):
     def __init__(self, work: Work, parent: QWidget, menu: QMenu, add_lot: Callable[[], object]) -> None:
         super().__init__(parent)
         self._parent, self._work, self.add_lot = parent, work, add_lot
-        self.importer, self.watch = Importer(work, parent), Watch(work, parent)
+        self.watch = Watch(work, parent)
+        self.importer = Importer(work, parent, self.watch.measure_again)
         self._fill(menu)
         self._work.changed.connect(self._enable)
         self._enable()

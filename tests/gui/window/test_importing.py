@@ -14,7 +14,7 @@ BATCH = "Samples to accept"
 
 def save_without_unit(folder, name, seed):
     folder.mkdir(exist_ok=True)
-    for number, values in enumerate(seed_scans("dry healthy", seed), 1):
+    for number, values in enumerate(seed_scans("dry healthy", [1, seed]), 1):
         np.savetxt(folder / f"{name}_{number}.csv", np.c_[AXIS, values], "%.4f", ",")
     return folder
 
@@ -54,6 +54,19 @@ def test_the_grouping_is_corrected_before_it_is_saved(empty_lot, scans):
     desk.click("Accept and classify")
     held = {name: len(record.stored_sample.scans) for name, record in desk.work.lot.records.items()}
     assert held == {"seed001": 3, "seed002": 3, "last": 3}
+    assert [each.name for each in desk.work.lot.unread] == ["broken.sp", "seed003_1.sp", "seed003_2.sp", "seed003_3.sp"]
+
+
+def test_an_unclear_grouping_waits_until_the_technician_says(empty_lot, tmp_path):
+    desk, folder = empty_lot, tmp_path / "singles"
+    folder.mkdir()
+    for number in range(1, 7):
+        (folder / f"Sample {number:03}.sp").write_bytes(seed_sample("", "dry healthy", number).scans[0].source.read())
+    desk.drop(folder)
+    assert not desk.find("Accept and classify").isEnabled()
+    desk.click("Each scan is a seed")
+    desk.click("Accept and classify")
+    assert len(desk.work.lot.records) == 6
 
 
 def test_the_number_of_scans_regroups_and_discarding_saves_nothing(empty_lot, scans):
@@ -134,6 +147,7 @@ def test_a_watched_folder_needs_no_click_and_resumes_after_a_restart(empty_lot, 
     first, second = lot_samples(["dry mouldy", "dry healthy"])
     watch(desk, folder)
     assert "Waiting for the first seed" in desk.text()
+    desk.wait_until(lambda: "Passed over 3 files" in desk.text())
     clicks = desk.clicks
     write_samples(folder, [first])
     assert wait_for_verdict(desk, "seed001") == "dry mouldy"

@@ -37,3 +37,18 @@ def test_window_command_and_watcher_agree(measured_lot, tmp_path, count, change,
         (change, held, 1, "dry mouldy")
     }
     assert records[0].summary.as_record() == records[1].summary.as_record() == records[2].summary.as_record()
+
+
+def test_while_watching_the_next_scans_are_the_sample_measured_again(measured_lot, tmp_path):
+    desk, folder = measured_lot, tmp_path / "export"
+    folder.mkdir()
+    desk.menu("Watch a folder…", folder)
+    desk.click("Start watching")
+    desk.select("Samples, exceptions first", "seed003")
+    desk.click("Measure again…")
+    desk.wait_until(lambda: "seed003: 0 of 3 scans" in desk.text())
+    write_samples(folder, [seed_sample("Sample 17", "dry healthy", 17)])
+    desk.wait_until(lambda: desk.work.lot.record("seed003").earlier)
+    write_samples(folder, [seed_sample("seed005", "dry healthy", 5)])
+    desk.wait_until(lambda: len(desk.work.lot.records) == 5)
+    assert (list(desk.work.lot.records)[-1], desk.work.lot.record("seed003").class_name) == ("seed005", "dry healthy")
