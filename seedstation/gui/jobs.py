@@ -38,6 +38,7 @@ _NEEDED_SOON = (
     "seedstation.gui.lot.workspace",
     "scipy.special",
     "scipy.signal",
+    "seedstation.photos.seed_finding",
     "seedstation.certificates.issuing",
 )
 # All that the window and pyqtgraph use.

@@ -9,7 +9,7 @@ from itertools import count
 from weakref import WeakKeyDictionary
 
 from seedstation.common.errors import Finding, SeedStationError, Severity
-from seedstation.common.progress import SILENT, Progress
+from seedstation.common.progress import SILENT, Progress, in_threads
 from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import is_usable, refused
 from seedstation.instruments.inputs import Inputs
@@ -99,9 +99,12 @@ def seeds_of(samples: Sequence[Sample], taken: Iterable[str] = (), progress: Pro
         names = (sample.name if number == 1 else f"{sample.name} ({number})" for number in count(1))
         stem = next(name for name in names if name.casefold() not in stems)
         stems.add(stem.casefold())
-        for index, seed in enumerate(tray.seeds):
-            parts = [f".{part + 1}" for part in range(seed.holds)] if seed.clump else [""]
-            seeds += [seed_sample(sample, index, f"{stem} #{index + 1}{part}") for part in parts]
+        named = [
+            (sample, index, f"{stem} #{index + 1}{f'.{part + 1}' * seed.clump}")
+            for index, seed in enumerate(tray.seeds)
+            for part in range(seed.holds)
+        ]
+        seeds += in_threads(lambda each: seed_sample(*each), named)
     return seeds
 
 

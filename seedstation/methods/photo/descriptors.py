@@ -22,6 +22,7 @@ from seedstation.photos.decoding import Pixels
 from seedstation.photos.framing import SIDE, WHOLE, Box, Frames
 from seedstation.photos.photo_quality import Quality
 
+Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 # A look is one pass over a photo. Its name, like a descriptor's, is stored in methods.
@@ -57,9 +58,7 @@ def _framed(sample: Sample, pixels: Pixels) -> Frames:
     return Frames(pixels, WHOLE, pixels) if sample.tray else Frames.of(pixels)
 
 
-def for_each(
-    work: Callable[[Sample], Done], samples: Sequence[Sample], progress: Progress, message: str
-) -> Iterator[Done]:
+def for_each(work: Callable[[Item], Done], samples: Sequence[Item], progress: Progress, message: str) -> Iterator[Done]:
     """A photo to a core is faster than all cores on each photo in turn."""
     with threadpool_limits(1, "blas"):
         for at, done in enumerate(in_threads(work, samples)):

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
 
 import numpy as np
 
 from seedstation.common.arrays import Floats, nest, unnest
 from seedstation.common.errors import Finding, SeedStationError, Severity
-from seedstation.common.progress import Progress, in_threads
+from seedstation.common.progress import THREADS, Progress, in_threads
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
 from seedstation.methods.method import Method, MethodFile, StoredModel, fingerprint_arrays, pack
@@ -29,7 +29,7 @@ from seedstation.photos.decoding import Pixels
 from seedstation.photos.framing import WHOLE, Frames
 from seedstation.photos.photo_quality import Quality, check_photo
 
-BATCH = 16
+BATCH = 8  # photos that one thread looks at and answers together
 CASE_TOLERANCE = 0.02  # in logits, and as a share of the distance limit
 
 
@@ -91,18 +91,23 @@ class PhotoMethod(Method):
 
     def _classify(self, samples: Sequence[Sample], progress: Progress) -> list[Result]:
         check_sight(self.card, samples)
-        results: list[Result] = []
-        looked_at = for_each(self._look_at, samples, progress, "Classifying")
-        while batch := list(islice(looked_at, BATCH)):
-            seen = [each for each in batch if isinstance(each, _Seen)]
-            answers = iter(self._answer(seen) if seen else ())
-            for each in batch:
-                result = next(answers) if isinstance(each, _Seen) else each
-                results.append(with_what_was_found(self.card, samples[len(results)], result))
-            come = slice(len(results) - len(batch), len(results))
-            arrived = tuple(zip(samples[come], results[come], strict=True))
-            progress.report(len(results) / len(samples), "Classifying", results=arrived)
+        size, results = min(BATCH, len(samples) // THREADS + 1), list[Result]()
+        batches = [samples[start : start + size] for start in range(0, len(samples), size)]
+        answered = for_each(partial(self._classify_batch, progress), batches, progress, "Classifying")
+        for answers, batch in zip(answered, batches, strict=True):
+            results += answers
+            progress.report(len(results) / len(samples), "Classifying", results=tuple(zip(batch, answers, strict=True)))
         return results
+
+    def _classify_batch(self, progress: Progress, samples: Sequence[Sample]) -> list[Result]:
+        looked_at = []
+        for sample in samples:
+            progress.check_cancelled()
+            looked_at.append(self._look_at(sample))
+        seen = [each for each in looked_at if isinstance(each, _Seen)]
+        answers = iter(self._answer(seen) if seen else ())
+        results = [next(answers) if isinstance(each, _Seen) else each for each in looked_at]
+        return [with_what_was_found(self.card, *pair) for pair in zip(samples, results, strict=True)]
 
     def _look_at(self, sample: Sample) -> _Seen | Result:
         if any(finding.failed for finding in sample.findings):
