@@ -258,7 +258,7 @@ def _example_session(progress: Progress) -> Path:
 def _tray_example_session(progress: Progress) -> Path:
     from seedstation.example.tray_example import make_tray_example, tray_example_within
 
-    example = tray_example_within(folder := station_home() / "tray example")
+    example = tray_example_within(folder := station_home() / "cache" / "tray example")
     if not example.certificate.exists():
         shutil.rmtree(folder, ignore_errors=True)  # what a crash left of an earlier try
         make_tray_example(folder, progress)

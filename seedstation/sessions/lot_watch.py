@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PureWindowsPath
 
 from seedstation.common.errors import Finding, SeedStationError, Severity
@@ -12,10 +12,18 @@ from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.inputs import natural_order
 from seedstation.instruments.intake import Intake
 from seedstation.instruments.samples import Sample
+from seedstation.instruments.tray_intake import TRAY
 from seedstation.instruments.watched_folder import FolderWatcher, Poll, Stamp, WatchSettings, lying_there
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
-from seedstation.sessions.lot_import import Prepared, commit, originals_for, same_samples, usual_seed
+from seedstation.sessions.lot_import import (
+    Prepared,
+    commit,
+    originals_for,
+    same_samples,
+    usual_seed,
+    with_trays_checked,
+)
 from seedstation.sessions.records import Lot
 from seedstation.sessions.session import Session
 from seedstation.sessions.stored import StoredFile
@@ -81,7 +89,8 @@ class LotWatch:
         samples = tuple(each for each in poll.samples if not (is_duplicate(each) and each.name in refused))
         again = {each.name.casefold(): each.name for each in samples if each.name in lot.records}
         intake = Intake(samples, unread=poll.unread, checks=poll.checks)
-        results = commit(self._session, Prepared(lot, self._method, intake, self._settings.scans_per_sample, again))
+        prepared = _with_trays(Prepared(lot, self._method, intake, self._settings.scans_per_sample, again), problems)
+        results = commit(self._session, prepared)
         self._watcher, self._seen = watcher, self._lot
         if self.again == asked_for and all(sample.name != asked_for for sample in poll.waiting):
             self.again = ""
@@ -133,3 +142,15 @@ class LotWatch:
 
 def _files_of(lot: Lot) -> Iterator[StoredFile]:
     return (file for record in lot.records.values() for each in record.versions for file in each.stored_sample.files)
+
+
+def _with_trays(prepared: Prepared, problems: list[Finding]) -> Prepared:
+    """Tells what each picture holds. One that cannot stand for the seed asked for must not stop the watch."""
+    checked: list[Sample] = []
+    for sample in prepared.intake.samples:
+        try:
+            checked += with_trays_checked(replace(prepared, intake=Intake((sample,)))).intake.samples
+        except SeedStationError as error:
+            problems.append(Finding(TRAY, Severity.FAILURE, error.message))
+    problems += [finding for sample in checked for finding in sample.findings if finding.check == TRAY]
+    return replace(prepared, intake=replace(prepared.intake, samples=tuple(checked)))

@@ -149,6 +149,9 @@ def test_a_watched_folder_takes_trays(session, tray):
     write_tray(tray.with_name("b.jpg"), **TRAY, change=shot_again)
     shutil.copy(tray, tray.with_name("c.jpg"))
     assert [result.verdict for result in arrived().results] == [Verdict.REJECTED] * 2
+    watch.measure_again("a #2")
+    write_tray(tray.with_name("d.jpg"), 101, sound=12)
+    assert "which seed is a #2" in str(arrived().problems[0])
     assert len(session.state.lot("L").records) == 12
 
 
