@@ -155,8 +155,8 @@ def export(network: UNet, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trays", type=int, default=6000)
-    parser.add_argument("--steps", type=int, default=8000)
+    parser.add_argument("--trays", type=int, default=8500)
+    parser.add_argument("--steps", type=int, default=11500)
     parser.add_argument("--out", type=Path, default=RESOURCES / "seed_finder.onnx")
     options = parser.parse_args()
     torch.manual_seed(0)

@@ -49,8 +49,8 @@ def species(rng: Rng, width: float, backdrop: Colour) -> Look:
     colour = seed_colour(rng)
     while np.abs(np.subtract(colour, backdrop)).max() < 0.07 + 0.12 * max(backdrop):
         colour = seed_colour(rng)
-    slenderness = [rng.uniform(1, 1.3), rng.uniform(1.25, 1.9), rng.uniform(1.9, 3.2), rng.uniform(3, 5)]
-    ratio = slenderness[rng.choice(4, p=[0.2, 0.36, 0.33, 0.11])]
+    slenderness = [rng.uniform(1, 1.3), rng.uniform(1.25, 1.9), rng.uniform(1.9, 3.2), spread(rng, 3, 9)]
+    ratio = slenderness[rng.choice(4, p=[0.2, 0.32, 0.3, 0.18])]
     return Look(
         width * ratio,
         width,
@@ -106,6 +106,8 @@ def individual(rng: Rng, kind: Look, variety: float, broken: float) -> Look:
         bend=kind.bend * rng.uniform(-1.3, 1.3),
         lost=sometimes(rng, broken, 0.2, 0.65 if kind.length > 2 * kind.width else 0.45),
         crease=kind.crease * (rng.random() < 0.65),
+        lumps=kind.lumps + sometimes(rng, 0.2 * variety, 0, 0.1),
+        squareness=kind.squareness + sometimes(rng, 0.06, 0, 1.5),
         notch=sometimes(rng, 0.3, 0.3, 0.9),
         blotches=kind.blotches * rng.uniform(0, 1.4),
     )
@@ -264,6 +266,19 @@ def heap(rng: Rng, canvas: Canvas, kind: Look) -> np.ndarray:
     return area | (covered > 0)
 
 
+def pack(rng: Rng, canvas: Canvas, kind: Look, variety: float) -> None:
+    """Row upon row, as in a full dish or on a counting board."""
+    angle, gap, stagger = rng.uniform(0, 7), 1 + sometimes(rng, 0.4, 0, 0.6), rng.choice([0, 0.5], p=[0.3, 0.7])
+    reach = int(max(canvas.shape) / kind.width)
+    for row, column in np.ndindex(2 * reach, 2 * reach):
+        along, across = (column - reach + stagger * (row % 2)) * kind.length, (row - reach) * kind.width
+        spot = gap * complex(along, across * (1 - stagger / 4)) * np.exp(1j * angle)
+        x, y = (np.array([spot.real, spot.imag]) + np.divide(canvas.shape[::-1], 2) + rng.normal(0, 0.6, 2)).astype(int)
+        if 0 <= x < canvas.shape[1] and 0 <= y < canvas.shape[0] and not canvas.taken[y, x]:
+            look = replace(individual(rng, kind, variety, 0), length=kind.length, width=kind.width)
+            canvas.put(draw_seed(rng, look, angle + rng.normal(0, 0.08), canvas.light), x, y)
+
+
 def photographed(rng: Rng, picture: Floats) -> np.ndarray:
     """Uneven light, a cast shadow, a lens, a sensor, sharpening and JPEG."""
     shape = picture.shape[:2]
@@ -289,9 +304,9 @@ def varied_tray(
     light = Light(*towards, sometimes(rng, 0.8, 0.1, 0.75), slant * rng.uniform(0, 0.6), rng.uniform(0.03, 0.25))
     canvas = Canvas(rng, surface(rng, shape, colour, width), light)
     kinds = [hard_species(rng, width, colour)]
-    if rng.random() < 0.3:
-        other = species(rng, width, colour)
-        kinds.append(replace(kinds[0], colour=other.colour, blotches=other.blotches))
+    if rng.random() < 0.4:
+        other = species(rng, max(3, width * spread(rng, 0.5, 2.5)), colour)
+        kinds.append(other if rng.random() < 0.4 else replace(kinds[0], colour=other.colour, blotches=other.blotches))
     if rng.random() < 0.5:
         dust(rng, canvas, width)
     for _ in range(rng.choice(3, p=[0.6, 0.3, 0.1])):
@@ -303,6 +318,9 @@ def varied_tray(
     count = min(np.ceil(filled * shape[0] * shape[1] / (kinds[0].length * width)), shape[0] * shape[1] / 400)
     variety, broken, sticky = rng.random() ** 1.5, sometimes(rng, 0.4, 0.05, 0.6), rng.uniform(0.3, 1.1)
     overlap = rng.uniform(0, 0.05) if rng.random() < 0.8 else rng.uniform(0.05, 0.2)
+    if not heaped and width > 8 and rng.random() < 0.05:
+        pack(rng, canvas, kinds[0], variety)
+        count = 0
     for _ in range(int(count)):
         look = individual(rng, kinds[-1 if rng.random() < 0.3 else 0], variety, broken)
         canvas.lay(look, touching=rng.random() < sticky, overlap=overlap * rng.random(), margin=margin)

@@ -10,12 +10,13 @@ from seedstation.common.arrays import Floats, Integers, Mask, thinned
 Point = tuple[float, float]
 
 MOST_POINTS = 48  # of a seed's outline; a circle then loses 0.3 % of its area
+TRUE_CIRCLE = 0.035  # the radius's relative spread
 STENCIL_SIDE = 200
 FITTING_STARTS, FITTING_ROUNDS = 8, 8
 
 
 def _crossings(outline: Floats) -> tuple[Floats, Floats]:
-    following = np.roll(outline, -1, axis=0)
+    following = np.concatenate([outline[1:], outline[:1]])
     return outline[:, 0] * following[:, 1] - following[:, 0] * outline[:, 1], following
 
 
@@ -38,6 +39,11 @@ def hull_of(outline: Floats) -> Floats:
 
 def solidity_of(outline: Floats) -> float:
     return area_of(outline) / area_of(hull_of(outline))
+
+
+def is_circle(outline: Floats) -> bool:
+    radii = np.hypot(*(outline - centre_of(outline)).T)
+    return bool(radii.std() < TRUE_CIRCLE * radii.mean())
 
 
 def notch_of(outline: Floats) -> float:
@@ -76,7 +82,7 @@ def traced(field: Floats | Mask, most_points: int = MOST_POINTS) -> Floats | Non
     lines = [np.asarray(line) for line in contour_generator(z=padded, line_type="Separate").lines(0.5)]
     if not lines:
         return None
-    line = max(lines, key=area_of)[:-1] - 0.5
+    line = (max(lines, key=area_of) if len(lines) > 1 else lines[0])[:-1] - 0.5
     if len(line) > most_points:
         line = line[np.linspace(0, len(line), most_points, endpoint=False).astype(int)]
     return line if area_of(line) > 0.25 else None

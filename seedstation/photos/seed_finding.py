@@ -1,12 +1,13 @@
 """Finding the seeds in a picture, with no settings: first how large they are, then where each one ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
 from seedstation.photos.decoding import Picture
+from seedstation.photos.outlines import is_circle
 from seedstation.photos.seed_maps import USUAL_WIDTH, Maps, blended, maps_of
 from seedstation.photos.seed_regions import SURE, outlines_in, seed_coloured, usual_width
 from seedstation.photos.trays import Seed, Tray
@@ -14,13 +15,16 @@ from seedstation.photos.trays import Seed, Tray
 SEARCHED_SIDES = (24, 48, 96, 192, 384, 768, 1536, 3072)  # pixels, on the longer side
 ALWAYS_SEARCHED = 768
 PLENTY = 8  # seeds: once this many are seen clearly, finer searches would only find their texture
+SMALLEST_CLEAR = 8  # pixels: of narrower seeds, the width is only a guess
 LARGEST_ZOOM = 2.5
 MOST_PIXELS = 16e6  # shown to the network at once
 SECOND_LOOK_PIXELS = 2e6
 SECOND_LOOK = 0.8  # of the zoom
 
-FEW, GROUP_WEIGHT = 3, 5  # a dish looks like one large seed, so a group of seeds counts for more
+FEW = 3  # so few outlines may be something else, and are checked again
+GROUP_WEIGHT = 5  # a dish looks like one large seed, so a group of seeds counts for more
 SHARP = 4  # grey levels across a cell, along a lone seed's outline
+ON_A_DISH = 0.09  # of its size: a spot on a round seed is wider
 HEAPED = 0.1  # of the picture
 
 
@@ -46,20 +50,28 @@ class Glance:
         weights = fit * (areas / cores.size) ** 0.5 * (areas > 2) + 1e-9
         width = USUAL_WIDTH * 2 ** np.average(octaves, weights=weights) / maps.zoom
         count = int(np.sum((fit > 0.5) & (areas > 4)))
-        return cls(maps, float(weights.sum()) * (GROUP_WEIGHT if count > FEW else 1), float(width), count)
+        return cls(maps, float(weights.sum()) * (GROUP_WEIGHT if count >= PLENTY else 1), float(width), count)
 
 
 def find_seeds(picture: Picture) -> Tray:
     """Decode the picture at `trays.WORKING_SIDE`."""
     glances = _glances(picture)
-    for glance in sorted((each for each in glances if each.count), key=lambda each: -each.weight)[:3]:
+    for glance in _likeliest_first(glances)[:4]:
         maps = _closer_look(picture, glance)
         seeds = [Seed.outlined(outline, picture.size, holds) for outline, holds in outlines_in(maps)]
         if len(seeds) <= FEW:
-            seeds = [seed for seed in seeds if _is_sharp(seed, glances)]
+            seeds = [seed for seed in seeds if _is_sharp(seed, glances) and not _is_dish(seed, glances)]
         if seeds:
             return Tray(picture.size).with_seeds([] if _is_scene(seeds, maps, glances) else seeds)
     return Tray(picture.size)
+
+
+def _likeliest_first(glances: list[Glance]) -> list[Glance]:
+    """A few large seeds among many small ones must not set the zoom, as the small ones would then be dust."""
+    ranked = sorted((each for each in glances if each.count), key=lambda each: -each.weight)
+    smaller = [each for each in ranked if each.width < ranked[0].width / 2 and each.weight > ranked[0].weight / 2]
+    first = [each for each in smaller if each.count > max(PLENTY, 2 * ranked[0].count)]
+    return first + [each for each in ranked if each not in first]
 
 
 def _is_sharp(seed: Seed, glances: list[Glance]) -> bool:
@@ -72,6 +84,14 @@ def _is_sharp(seed: Seed, glances: list[Glance]) -> bool:
     return bool(np.median(edges) > SHARP)
 
 
+def _is_dish(seed: Seed, glances: list[Glance]) -> bool:
+    """A circle on which something far smaller lies that is clearly a seed."""
+    closer = (each.maps for each in glances if each.count and each.width < ON_A_DISH * seed.area**0.5)
+    cores = (np.argwhere((maps.seed > SURE) & (maps.depth > 0.8))[:, ::-1] * maps.step for maps in closer)
+    radius = (seed.area / np.pi) ** 0.5
+    return is_circle(seed.points) and any((np.hypot(*(each - seed.centre).T) < 0.9 * radius).any() for each in cores)
+
+
 def _is_scene(seeds: list[Seed], maps: Maps, glances: list[Glance]) -> bool:
     """Whether these are only the pebbles or grains that stand out of a mass, or else that mass itself."""
     share = sum(seed.area for seed in seeds if not seed.clump) / (maps.step.prod() * maps.seed.size)
@@ -81,18 +101,21 @@ def _is_scene(seeds: list[Seed], maps: Maps, glances: list[Glance]) -> bool:
     if len(seeds) <= FEW and heap.mean() > max(HEAPED, share / 3):
         return True
     heap = np.asarray(Image.fromarray(heap).resize(maps.seed.shape[::-1])) & (maps.seed < 0.5)
-    hesitant = np.mean(maps.seed > SURE) < share / 2
-    return bool(heap.mean() > max(HEAPED, 2 * share) and (hesitant or seed_coloured(maps, heap)))
+    hesitant = 2 * np.mean(maps.seed > SURE) < share < min(HEAPED, heap.mean() / 2)
+    return bool(heap.mean() > max(HEAPED, share) and (hesitant or seed_coloured(maps, heap)))
 
 
 def _glances(picture: Picture) -> list[Glance]:
     glances: list[Glance] = []
+    small = replace(picture, image=picture.image.reduce(max(1, max(picture.image.size) // (2 * ALWAYS_SEARCHED))))
     for side in SEARCHED_SIDES:
         best = max(glances, key=lambda glance: glance.weight, default=None)
-        settled = best and best.count >= PLENTY and (best is not glances[-1] or best.width * best.maps.zoom > 12)
+        settled = (
+            best and best.count >= PLENTY and (best is not glances[-1] or best.width * best.maps.zoom > SMALLEST_CLEAR)
+        )
         if side > 2 * max(picture.image.size) or (side > ALWAYS_SEARCHED and settled):
             break
-        glances.append(Glance.at(picture, side / max(picture.size)))
+        glances.append(Glance.at(picture if side > ALWAYS_SEARCHED else small, side / max(picture.size)))
     return glances
 
 
@@ -103,7 +126,7 @@ def _closer_look(picture: Picture, glance: Glance) -> Maps:
     zoom = min(largest, USUAL_WIDTH / glance.width)
     maps = maps_of(picture, zoom)
     better = min(largest, USUAL_WIDTH / (usual_width(maps) or glance.width))
-    if abs(np.log(better / zoom)) > 0.15:
+    if abs(np.log(better / zoom)) > 0.2:
         maps, zoom = maps_of(picture, better), better
     if pixels * zoom**2 < SECOND_LOOK_PIXELS:
         return blended(maps, maps_of(picture, SECOND_LOOK * zoom, turned=True))

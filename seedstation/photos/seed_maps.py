@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from seedstation import RESOURCES
-from seedstation.common.arrays import Floats, Integers
+from seedstation.common.arrays import Floats, Integers, Mask
 from seedstation.common.onnx_runtime import onnx_session
 from seedstation.photos.decoding import Picture, Pixels
 
@@ -131,9 +130,19 @@ def basins(height: Floats, least_dip: float) -> Integers:
     return numbers[hills].reshape(-1, columns)[1:-1, 1:-1]
 
 
+def grown(mask: Mask) -> Mask:
+    """By one cell each way. On a seed's few cells, scipy's dilation spends most of its time setting up."""
+    wider = mask.copy()
+    wider[1:] |= mask[:-1]
+    wider[:-1] |= mask[1:]
+    wider[:, 1:] |= mask[:, :-1]
+    wider[:, :-1] |= mask[:, 1:]
+    return wider
+
+
 def share_of(probability: Floats, numbers: Integers, number: int, box: tuple[slice, ...]) -> tuple[Floats, Floats]:
     """The probability around one numbered region, with its neighbours' set to 0; and that patch's corner (x, y)."""
     rows, columns = (slice(max(0, side.start - 1), side.stop + 1) for side in box)
     near = numbers[rows, columns]
-    own = ndimage.binary_dilation(near == number) & ((near == number) | (near == 0))
+    own = grown(near == number) & ((near == number) | (near == 0))
     return probability[rows, columns] * own, np.array([columns.start, rows.start], float)

@@ -11,23 +11,24 @@ from seedstation.photos.outlines import (
     Stencil,
     area_of,
     as_ellipses,
-    centre_of,
+    is_circle,
     notch_of,
     smallest_rectangle,
     solidity_of,
     traced,
 )
-from seedstation.photos.seed_maps import Maps, basins, share_of
+from seedstation.photos.seed_maps import Maps, basins, grown, share_of
 
 LEAST_DIP, LEAST_DIP_IN_CLUMP = 0.12, 0.02
 SURE, DOUBTFUL = 0.9, 0.6  # mean probability inside an outline
-DUST, SMALL = 0.1, 0.6  # of the usual seed's area
-FAINT, VERY_FAINT = 0.4, 0.15  # of the usual seed's edge
+DUST, SMALL = 0.06, 0.6  # of the usual seed's area
+CRISP, FAINT, VERY_FAINT = 0.6, 0.4, 0.15  # of the usual seed's edge
+MOST_DOUBTS = 2
 ONE_BODY, SEED_LIKE = 0.95, 0.85  # solidity
 NOTCH = 0.12  # of the usual seed's size
 LARGE = 1.6  # times the usual seed's area
+SEAM = 0.5  # of a region's size: two that share less of a border only touch
 MOST_BY_SHAPE = 4
-TRUE_CIRCLE = 0.035  # spread of the radius
 COIN_LIKE = 0.05  # probability
 SMALLEST_HEAP = 6  # seeds
 LIKE_IN_COLOUR = 2.5  # standard deviations
@@ -61,7 +62,9 @@ def usual_area(areas: Sequence[float]) -> float | None:
 def seeds_held(outline: Floats, usual: float) -> int:
     """One, unless it is both large and notched: a large seed of another kind is not a clump."""
     times = area_of(outline) / usual
-    return max(2, round(times)) if times > LARGE and notch_of(outline) > NOTCH * usual**0.5 else 1
+    return (
+        max(2, round(times)) if times > LARGE and notch_of(outline) > NOTCH * (usual * max(1, times / 2)) ** 0.5 else 1
+    )
 
 
 def _numbered(maps: Maps) -> Integers:
@@ -92,7 +95,7 @@ def usual_width(maps: Maps) -> float | None:
     """Of the seeds that show clearly, in the picture's pixels."""
     clear = [each for each in _regions(maps, _numbered(maps), most=60) if each.clear]
     widths = [smallest_rectangle(each.outline)[1] for each in clear]
-    return _weighted_median(widths, [each.area for each in clear]) if clear else None
+    return _weighted_median(widths, widths) if clear else None
 
 
 def outlines_in(maps: Maps) -> list[tuple[Floats, int]]:
@@ -133,8 +136,7 @@ def _is_coin(region: Region, usual: float) -> bool:
     """Larger than the seeds, rounder than any seed, and somewhat like metal."""
     if region.area < 1.3 * usual:
         return False
-    radii = np.hypot(*(region.outline - centre_of(region.outline)).T)
-    return bool(radii.std() < TRUE_CIRCLE * radii.mean()) and region.coin > COIN_LIKE
+    return is_circle(region.outline) and region.coin > COIN_LIKE
 
 
 def _by_shape(outline: Floats, usual: float) -> list[Floats]:
@@ -148,35 +150,45 @@ def _by_shape(outline: Floats, usual: float) -> list[Floats]:
 
 
 def _is_seed(region: Region, usual: float, usual_edge: float) -> bool:
+    """No one doubt drops it: a broken seed is small, a mouldy one faint, and an odd one makes the network unsure."""
     size, edge = region.area / usual, region.edge / usual_edge
     if size < DUST or region.sureness < DOUBTFUL or region.peak < 0.4:
         return False
     doubts = int(size < SMALL) + int(size < SMALL / 3) + int(region.sureness < SURE) + int(region.sureness < 0.8)
-    return doubts + int(edge < FAINT) + int(edge < VERY_FAINT) + int(region.peak < 0.6) < 3
+    doubts += int(edge < FAINT) + int(edge < VERY_FAINT) + int(region.peak < 0.6)
+    doubts += int(size > 2 * LARGE and region.sureness < 0.8)  # a stretch of a rim
+    if doubts == MOST_DOUBTS + 1 and (size > SMALL or edge > CRISP):
+        return solidity_of(region.outline) > ONE_BODY
+    return doubts <= MOST_DOUBTS
 
 
 def _mended(maps: Maps, numbers: Integers, regions: list[Region], usual: float) -> list[Region]:
-    """Join neighbours that make one smooth body of a seed's size, as the halves beside a deep crease do."""
+    """Join neighbours that make one smooth body, as the halves beside a deep crease do, or the ends of a long seed."""
     kept = {each.number: each for each in regions}
     for region in sorted(regions, key=lambda each: each.area):
-        if kept.get(region.number) is not region or region.area > 0.8 * usual:
+        if kept.get(region.number) is not region:
             continue
         around = tuple(slice(max(0, side.start - 1), side.stop + 1) for side in region.box)
-        touched = numbers[around][ndimage.binary_dilation(numbers[around] == region.number)]
-        for other in (kept[each] for each in np.unique(touched).tolist() if each in kept and each != region.number):
-            if region.area + other.area > LARGE * usual:
-                continue
+        body = numbers[around] == region.number
+        touched, border = np.unique(numbers[around][grown(body)], return_counts=True)
+        touched = touched[border > SEAM * body.sum() ** 0.5]
+        for other in (kept[each] for each in touched.tolist() if each in kept and each != region.number):
             sides = zip(region.box, other.box, strict=True)
             box = tuple(slice(min(one.start, two.start), max(one.stop, two.stop)) for one, two in sides)
             own = numbers[box] == region.number
             numbers[box][own] = other.number
             whole = _region(maps, numbers, other.number, box)
-            if whole and solidity_of(whole.outline) > ONE_BODY:
+            if whole and _is_one_body(whole, usual):
                 kept[other.number] = whole
                 del kept[region.number]
                 break
             numbers[box][own] = region.number
     return list(kept.values())
+
+
+def _is_one_body(region: Region, usual: float) -> bool:
+    smooth = region.area < LARGE * usual or notch_of(region.outline) < NOTCH / 3 * region.area**0.5
+    return smooth and solidity_of(region.outline) > ONE_BODY
 
 
 def _parted(maps: Maps, numbers: Integers, region: Region, usual: float) -> list[Region]:

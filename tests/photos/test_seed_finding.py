@@ -44,7 +44,7 @@ def test_trays_of_many_kinds():
         made = varied_tray(rng, (240, 320), rng.uniform(11, 26), margin=15)
         count = len(np.unique(made.numbers)) - 1
         errors.append(abs(find_seeds(picture_of(made.pixels)).count - count) / max(count, 1))
-    assert np.median(errors) <= 0.04
+    assert np.median(errors) <= 0.03
 
 
 @pytest.mark.parametrize(("backdrop", "colour"), [("white", (70, 45, 30)), ((20, 20, 25), (225, 210, 170))])
@@ -61,6 +61,19 @@ def test_small_seeds_in_a_large_picture():
     for number in range(20):
         image.paste(seed, (1000 + 97 * number % 700, 700 + 31 * number))
     assert find_seeds(picture_of(image, "BMP")).count == 20
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_dish_with_few_seeds_is_no_seed(count):
+    seeds = [(ellipse(220 + 70 * each, 200, 36, 18, each), (150, 100, 50)) for each in range(count)]
+    tray = find_seeds(picture_of(painted((600, 500), (60, 45, 35), (ellipse(300, 250, 420, 420), "white"), *seeds)))
+    assert [seed.area for seed in tray.seeds] == pytest.approx([np.pi * 18 * 9] * count, rel=0.15)
+
+
+def test_a_few_large_seeds_do_not_turn_the_small_ones_into_dust():
+    sizes = [(100, 70) if each % 5 == 0 else (36, 18) for each in range(30)]
+    seeds = [(ellipse(90 + at % 6 * 140, 80 + at // 6 * 130, *size, 0.7 * at), "tan") for at, size in enumerate(sizes)]
+    assert find_seeds(picture_of(painted((900, 700), "black", *seeds))).count == 30
 
 
 def test_a_seed_at_the_frame_is_flagged():
