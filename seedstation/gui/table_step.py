@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QTableWidget, QTableWidgetItem, QWidget
 
 from seedstation.common.errors import Severity
@@ -65,6 +66,12 @@ def confirm_tables(
     ask(tables, False)
 
 
+class _RoleBox(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling the table must not change a role that passes under the pointer."""
+        event.ignore()
+
+
 class TableStep(Dialog):
     def __init__(self, parent: QWidget, jobs: Jobs, first: Outline, needs_classes: bool) -> None:
         advice = self.tr("Each line below is one spectrum. Check what each column is for, and untick what is no seed.")
@@ -78,6 +85,7 @@ class TableStep(Dialog):
         self.axis.activated.connect(lambda: self._revise(axis=Axis(self.axis.currentData())))
         self.sheets = named(QListWidget(), self.tr("Sheets"))
         self.sheets.setFixedWidth(190)
+        self.sheets.setSpacing(4)
         self.sheets.itemChanged.connect(self._choose_sheets)
         self.grid = named(QTableWidget(), self.tr("The table"))
         self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -202,9 +210,9 @@ class TableStep(Dialog):
         self.grid.setRowCount(0)
         self.grid.setRowCount(1)
         self.grid.setColumnCount(len(titles) + POINTS_SHOWN + 2)
-        self.roles = {title: named(QComboBox(), title) for title in titles}
+        self.roles = {title: named(_RoleBox(), title) for title in titles}
         for at in range(self.grid.columnCount()):
-            self.grid.setColumnWidth(at, 130 if at <= len(titles) else 72)
+            self.grid.setColumnWidth(at, 118 if at <= len(titles) else 70)
         for at, (title, box) in enumerate(self.roles.items(), 1):
             for role, name in names.items():
                 box.addItem(name, role)

@@ -88,11 +88,13 @@ def sound(spectra: list[Spectrum], format_name: str) -> list[Spectrum]:
         for key, each in {id(each.wavenumbers): each for each in spectra}.items()
     }
     return [
-        replace(
-            each,
-            wavenumbers=axes[id(each.wavenumbers)],
-            details={details.FORMAT: format_name, **each.details},
-            warnings=(*each.warnings, *_doubts(each, axes[id(each.wavenumbers)])),
+        Spectrum(
+            each.name,
+            axis := axes[id(each.wavenumbers)],
+            each.values,
+            each.unit,
+            {details.FORMAT: format_name, **each.details},
+            (*each.warnings, *_doubts(each, axis)),
         )
         for each in spectra
     ]

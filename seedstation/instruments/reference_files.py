@@ -90,7 +90,7 @@ def _with_labels(options: ReadOptions, files: list[Path]) -> ReadOptions:
 
 def _why_none(path: Path, read: Inputs) -> Message:
     if unclassed := next((table for table in read.tables if not table.problem), None):
-        columns = roles.listed(unclassed.columns) or [Message("table.no_columns")]
+        columns = roles.described(unclassed.columns) or [Message("table.no_columns")]
         return Message("references.no_class_column", file=Path(unclassed.path).name, columns=columns)
     if asking := next(iter(read.tables), None):
         return Message("file.named", file=Path(asking.path).name, problem=asking.problem)
@@ -126,7 +126,7 @@ def _from_labels(entries: list[Entry], choice: TableChoice, root: Path) -> list[
     chosen = roles.propose(columns, roles.with_lone_class(list(columns), {**choice.columns, SAMPLE: ""}))
     if not chosen[CLASS]:
         raise SeedStationError(
-            "references.no_class_column", file=Path(choice.labels).name, columns=roles.listed(columns)
+            "references.no_class_column", file=Path(choice.labels).name, columns=roles.described(columns)
         )
     found = []
     for at, entry in enumerate(entries):

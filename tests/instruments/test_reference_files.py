@@ -125,7 +125,9 @@ def test_a_folders_list_of_labels_serves_a_table_and_loose_scans(tmp_path):
 
 def test_a_table_without_classes_lists_its_columns(tmp_path):
     table = save_table(tmp_path / "t.csv", ["sample", "Zustand"], [("a", "dry", 1, 1), ("b", "wet", 2, 1)])
-    with pytest.raises(SeedStationError, match=r'columns are "sample", "Zustand".*--class-column.*--labels'):
+    with pytest.raises(
+        SeedStationError, match=r'columns are "sample" \(a\), "Zustand" \(dry\).*--class-column.*--labels'
+    ):
         gather(table)
 
 

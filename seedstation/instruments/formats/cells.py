@@ -137,8 +137,9 @@ def lines_of(content: bytes) -> Iterator[str]:
     """Line by line, so that a large table is never held twice."""
     stream = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace")
     for count, line in enumerate(iter(lambda: stream.readline(MAX_LINE + 1), ""), 1):
-        require_within(len(line), MAX_LINE, Counted.CHARACTERS)
-        require_within(count, MAX_LINES, Counted.LINES)
+        if len(line) > MAX_LINE or count > MAX_LINES:
+            require_within(len(line), MAX_LINE, Counted.CHARACTERS)
+            require_within(count, MAX_LINES, Counted.LINES)
         yield line
 
 
@@ -153,9 +154,10 @@ def text_rows(content: bytes, first_line: int = 1) -> Iterator[Row]:
             break
     filled = [line for line in head if line.strip(SEPARATORS + '"\n')]
     tried = filled[:: len(filled) // LINES_TRIED + 1]
-    separator = max(SEPARATORS, key=lambda separator: _fit(tried, separator))
+    present = [each for each in SEPARATORS if each == "," or any(each in line for line in tried)]
+    separator = max(present, key=lambda separator: _fit(tried, separator))
     rows = _split(chain(head, lines), separator, first_line)
-    return (row for row in rows if any(map(str.strip, row.cells)))
+    return (row for row in rows if (row.cells and row.cells[0].strip()) or any(map(str.strip, row.cells)))
 
 
 def _split(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:

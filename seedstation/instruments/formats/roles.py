@@ -30,22 +30,23 @@ HEADINGS = {
     ),
     CLASS: (
         "class",
-        "class(es|name|label|id)|labels?|类别|分类|标签|类别标签|クラス|klasse|classe|clase",
+        "class(es|name|label|id)|labels?|(样品|样本)?(类别|分类|标签)|类别标签|クラス|klasse|classe|clase",
         "variety|varieties|cultivar|species|category|type|target|grade|genotype|treatment|condition|status|quality|y"
-        "|品种|品種|种类|类型|等级|物种|处理|sorte|vari[eé]t[eéà]|variedade?|esp[eè]ce|esp[eé]cie",
+        "|品种(名称)?|品種|种类|类型|等级|物种|处理|sorte|vari[eé]t[eéà]|variedade?|esp[eè]ce|esp[eé]cie",
+        "origin|provenance|region|country|产地|来源",
     ),
     GROUP: (
         "group",
-        f"(groups?|组|组别|分组|グループ|gruppe|groupe|grupo){_NUMBER}?",
+        f"(?!.*code)(groups?|组|组别|分组|グループ|gruppe|groupe|grupo){_NUMBER}?",  # a "group code" is a class's
         f"(batch|lot|tree|plant|plot|批次|批号|植株|地块){_NUMBER}?",
     ),
 }
 _REPLICATE = re.compile(f"(rep|replicate|repetition|scan|重复){_NUMBER}?")
 _AXIS_IN_CORNER = re.compile(r"\s*[/\\|].*(wave|nm|cm|波).*", re.I)  # Sample / wavelength (nm)
 _MEAN = "mean|average|avg|平均值?|均值|平均光谱|mittelwert|moyenne|promedio"
-_SUMMARY = re.compile(
-    f"({_MEAN}|totals?|sum|median|min(imum)?|max(imum)?|sd|std(ev|dev)?|standarddeviation|合计|总计|标准差)(spectrum|value)?"
-)
+_STATISTIC = f"{_MEAN}|totals?|sum|median|min(imum)?|max(imum)?|sd|std ?(ev|dev)?|standard ?deviation|合计|总计|标准差"
+_SUMMARY = re.compile(f"({_STATISTIC}) ?(spectrum|value)?")
+_ANY_STATISTIC = re.compile(_STATISTIC)
 _MEAN_OF = re.compile(rf"(?<![a-z])({_MEAN})(?![a-z])")
 
 
@@ -66,7 +67,12 @@ def names_rows(title: str) -> bool:
 
 
 def is_summary(name: str) -> bool:
-    return _SUMMARY.fullmatch(heading(name[:40]).replace(" ", "")) is not None
+    return _SUMMARY.fullmatch(heading(name[:40])) is not None
+
+
+def may_be_summary(names: str) -> bool:
+    """A quick look, which spares most rows the closer ones."""
+    return _ANY_STATISTIC.search(names.casefold()) is not None
 
 
 def mentions_mean(name: str) -> bool:
@@ -90,6 +96,14 @@ def listed(titles: Iterable[str]) -> list[Message]:
     return [Message("list.quoted", text=title[:40]) for title in list(titles)[:MOST_LISTED]]
 
 
+def described(columns: Columns) -> list[Message]:
+    """Each heading with its first cell, by which a person knows a column that has no telling heading."""
+    return [
+        Message("table.column_with_cell", heading=title[:40], cell=next(filter(None, cells), "").strip(CONFLICT)[:20])
+        for title, cells in list(columns.items())[:MOST_LISTED]
+    ]
+
+
 def chosen_columns(columns: Columns, given: Mapping[str, str]) -> dict[str, str]:
     """The headings that a person gave, as the table spells them."""
     spelt = {heading(title): title for title in columns} | {title: title for title in columns}
@@ -97,7 +111,7 @@ def chosen_columns(columns: Columns, given: Mapping[str, str]) -> dict[str, str]
     for role, title in given.items():
         found = spelt.get(title) or spelt.get(heading(title), "")
         if not found and heading(title) not in ("", NO_COLUMN):
-            raise SeedStationError("table.no_such_column", heading=title[:40], columns=listed(columns))
+            raise SeedStationError("table.no_such_column", heading=title[:40], columns=described(columns))
         chosen[role] = found
     return chosen
 
@@ -148,7 +162,7 @@ def _unheaded_names(columns: Columns) -> dict[str, str]:
     if any(len(set(cells)) < len(cells) and _could_be_names(cells) for cells in worded.values()):
         return {}
     first = {title: cells for title, cells in list(columns.items())[:1] if _is_numbering(title, cells)}
-    return {SAMPLE: next((title for title, cells in (first | worded).items() if len(set(cells)) == len(cells)), "")}
+    return {SAMPLE: next((title for title, cells in (worded | first).items() if len(set(cells)) == len(cells)), "")}
 
 
 def _is_numbering(title: str, cells: list[str]) -> bool:

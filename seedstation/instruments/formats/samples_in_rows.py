@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -86,6 +87,9 @@ def read_wide(above: Sequence[Row], header: Row, first: Sequence[Row], rows: Ite
     """`first` are the first few of the `rows`."""
     titles = ["", *header.cells] if _lacks_corner(header, first) else header.cells
     places, dress, others = headings_in(titles)
+    if above and len(above[-1].cells) >= MIN_POINTS:  # the names of the columns, over a row of wavenumbers alone
+        upper = [cell if role_of(cell) else "" for cell in above[-1].cells[: min(MOST_COLUMNS, len(titles))]]
+        titles = [own if own.strip() else other for own, other in zip_longest(titles, upper, fillvalue="")]
     columns = np.flatnonzero(np.isfinite(places))
     unheaded = _unheaded(titles, places, first)
     columns = columns[in_order(places[columns])]
@@ -103,12 +107,12 @@ def read_wide(above: Sequence[Row], header: Row, first: Sequence[Row], rows: Ite
             continue
         cells = row.cells + [""] * (width - len(row.cells))
         picked = pick(cells)
-        if not any(map(str.strip, picked)):
+        if not any(map(str.strip, picked)) or (count == 1 and is_unit(picked[0])):
             empty.append(Message("table.empty_row", row=row.line, start=next(filter(str.strip, cells)).strip()[:40]))
             continue
         values = numbers(picked)
         said = {title: cells[at].strip() for at, title in named.items()}
-        curves.append(Curve(row.place, "", scale, values, said, fault=_fault(row, width, values, columns)))
+        curves.append(Curve(row.line, "", scale, values, said, fault=_fault(row, width, values, columns)))
         require_within(len(curves), MAX_SPECTRA, Counted.SPECTRA)
     if not curves:
         raise SeedStationError("table.only_heading")
@@ -127,10 +131,11 @@ def _scale(axis: Floats, dress: str, titles: list[str], above: Sequence[Row]) ->
 
 
 def _fault(row: Row, width: int, values: Floats, columns: Integers) -> Message | None:
-    if any(map(is_number, row.cells[width:])):
+    if len(row.cells) > width and any(map(is_number, row.cells[width:])):
         return Message("table.row_misaligned", row=row.line)
-    finite = np.isfinite(values)
-    return None if finite.all() else no_number(row.line, int(columns[finite.argmin()])).message
+    if math.isfinite(values.dot(values)) or (finite := np.isfinite(values)).all():  # the first is quicker
+        return None
+    return no_number(row.line, int(columns[finite.argmin()])).message
 
 
 def _lacks_corner(header: Row, first: Sequence[Row]) -> bool:
@@ -221,7 +226,7 @@ def read_long(above: Sequence[Row], header: Row, x: int, rows: Iterable[Row]) ->
         if len(points) < MIN_POINTS:
             fault = Message("table.few_points", row=lines[points[0]], count=len(points), fewest=MIN_POINTS)
         unit = unit_named(titles[y] if is_unit(titles[y]) else "", ys)
-        curves.append(Curve(Row(lines[points.min()], []).place, "", scales[axis.tobytes()], ys, said, unit, fault))
+        curves.append(Curve(lines[points.min()], "", scales[axis.tobytes()], ys, said, unit, fault))
         require_within(len(curves), MAX_SPECTRA, Counted.SPECTRA)
     unused = [titles[at][:40] for at in others if at not in (y, *keys) and header.cells[at].strip()]
     return Table(curves, [Message("table.column_unused", heading=title, used=titles[y][:40]) for title in unused])

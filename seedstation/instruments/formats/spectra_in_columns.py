@@ -63,9 +63,12 @@ class ColumnTitles:
         corners = {row.line: row.cells[columns[0]] for row in spanning}
         keyed = [row for row in spanning if _is_key(corners[row.line])]
         self._rows = [row for row in spanning if row not in keyed][-2:]
+        # Titles that all differ are the spectra's names, and can be nothing else.
+        names = [row for row in self._rows[-1:] if len({row.cells[at] for at in columns}) == len(columns)]
         self._described = {
             corners[row.line] if row in keyed or _is_free(corners[row.line]) else f"row {row.line}": row
             for row in (spanning if len(columns) > 2 else keyed)
+            if row not in names
         }
 
     def of(self, column: int) -> str:
@@ -136,9 +139,11 @@ def read_columns(above: list[Row], rows: Iterable[Row], width: int) -> Table:
     curves = []
     for x, y in pairs:
         kept, scale = axes[x]
-        place, values = Message("table.column", column=y + 1), table[kept, y]
+        values = table[kept, y]
         unit, fault = unit_named(labels.get(y, ""), values), _first_gap(table, lines, kept, x, y)
-        curves.append(Curve(place, titles.name_of(x, y), scale, values, titles.cells_of(y), unit, fault))
+        curves.append(
+            Curve(y + 1, titles.name_of(x, y), scale, values, titles.cells_of(y), unit, fault, in_column=True)
+        )
     lost = [title for column in range(width) if not filled[column] and (title := titles.of(column))][:20]
     warnings = [Message("table.empty_column", heading=title[:40]) for title in lost] if len(pairs) > 1 else []
     warnings += _lost_last_point(table, lines, axes[pairs[0][0]][0], pairs[0][1])

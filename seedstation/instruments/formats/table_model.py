@@ -16,17 +16,22 @@ class NoSpectra(SeedStationError):
     """The rows are something else altogether, as opposed to spectra with a fault."""
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Curve:
     """A row or column of numbers along an axis: a spectrum, or an average, or a second axis."""
 
-    place: Message  # its row or column
+    number: int  # of its row or column, from 1
     title: str  # above its column; a row has none
     scale: Scale
     values: Floats
     cells: Mapping[str, str]  # what the table says beside it, by heading
     unit: Unit = Unit.UNSTATED
     fault: Message | None = None  # counts only if the curve is taken
+    in_column: bool = False
+
+    @property
+    def place(self) -> Message:
+        return Message("table.column", column=self.number) if self.in_column else Message("table.row", row=self.number)
 
 
 @dataclass(frozen=True, eq=False)

@@ -142,11 +142,12 @@ def _summaries(curves: Sequence[Curve]) -> tuple[int, ...]:
     counts = Counter(firsts)  # "average" on many rows is a grade
     naming = {title for title in {title for curve in curves for title in curve.cells} if roles.names_rows(title)}
     names = [
-        [curve.title, first * (counts[first] == 1), *(curve.cells.get(title, "") for title in naming)]
+        (curve.title, first * (counts[first] == 1), *(curve.cells.get(title, "") for title in naming))
         for curve, first in zip(curves, firsts, strict=True)
     ]
-    plain = {at for at, each in enumerate(names) if any(map(roles.is_summary, filter(None, each)))}
-    means = {at for at, each in enumerate(names) if roles.mentions_mean(" ".join(each))}
+    likely = [(at, each) for at, each in enumerate(names) if roles.may_be_summary(" ".join(each))]
+    plain = {at for at, each in likely if any(map(roles.is_summary, each))}
+    means = {at for at, each in likely if roles.mentions_mean(" ".join(each))}
     found = plain | means if 2 * len(means) <= len(curves) else plain
     return tuple(sorted(found)) if len(found) < len(curves) else ()
 
@@ -163,6 +164,7 @@ class _Taking:
         self.outline = Outline(book, choice)
         self._book, self._given, self._read_labels = book, choice, labels
         self._warnings: list[Message] = []
+        self._read_cells: dict[str, str] = {}
         self._curves: list[Curve] = []
         self._homes: list[str] = []  # each curve's sheet
         with self._noting():
@@ -254,7 +256,7 @@ class _Taking:
         if len(sheets) > 1:
             self._settle_sheets(sheets, chosen, given)
         if SAMPLE not in chosen:
-            self._ask(Message("table.which_samples", columns=listed(columns)))
+            self._ask(Message("table.which_samples", columns=roles.described(columns)))
         self.outline.choice = replace(self.outline.choice, columns=chosen)
         self._warnings += [
             Message("table.empty_sheet", sheet=title)
@@ -265,12 +267,15 @@ class _Taking:
 
     def _own_columns(self) -> Columns:
         """Sheets that spell a heading differently share its column."""
+
+        def cells_under(title: str) -> list[str]:
+            return [curve.cells.get(title, "") for curve in self._curves]
+
         spellings: defaultdict[str, list[str]] = defaultdict(list)
         for title in dict.fromkeys(title for curve in self._curves for title in curve.cells):
             spellings[heading(title)].append(title)
         columns = {
-            titles[0]: ["".join(curve.cells.get(title, "") for title in titles) for curve in self._curves]
-            for titles in spellings.values()
+            titles[0]: list(map("".join, zip(*map(cells_under, titles), strict=True))) for titles in spellings.values()
         }
         columns = {title: cells for title, cells in columns.items() if any(cells)}
         return columns | {SHEET: self._homes} if len(set(self._homes)) > 1 and SHEET not in spellings else columns
@@ -335,20 +340,27 @@ class _Taking:
         return spectra
 
     def _cells_of(self, title: str, role: str) -> list[str]:
-        cells = []
-        for curve, cell, home in zip(self._curves, self.outline.columns[title], self._homes, strict=True):
+        cells = self.outline.columns[title]
+        if all(cells) and (text := "".join(cells)).isascii() and roles.CONFLICT not in text:
+            return cells
+        checked = []
+        for curve, cell, home in zip(self._curves, cells, self._homes, strict=True):
+            if cell == roles.CONFLICT:
+                self._ask(Message("table.labels_conflict", place=curve.place, heading=title), home)
+            elif role == SAMPLE and not cell and title in curve.cells and not curve.in_column:
+                self._ask(Message("table.unnamed", place=curve.place), home)
+            checked.append(cell if cell.isascii() else self._legible(cell, curve, home))
+        return checked
+
+    def _legible(self, cell: str, curve: Curve, home: str) -> str:
+        if cell not in self._read_cells:
             with self._noting(home):
-                if cell == roles.CONFLICT:
-                    raise SeedStationError("table.labels_conflict", place=curve.place, heading=title)
-                if role == SAMPLE and not cell and title in curve.cells and not curve.title:
-                    raise SeedStationError("table.unnamed", place=curve.place)
-                cell = legible(cell, curve.place)
-            cells.append(cell)
-        return cells
+                self._read_cells[cell] = legible(cell, curve.place)
+        return self._read_cells.get(cell, cell)
 
     def _told_apart(self, names: list[str], classes: list[str]) -> list[str]:
         """Where each class numbers its samples from 1, the class becomes part of the name."""
-        pairs = {(name, roles.squeezed(label)) for name, label in zip(names, classes, strict=True) if label}
+        pairs = {(name, roles.squeezed(label)) for name, label in set(zip(names, classes, strict=True)) if label}
         counts = Counter(name for name, _ in pairs)
         if len(counts) < 2 or 2 * sum(count > 1 for count in counts.values()) <= len(counts) or not all(classes):
             return names
@@ -372,7 +384,7 @@ class _Taking:
             if sizes[home] == 1:
                 names.append(whole)
             elif curve.title:
-                names.append(f"{home} " * repeated + legible(curve.title, curve.place))
+                names.append(f"{home} " * repeated + self._legible(curve.title, curve, home))
             else:
                 names.append(f"{whole} {counts[home]}")
         return names

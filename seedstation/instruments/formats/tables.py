@@ -213,13 +213,13 @@ def _heads_columns(row: Row, below: list[Row]) -> bool:
     if not (column.min() > 50 and ((steps > 0).all() or (steps < 0).all())):
         return False
     places, dress, _ = headings_in(row.cells[:CELLS_TRIED])
+    across = np.median(np.abs(np.diff(places[np.isfinite(places)])))
     if dress and dress != "x":  # seed101, seed102 beside an axis, or spc.4000, spc.3998 over numbered samples
-        across = np.median(np.abs(np.diff(places[np.isfinite(places)])))
         return not names_axis(dress) and bool(across == 1) and not (role_of(corner) and (steps == 1).all())
     if not corner.strip():
         raise SeedStationError("table.axis_ambiguous")
     if role_of(corner) and heading(corner) not in SAMPLE_KEYS:
-        return False
+        return bool(across == 1 and abs(steps[0]) != 1 and np.allclose(steps, steps[0], rtol=0.1))
     return is_number(corner) or names_axis(corner) or heading(corner) in (*SAMPLE_KEYS, "time secs")
 
 

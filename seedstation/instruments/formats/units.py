@@ -134,7 +134,7 @@ def is_like_nanometres(scale: Scale) -> bool:
 def in_doubt(scale: Scale) -> bool:
     """Also the ranges of smaller near-infrared instruments, which a cut of the fingerprint region can share."""
     low, high = scale.numbers.min(), scale.numbers.max()
-    return bool(scale.misnamed or high <= 1150 or (low >= 850 and high <= 1760) or 2000 <= high <= 2650)
+    return bool(scale.misnamed or high <= 1300 or (low >= 850 and high <= 1760) or 2000 <= high <= 2650)
 
 
 def in_wavenumbers(numbers: Floats, unit: Axis) -> Floats:

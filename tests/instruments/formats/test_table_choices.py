@@ -99,7 +99,7 @@ def test_a_batch_is_the_group_only_where_each_class_has_several():
 
 def test_repeated_words_under_an_unknown_heading_are_asked_about():
     content = as_text(table({"Herkunft": CLASSES, "oil": range(6)}))
-    with pytest.raises(SeedStationError, match=r'columns are "Herkunft", "oil".*--sample-column'):
+    with pytest.raises(SeedStationError, match=r'columns are "Herkunft" \(sound\), "oil".*--sample-column'):
         read(content)
     assert said(read(content, columns={"sample": "herkunft"}), "sample") == CLASSES
     assert said(read(content, columns={"class": "Herkunft"}), "class") == CLASSES
@@ -125,6 +125,15 @@ def test_sheets_of_the_same_samples_are_never_merged_unasked(title, copy, questi
     assert len(read(content, worksheets=("first", title))) == 12
     with pytest.raises(SeedStationError, match='no sheet "third"'):
         read(content, worksheets=("third",))
+
+
+def test_rows_above_the_columns_describe_them():
+    labels = ["sound"] * 20 + ["mouldy"] * 20
+    above = [["Sample Number:", *range(1001, 1041)], ["Group Code:", *[1] * 20, *[2] * 20], ["Wavenumbers", *labels]]
+    content = as_text([*above, *([x, *[y] * 40] for x, y in zip(X, Y, strict=True))])
+    spectra = read(content, columns={"class": "row 3"})
+    assert (said(spectra, "class"), said(spectra, "group")) == (labels, [None] * 40)
+    np.testing.assert_array_equal([spectra[0].wavenumbers, spectra[0].values], [X, Y])
 
 
 def test_a_sheet_for_each_class():

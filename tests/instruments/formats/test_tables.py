@@ -56,6 +56,8 @@ SAVED_TABLES = {
     "unit in the first heading": as_text([[*HEADER[:4], "4000 (1/cm)", *X[1:]], *BODY]),
     "no heading for R's names": as_text([HEADER[1:], *BODY], " "),
     "R's row numbers": as_text([HEADER, *([at, *row] for at, row in enumerate(BODY, 1))], " "),
+    "names over wavenumbers": as_text([[*HEADER[:4], *(f"V{at}" for at in range(60))], [*[""] * 4, *X], *BODY]),
+    "a row of units": as_text([HEADER, [*[""] * 4, *["Abs"] * 60], *BODY]),
     "second block": as_text([[*HEADER, *(f"snv_{x:g}" for x in X)], *([*row, *-Y] for row in BODY)]),
     "nm above cm-1": as_text([["nm", "", "", "", *(1e7 / X)], ["cm-1", "", "", "", *X], *BODY]).replace(
         "nm,,,", "sample (nm),class,group,fold"
