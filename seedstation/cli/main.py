@@ -13,7 +13,7 @@ from seedstation.common.errors import Cancelled, SeedStationError
 
 # The subject, whose module has NAME_arguments and run_NAME, and what the command does.
 COMMANDS = {
-    "inspect": ("inspect", "say what instrument files hold"),
+    "inspect": ("inspect", "say what instrument files, tables and photos hold"),
     "check": ("inspect", "check a blank pellet, or the wavenumber scale with polystyrene"),
     "classify": ("classify", "classify scans or photos with a method"),
     "watch": ("classify", "classify scans into a session as the instrument saves them"),

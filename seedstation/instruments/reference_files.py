@@ -50,7 +50,7 @@ def read_references(path: Path, progress: Progress = SILENT, options: ReadOption
         ]
     read = read_files(list(labels) if folders else loose, kind=None, options=options, progress=progress)
     entries = list(read.entries)
-    if choice.labels and not read.tables and entries:
+    if choice.labels and entries and all(len(table.curves) == 1 for table in read.tables):
         entries = _from_labels(entries, choice, path)
     elif not choice.labels and not choice.columns.get(CLASS):  # a folder's name counts for more than a guessed column
         entries = [_with(entry, label=labels.get(entry.path, entry.sample.label)) for entry in entries]
@@ -89,10 +89,10 @@ def _with_labels(options: ReadOptions, files: list[Path]) -> ReadOptions:
 
 
 def _why_none(path: Path, read: Inputs) -> Message:
-    if unclassed := next((table for table in read.tables if not table.problem), None):
+    if unclassed := next((table for table in read.tables if len(table.curves) > 1 and not table.problem), None):
         columns = roles.described(unclassed.columns) or [Message("table.no_columns")]
         return Message("references.no_class_column", file=Path(unclassed.path).name, columns=columns)
-    if asking := next(iter(read.tables), None):
+    if asking := next((table for table in read.tables if table.problem), None):
         return Message("file.named", file=Path(asking.path).name, problem=asking.problem)
     if failure := next((problem for problem in read.problems if problem.failed), None):
         return Message("references.none_readable", path=path, problem=failure.statement)

@@ -39,6 +39,8 @@ class Tiff:
             self.inverted = self._bits > 8 and page.photometric == WHITE_IS_ZERO
             raw = "DNGVersion" in page.tags or page.photometric in MOSAICS or content[8:10] == b"CR"
             preview = page.is_reduced and ("SubIFDs" in page.tags or len(page.parent.pages) > 1)
+        if not all(self.size):
+            raise SeedStationError("photo.damaged", file=name)
         if raw or preview:
             raise UnfitPhoto("photo.camera_raw", file=name)
 

@@ -107,7 +107,7 @@ def read_wide(above: Sequence[Row], header: Row, first: Sequence[Row], rows: Ite
             continue
         cells = row.cells + [""] * (width - len(row.cells))
         picked = pick(cells)
-        if not any(map(str.strip, picked)) or (count == 1 and is_unit(picked[0])):
+        if not any(map(str.strip, picked)) or (count == 1 and not any(map(is_number, picked))):  # or a row of units
             empty.append(Message("table.empty_row", row=row.line, start=next(filter(str.strip, cells)).strip()[:40]))
             continue
         values = numbers(picked)
@@ -182,12 +182,12 @@ def long_axis_column(header: Row, first: Sequence[Row]) -> int | None:
     if not axes or side_by_side or not 3 <= sum(map(bool, titles)) < MIN_POINTS:
         return None
     columns = list(zip(*(row.cells for row in first[:ROWS_TRIED]), strict=False))
-    if len(first) < ROWS_TRIED or len(columns) <= axes[0] or not np.isfinite(_places(columns[axes[0]])).all():
+    if len(first) < ROWS_TRIED or len(columns) <= axes[0] or np.isfinite(_places(columns[axes[0]])).mean() < 0.8:
         return None
     describes = (
-        role_of(title) or len(set(cells)) == 1 or not any(map(is_number, cells))
+        role_of(title) or len(set(cells[1:])) == 1 or not any(map(is_number, cells))
         for title, cells in zip(titles, columns, strict=False)
-        if all(cells)
+        if all(cells[1:])
     )
     return axes[0] if any(describes) else None
 
@@ -197,12 +197,14 @@ def read_long(above: Sequence[Row], header: Row, x: int, rows: Iterable[Row]) ->
     width = len(header.cells)
     lines, body = [], []
     for row in rows:
-        if row.cells != header.cells:
+        if row.cells != header.cells and any(map(is_number, reversed(row.cells))):  # not units, or a note
             if any(map(is_number, row.cells[width:])):
                 raise SeedStationError("table.row_misaligned", row=row.line)
             lines.append(row.line)
-            body.append((row.cells + [""] * width)[:width])
+            body.append([cell.strip() for cell in (row.cells + [""] * width)[:width]])
             require_within(len(body) * width, MAX_LONG_CELLS, Counted.CELLS)
+    if not body:
+        return None
     columns = list(zip(*body, strict=True))
     del body
     places, titles = _places(columns[x]), distinct_headings(header.cells, range(width))
@@ -221,7 +223,7 @@ def read_long(above: Sequence[Row], header: Row, x: int, rows: Iterable[Row]) ->
         axis, ys = places[points], values[points]
         if axis.tobytes() not in scales:
             scales[axis.tobytes()] = _scale(axis, titles[x], [], above)
-        said = {titles[at]: columns[at][points[0]].strip() for at in sorted(keys)}
+        said = {titles[at]: columns[at][points[0]] for at in sorted(keys)}
         fault = None if np.isfinite(ys).all() else no_number(lines[points[np.isfinite(ys).argmin()]], y).message
         if len(points) < MIN_POINTS:
             fault = Message("table.few_points", row=lines[points[0]], count=len(points), fewest=MIN_POINTS)
@@ -235,7 +237,8 @@ def read_long(above: Sequence[Row], header: Row, x: int, rows: Iterable[Row]) ->
 def _places(cells: Sequence[str]) -> Floats:
     def place(cell: str) -> float:
         parts = None if is_number(cell) else _DRESSED.fullmatch(cell.strip()[:60])
-        return number(parts[2].replace("_", ".") if parts else cell)
+        dressed = number(parts[2].replace("_", ".")) if parts else 0
+        return dressed if dressed > LOWEST_USUAL else number(cell)  # not the 0 of #DIV/0!
 
     known = {cell: place(cell) for cell in set(cells)}
     return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))

@@ -143,6 +143,8 @@ def in_wavenumbers(numbers: Floats, unit: Axis) -> Floats:
         return numbers
     nanometres = numbers * (1000 if unit is Axis.MICROMETRE else 1)
     low, high = nanometres.min(), nanometres.max()
+    if low < 10:  # 1,100 with a mark for thousands
+        raise SeedStationError("axis.not_infrared", low=numbers.min(), high=numbers.max())
     mostly_visible = low + high < 2 * NEAR_INFRARED or high <= USUAL_UV_VIS_END
     if low < SHORTEST_WAVELENGTH or mostly_visible or (low < NEAR_INFRARED and high > LONGEST_USUAL):
         raise SeedStationError(refusals.UV_VIS)

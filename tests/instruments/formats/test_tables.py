@@ -64,6 +64,9 @@ SAVED_TABLES = {
     ),
     "summaries": as_text([*ROWS, ["Mean of B", "B", "", "", *Y], ["SD", "", "", "", *Y[:9]]]),
     "long": as_text([[*HEADER[:3], "wavenumber", "value"], *POINTS]),
+    "long, with units": as_text([[*HEADER[:3], "wn", "y"], ["", "", "", "cm-1", "a.u."], *POINTS]).replace(
+        "Mâle,", "Mâle ,", 1
+    ),
     "long, by wavenumber": as_text([[*HEADER[:3], "cm-1", "y"], *sorted(POINTS, key=lambda point: -point[3])]),
     "labels on another sheet": workbook(
         table=[row[:1] + row[4:] for row in ROWS], labels=[HEADER[:3], *(row[:3] for row in BODY[::-1])]
@@ -168,6 +171,8 @@ def test_missing_spectra_give_a_warning():
         (as_text([[50, *(Y * at)] for at in range(1, 50)]), "no row or column of wavenumbers"),
         (as_text([Y * 3000 + at for at in range(300, 312)]), "no row or column of wavenumbers"),
         (as_text([["oil", "moisture"], *zip(Y * 40, Y * 9, strict=True)]), "no row or column of wavenumbers"),
+        (as_text([[*HEADER[:3], "wn", "y"], *POINTS]).replace("3940.00", "#DIV/0!", 1), "Row 3 has no usable number"),
+        ("nm;A\n" + pairs(";", x=np.linspace(1.1, 2.28, 60)), "mark for thousands"),
         ("#d 60x1\n#r seed\n#c " + as_text([X], " ") + as_text(zip(Y)), "Pirouette"),
         (workbook(good=ROWS, bad=[HEADER, BODY[0][:-1]]), 'Sheet "bad": Row 2'),
     ],
