@@ -117,7 +117,7 @@ def _instrument_facts(lot: Lot) -> list[tuple[str, str]]:
 
 
 def _checks(lot: Lot, kind: CheckKind) -> str:
-    outcomes = Counter("failed" if check.failed else "passed" for check in lot.checks if check.kind is kind)
+    outcomes = Counter(check.outcome for check in lot.checks if check.kind is kind)
     return ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()) or "none recorded"
 
 

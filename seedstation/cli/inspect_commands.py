@@ -1,21 +1,16 @@
-"""`inspect` and `check`: what instrument files hold, and whether the bench is fit to measure."""
+"""`inspect`: what instrument files hold."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from seedstation.cli.console import add_table_options, print_json, read_options, say
 from seedstation.common.errors import SeedStationError
 from seedstation.instruments.formats.units import suggest_unit
-from seedstation.instruments.inputs import kind_of, read_inputs
-from seedstation.instruments.intake import unit_problems
+from seedstation.instruments.inputs import kind_of
 from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.instruments.samples import Kind
 from seedstation.photos.decoding import LONGEST_SIDE, read_picture
-from seedstation.spectra.instrument_checks import check_blank, check_polystyrene
 from seedstation.spectra.spectrum import Spectrum
-
-CHECKS = {"blank": check_blank, "polystyrene": check_polystyrene}
 
 
 def inspect_arguments(parser: argparse.ArgumentParser) -> None:
@@ -84,32 +79,3 @@ def _description(spectrum: Spectrum, with_values: bool) -> str:
     if with_values:
         lines += [f"    {at}\t{value}" for at, value in zip(x.tolist(), spectrum.values.tolist(), strict=True)]
     return "\n".join(lines)
-
-
-def check_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=CHECKS, help="what was scanned")
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    add_table_options(parser)
-    parser.add_argument("--json", action="store_true", help="print one object for each scan")
-
-
-def run_check(arguments: argparse.Namespace) -> int:
-    inputs = read_inputs(arguments.files, kind=Kind.SPECTRA, options=read_options(arguments))
-    problems = [*inputs.problems, *unit_problems(inputs)]
-    for problem in problems:
-        say(problem)
-    failed = any(problem.failed for problem in problems)
-    for scan in (scan for entry in inputs.entries for scan in entry.sample.scans if scan.spectrum.unit.known):
-        try:
-            findings = [replace(finding, subject="") for finding in CHECKS[arguments.what](scan.spectrum)]
-        except SeedStationError as error:
-            say(f"{scan.name}: {error}")
-            failed = True
-            continue
-        passed = not any(finding.failed for finding in findings)
-        failed |= not passed
-        if arguments.json:
-            print_json({"scan": scan.name, "passed": passed, "findings": findings})
-        else:
-            print(scan.name, *(f"  {finding.severity}: {finding}" for finding in findings), sep="\n")
-    return int(failed)

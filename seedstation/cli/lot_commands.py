@@ -23,6 +23,7 @@ from seedstation.common.wording import SHOWN, percent
 from seedstation.instruments.formats.cells import number
 from seedstation.methods.library import load_method
 from seedstation.sessions.conformity import LotResult, Outcome, bounds_statement, lot_result, remarks, seeds_advice
+from seedstation.sessions.controls import check_lot
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.lot_import import read_check_scan
 from seedstation.sessions.lot_trays import SIZE_HEADINGS, LotSizes, lot_sizes
@@ -148,18 +149,17 @@ def _change(
         session.set_mass(lot_id, arguments.mass)
     passed = True
     for kind, scan in scans.items():
-        session.add_check(lot_id, kind, scan)
-        check = session.state.lot(lot_id).checks[-1]
+        check, told = check_lot(session, lot_id, kind, scan)
         passed &= not check.failed
-        for finding in check.findings:
-            say(finding)
+        for news in (*check.findings, *told):
+            say(news)
     return passed
 
 
 def _show(lot: Lot) -> None:
     result = lot_result(lot)
     lines = [f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in vars(lot.details).items() if value]
-    lines += [f"{check.kind.capitalize()}: {check.name}{', failed' * check.failed}" for check in lot.checks]
+    lines += [f"{check.kind.capitalize()}: {check.name}, {check.outcome}" for check in lot.checks]
     lines.append(f"Samples: {result.total} counted, {result.excluded} excluded, {result.overridden} overridden")
     lines += [
         f"  {each.name}: {each.count}, {percent(each.share)} (95 % limits {percent(each.low)} to {percent(each.high)})"

@@ -14,7 +14,8 @@ from seedstation.common.errors import Cancelled, SeedStationError
 # The subject, whose module has NAME_arguments and run_NAME, and what the command does.
 COMMANDS = {
     "inspect": ("inspect", "say what instrument files, tables and photos hold"),
-    "check": ("inspect", "check a blank pellet, or the wavenumber scale with polystyrene"),
+    "check": ("control", "check a blank pellet, a polystyrene film or the control sample"),
+    "controls": ("control", "show the station's checks and control charts, or withdraw a check"),
     "classify": ("classify", "classify scans or photos with a method"),
     "watch": ("classify", "classify scans into a session as the instrument saves them"),
     "count": ("count", "find, count and measure the seeds in photos"),

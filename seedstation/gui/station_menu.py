@@ -43,6 +43,7 @@ class StationCommands(QObject):
         show = partial(open_station_dialog, self._window, self._work)
         add_action(menu, self.tr("&Laboratory details…"), partial(show, "LaboratoryDialog"))
         add_action(menu, self.tr("Signing &keys…"), partial(show, "KeysDialog"))
+        add_action(menu, self.tr("&Controls…"), self.show_controls)
         menu.addSeparator()
         find = partial(show, "RegisterDialog", self._open_session)
         add_action(menu, self.tr("&Find a certificate…"), find, "Ctrl+Shift+F")
@@ -51,6 +52,11 @@ class StationCommands(QObject):
         add_action(menu, self.tr("Folder for &new sessions…"), self.choose_sessions_folder)
         add_action(menu, self.tr("&Back up the station…"), self.back_up)
         add_action(menu, self.tr("&Restore the station…"), self.restore)
+
+    def show_controls(self) -> None:
+        with_module(
+            self._work.jobs, "controls_dialog", lambda module: module.ControlsDialog(self._window, self._work).open()
+        )
 
     def choose_method(self) -> None:
         if path := ask_for_method(self._window):
@@ -92,8 +98,8 @@ class StationCommands(QObject):
     def restore(self) -> None:
         if path := dialogs.open_file(self._window, self.tr("Restore the station"), "backups", "*.zip"):
             advice = self.tr(
-                "The laboratory's details, keys and methods are taken from {name}. Files that they replace are set "
-                "aside, and certificates issued since the backup stay in the register."
+                "The laboratory's details, checks, keys and methods are taken from {name}. Files that they replace "
+                "are set aside, and certificates issued since the backup stay in the register."
             ).format(name=path.name)
             title = self.tr("Restore the station?")
             Question(self._window, title, advice, self.tr("Restore"), lambda: self._restore(path)).open()

@@ -29,6 +29,7 @@ POLYSTYRENE = (
 class CheckKind(StrEnum):
     BLANK = "blank"
     SCALE = "scale check"
+    CONTROL = "control sample"
 
 
 _NAMED = {

@@ -1,4 +1,4 @@
-"""A station's register, laboratory details, keys and methods in one zip file."""
+"""A station's register, laboratory details, log of checks, keys and methods in one zip file."""
 
 import tempfile
 import zipfile
@@ -11,7 +11,7 @@ import msgspec
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import replacing, write_atomically
 from seedstation.common.wording import Message
-from seedstation.sessions import laboratory, register, specifications
+from seedstation.sessions import control_log, laboratory, register, specifications
 from seedstation.sessions.register import Register
 from seedstation.sessions.trail import now
 
@@ -20,6 +20,7 @@ HEADER = "seedstation-backup.json"
 PARTS = (
     laboratory.FILE_NAME,
     specifications.FILE_NAME,
+    control_log.FOLDER,
     "keys",
     "methods",
 )  # and the register, which is copied through SQLite

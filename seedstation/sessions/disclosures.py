@@ -35,7 +35,7 @@ def _instruments_of(method: MethodRecord) -> tuple[Instrument, ...]:
 def failed_checks(lot: Lot) -> tuple[Message, ...]:
     """Those that counted samples were measured under, and any that no later check has made good."""
     linked = [check for record in lot.records.values() if not record.exclusion for check in record.checks.values()]
-    latest = {check.kind: check for check in lot.checks}
+    latest = {check.kind: check for check in lot.standing_checks}
     return tuple(_told(check) for check in dict.fromkeys([*linked, *latest.values()]) if check.failed)
 
 
@@ -43,6 +43,8 @@ def _told(check: InstrumentCheck) -> Message:
     problems = [finding.message for finding in check.findings if finding.failed][:1]
     if check.kind is CheckKind.BLANK:
         return Message("disclosure.failed_blank", day=check.when.date(), problems=problems)
+    if check.kind is CheckKind.CONTROL:
+        return Message("disclosure.failed_control", day=check.when.date())
     return Message("disclosure.failed_scale", day=check.when.date(), problems=problems)
 
 
@@ -53,9 +55,14 @@ def disclosures(lot: Lot) -> tuple[Message, ...]:
         found.append(Message("disclosure.unread", count=len(lot.unread), names=[each.name for each in lot.unread]))
     if lot.removed_outlines:
         found.append(Message("seeds.removed_outlines", count=lot.removed_outlines))
-    made_good = sum(check.failed for check in lot.checks) - len(failed_checks(lot))
+    made_good = sum(check.failed for check in lot.standing_checks) - len(failed_checks(lot))
     if made_good > 0:
         found.append(Message("disclosure.checks_repeated", count=made_good))
+    found += [
+        Message("disclosure.check_withdrawn", kind=check.kind, by=check.withdrawal.by, reason=check.withdrawal.reason)
+        for check in lot.checks
+        if check.withdrawal and check.failed
+    ]
     if lot.planned_seeds and records and (counted := sum(not each.exclusion for each in records)) != lot.planned_seeds:
         found.append(Message("disclosure.not_as_planned", planned=lot.planned_seeds, count=counted))
     if earlier := [each for each in lot.earlier_specifications if each != lot.specification]:

@@ -17,6 +17,7 @@ from seedstation.instruments.inputs import stem_of
 from seedstation.instruments.samples import Unread
 from seedstation.methods.card import MethodCard
 from seedstation.photos.tray_photos import TrayPhoto
+from seedstation.sessions.batches import batch_checks
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import (
     Approval,
@@ -31,6 +32,7 @@ from seedstation.sessions.records import (
     Refusal,
     SampleRecord,
     Weighing,
+    Withdrawal,
 )
 from seedstation.sessions.specifications import Specification
 from seedstation.sessions.storage.contents import Contents
@@ -131,14 +133,15 @@ class Measured(LotEvent, frozen=True):
 
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         method = context.methods[self.method]
-        checks = {check.kind: check for check in lot.checks if check.when.date() == context.when.date()}
         new = [
             SampleRecord(
-                *(each.sample, each.result, method, context.by, context.when, context.contents, checks),
+                *(each.sample, each.result, method, context.by, context.when, context.contents),
                 change=each.change_to(lot.records.get(each.sample.name)),
             )
             for each in self.measurements
         ]
+        if lot.checks:
+            new = [replace(record, checks=batch_checks(lot.checks, record)) for record in new]
         told = [Message("audit.classified", method=method.card.name, samples=[record.name for record in new])]
         extended = [each.sample.name for each in self.measurements if each.change is Change.ADDED]
         if again := [record.name for record in new if record.name in lot.records and record.name not in extended]:
@@ -215,19 +218,32 @@ class Checked(LotEvent, frozen=True):
     kind: CheckKind
     scan: StoredScan
     findings: tuple[Finding, ...]
+    station_id: str = ""
+    logged: tuple[str, datetime] | None = None  # by whom and when, for a copy from the station's log
 
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
-        check = InstrumentCheck(self.kind, self.scan, self.findings, context.by, context.when, context.contents)
-        linked = {
-            name: replace(record, checks={**record.checks, self.kind: check})
-            for name, record in lot.records.items()
-            if self.kind not in record.checks and record.when.date() == context.when.date()
-        }
+        by, when = self.logged or (context.by, context.when)
+        check = InstrumentCheck(
+            self.kind, self.scan, self.findings, by, when, context.contents, self.station_id, bool(self.logged)
+        )
         if check.failed:
             description = Message("audit.check_failed", kind=self.kind, scan=check.name)
         else:
             description = Message("audit.check_recorded", kind=self.kind, scan=check.name)
-        return replace(lot, checks=(*lot.checks, check), records={**lot.records, **linked}), description
+        if self.logged:
+            description = joined([description, Message("audit.check_copied", by=by, when=f"{when:%Y-%m-%d %H:%M}")])
+        return _with_checks(lot, (*lot.checks, check)), description
+
+
+class CheckWithdrawn(LotEvent, frozen=True):
+    position: int  # in the lot's checks
+    withdrawal: Withdrawal
+
+    def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
+        checks, signed = list(lot.checks), self.withdrawal
+        check = checks[self.position] = replace(checks[self.position], withdrawal=signed)
+        told = Message("audit.check_withdrawn", kind=check.kind, scan=check.name, by=signed.by, reason=signed.reason)
+        return _with_checks(lot, tuple(checks)), told
 
 
 class Overridden(LotEvent, frozen=True):
@@ -332,6 +348,7 @@ Event = (
     | TrayAccepted
     | Weighed
     | Checked
+    | CheckWithdrawn
     | Overridden
     | Excluded
     | DecisionWithdrawn
@@ -355,6 +372,11 @@ def _still_unread(unread: tuple[Unread, ...], taken_in: list[StoredSample]) -> t
 
 def _with_record(lot: Lot, record: SampleRecord) -> Lot:
     return replace(lot, records={**lot.records, record.name: record})
+
+
+def _with_checks(lot: Lot, checks: tuple[InstrumentCheck, ...]) -> Lot:
+    records = {name: replace(record, checks=batch_checks(checks, record)) for name, record in lot.records.items()}
+    return replace(lot, checks=checks, records=records)
 
 
 def _with_results(lot: Lot, method: MethodRecord, new: list[SampleRecord], keep_overrides: bool) -> tuple[Lot, Message]:

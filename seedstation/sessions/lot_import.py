@@ -12,6 +12,7 @@ from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.bench_scans import UsualSeed, set_aside
 from seedstation.instruments.duplicates import Originals, is_duplicate, refused
+from seedstation.instruments.formats.details import scanned_at
 from seedstation.instruments.formats.table_model import NO_OPTIONS, ReadOptions
 from seedstation.instruments.grouping import GROUPING, Names
 from seedstation.instruments.inputs import Inputs
@@ -29,6 +30,7 @@ from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.trays import Sight
+from seedstation.sessions import trail
 from seedstation.sessions.counted_elsewhere import in_register, in_session, is_reference, references_of
 from seedstation.sessions.folder_claims import claim_folders
 from seedstation.sessions.lot_trays import checked_pictures, seeds_for_lot
@@ -98,7 +100,9 @@ def commit(session: Session, prepared: Prepared, progress: Progress = SILENT) ->
         raise SeedStationError("grouping.nothing_counted", problem=prepared.intake.unclear)
     for kind, scan in prepared.intake.checks:
         if all((each.name, each.stored_scan.file.sha256) != (scan.name, scan.source.sha256) for each in lot.checks):
-            session.add_check(lot.id, kind, scan)
+            # One that came with an old folder says nothing of the instrument today, nor does the example's.
+            old = (scanned := scanned_at(scan.spectrum.details)) is not None and scanned.date() != trail.now().date()
+            session.add_check(lot.id, kind, scan, lot_only=old or method.card.simulated)
     samples, changes, unread = [], {}, prepared.intake.unread
     waiting, again = _brought_up_to_date(prepared, lot), prepared.again
     if method.card.takes is Sight.TRAY:

@@ -14,6 +14,7 @@ from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, SeedStationError
 from seedstation.common.wording import Message
 from seedstation.instruments.bench_scans import CheckKind as CheckKind
+from seedstation.instruments.formats.details import instrument_name
 from seedstation.instruments.samples import Sample, Scan, Unread
 from seedstation.methods.card import Instrument, MethodCard
 from seedstation.methods.library import method_from_bytes
@@ -91,9 +92,16 @@ class Weighing:
     seeds: int  # that were on the lot's trays then
 
 
+@dataclass(frozen=True)
+class Withdrawal:
+    by: str
+    reason: str
+    when: datetime
+
+
 @dataclass(frozen=True, eq=False)
 class InstrumentCheck:
-    """A blank pellet or a polystyrene film. Its batch is the lot's samples of that day, until the next check."""
+    """A blank, a polystyrene film or a control sample. Its batch is the samples of that day, until the next check."""
 
     kind: CheckKind
     stored_scan: StoredScan
@@ -101,10 +109,21 @@ class InstrumentCheck:
     by: str
     when: datetime
     contents: Contents = field(repr=False)
+    station_id: str = ""  # in the station's log; none for an example's, or in format 1
+    copied: bool = False  # from that log, rather than given for this lot
+    withdrawal: Withdrawal | None = None  # then it stays on record, and speaks for no sample
+
+    @property
+    def id(self) -> str:
+        return self.station_id or self.stored_scan.values.sha256[:8]
 
     @property
     def name(self) -> str:
         return self.stored_scan.name
+
+    @property
+    def instrument(self) -> str:
+        return instrument_name(self.stored_scan.details)
 
     @property
     def scan(self) -> Scan:
@@ -113,6 +132,10 @@ class InstrumentCheck:
     @property
     def failed(self) -> bool:
         return any(finding.failed for finding in self.findings)
+
+    @property
+    def outcome(self) -> str:
+        return "withdrawn" if self.withdrawal else "failed" if self.failed else "passed"
 
 
 class Change(StrEnum):
@@ -231,6 +254,11 @@ class Lot:
     revision: str = ""  # the hash of the audit entry that last changed what a certificate would say
     first_results: str = ""  # the hash of the entry that brought them: the same in every copy of the session
     simulated: bool = False  # stays once set
+
+    @property
+    def standing_checks(self) -> tuple[InstrumentCheck, ...]:
+        """Those that were not withdrawn, the oldest first."""
+        return tuple(sorted((check for check in self.checks if not check.withdrawal), key=lambda check: check.when))
 
     @property
     def current_certificate(self) -> IssuedCertificate | None:

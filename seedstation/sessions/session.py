@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from seedstation.common.errors import SeedStationError
+from seedstation.common.files import station_home
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import is_duplicate
@@ -21,6 +22,8 @@ from seedstation.methods.lot_statistics import MOST_SEEDS
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
 from seedstation.sessions import SUFFIX, events
+from seedstation.sessions.control_copies import judge, log_check, news_for, note_lot
+from seedstation.sessions.control_log import ControlLog
 from seedstation.sessions.counted_elsewhere import refuse_references
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import (
@@ -32,13 +35,13 @@ from seedstation.sessions.records import (
     SampleRecord,
     SessionState,
     Weighing,
+    Withdrawal,
 )
 from seedstation.sessions.register import Register
 from seedstation.sessions.specifications import MOST_GRADES, Specification, known_class
 from seedstation.sessions.storage.session_file import SessionFile, WriterLock
 from seedstation.sessions.stored import Packer
 from seedstation.sessions.trail import entry_text, now, replay
-from seedstation.spectra.instrument_checks import check_blank, check_polystyrene
 
 LONGEST_NAME = 60  # characters of a lot's ID in its session's file name
 
@@ -209,7 +212,9 @@ class Session:
         noted = {each.name for each in lot.unread}
         if files := tuple(each for each in unread if each.name not in noted):
             changes.append(events.FilesUnread(lot.id, files))
-        self._save(changes, packer=packer, progress=progress)
+        self._save(changes, packer=packer, progress=progress, with_checks_for=lot.id)
+        if measurements:
+            note_lot(ControlLog(station_home()), self.state.lot(lot.id), self.path)
 
     @_one_at_a_time
     def reclassify(self, lot_id: str, method: Method, *, by: str, reason: str, progress: Progress = SILENT) -> None:
@@ -224,14 +229,39 @@ class Session:
         results = tuple(map(packer.result, method.classify(lot.samples(), progress)))
         changes = [*self._store_method(method, packer), events.Reclassified(lot.id, method.sha256, results, reason)]
         self._save(changes, by, packer)
+        note_lot(ControlLog(station_home()), self.state.lot(lot.id), self.path)
 
     @_one_at_a_time
-    def add_check(self, lot_id: str, kind: CheckKind, scan: Scan) -> None:
-        """Judge a blank or a polystyrene scan, and link it to its batch. It is never subtracted from anything."""
+    def add_check(self, lot_id: str, kind: CheckKind, scan: Scan, *, lot_only: bool = False) -> None:
+        """Judge a check and link it to its batch. Unless it is an example's, the station logs it for other lots too."""
         changes: list[events.Event] = []
-        lot, packer = self._lot_or_new(lot_id, changes), Packer()
-        findings = (check_blank if kind is CheckKind.BLANK else check_polystyrene)(scan.spectrum)
-        self._save([*changes, events.Checked(lot.id, kind, packer.scan(scan), tuple(findings))], packer=packer)
+        lot, packer, log = self._lot_or_new(lot_id, changes), Packer(), ControlLog(station_home())
+        if lot_only or lot.simulated or scan.spectrum.simulated:
+            findings, station_id = tuple(judge(log, kind, scan.spectrum)), ""
+        else:
+            logged = log_check(log, kind, scan, self.operator)
+            findings, station_id = logged.findings, logged.id
+        self._save([*changes, events.Checked(lot.id, kind, packer.scan(scan), findings, station_id)], packer=packer)
+
+    @_one_at_a_time
+    def take_station_checks(self, lot_id: str) -> bool:
+        """Catch up with the checks that the station has logged or withdrawn. Returns whether the lot changed."""
+        before = self.state
+        self._save([], with_checks_for=lot_id)
+        return self.state is not before
+
+    @_one_at_a_time
+    def withdraw_check(self, check_id: str, *, by: str, reason: str) -> list[str]:
+        """From this session's lots alone, whose IDs it returns. `controls.withdraw_check` tells the station too."""
+        by, reason = _required(by, Message("needed.name")), _required(reason, Message("needed.reason"))
+        changes = [
+            events.CheckWithdrawn(lot.id, position, Withdrawal(by, reason, now()))
+            for lot in self.state.lots.values()
+            for position, check in enumerate(lot.checks)
+            if check.id == check_id and not check.withdrawal
+        ]
+        self._save(changes, by)
+        return list(dict.fromkeys(change.lot for change in changes))
 
     @_one_at_a_time
     def set_mass(self, lot_id: str, grams: float) -> None:
@@ -288,6 +318,7 @@ class Session:
     @_one_at_a_time
     def approve(self, lot_id: str, *, by: str, revision: str | None = None) -> None:
         """`revision` is that of the lot as the reviewer saw it, where samples may have arrived since."""
+        self.take_station_checks(lot_id)
         lot, by = self.state.lot(lot_id), _required(by, Message("needed.name"))
         if revision not in (None, lot.revision):
             raise SeedStationError("lot.changed_since_shown", lot=lot.id)
@@ -312,6 +343,7 @@ class Session:
         The certificate exists from the moment the session has saved it. A failure before that only leaves a number
         unused; after it, `Register.enter` brings the register up to date.
         """
+        self.take_station_checks(lot_id)
         lot, packer = self.state.lot(lot_id), Packer()
         if lot.approval is None:
             raise SeedStationError("lot.not_approved", lot=lot.id)
@@ -348,15 +380,25 @@ class Session:
         return [events.MethodStored(method.sha256, method.card, axis)]
 
     def _save(
-        self, changes: Sequence[events.Event], by: str = "", packer: Packer | None = None, progress: Progress = SILENT
+        self,
+        changes: Sequence[events.Event],
+        by: str = "",
+        packer: Packer | None = None,
+        progress: Progress = SILENT,
+        with_checks_for: str = "",
     ) -> None:
-        if not changes:
+        """`with_checks_for` is a lot that, once changed, takes the station's checks in the same save."""
+        packer, texts = packer or Packer(), [entry_text(change, by or self.operator) for change in changes]
+        links = self._file.chain(texts)
+        state = replay(self.state, links, self._file.contents)
+        if with_checks_for and (news := news_for(state.lot(with_checks_for), ControlLog(station_home()), packer)):
+            links = self._file.chain([*texts, *(entry_text(change, self.operator) for change in news)])
+            state = replay(state, links[len(texts) :], self._file.contents)
+        if not links:
             return
         self._lock.require_held()
-        links = self._file.chain([entry_text(change, by or self.operator) for change in changes])
-        state = replay(self.state, links, self._file.contents)
         _keep_certified_lots_real(self.state, state)
-        self._file.append(links, (packer or Packer()).attachments, progress)
+        self._file.append(links, packer.attachments, progress)
         self.state = state
 
 

@@ -65,6 +65,13 @@ def check_polystyrene(spectrum: Spectrum) -> list[Finding]:
     return [_scale(spectrum.name, band, found[band]) for band in POLYSTYRENE_BANDS if band in found]
 
 
+def scale_shift(spectrum: Spectrum) -> float:
+    """How far the film's bands lie above their true positions on average, in cm⁻¹. It must show them."""
+    axis, absorbance = spectrum.rising()
+    covered = [band for band in POLYSTYRENE_BANDS if axis[0] <= band - SEARCH and band + SEARCH <= axis[-1]]
+    return float(np.mean([_position(axis, absorbance, band) - band for band in covered]))
+
+
 def _water(name: str, band: int, height: float) -> Finding:
     if height > WET:
         return Finding("wet KBr", Severity.FAILURE, Message("blank.wet", band=band), name, height, WET, "A")

@@ -1,6 +1,6 @@
 """The Import panel: an empty lot's ways in, a batch to accept, or the samples with their quality."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 from PySide6.QtCore import QCoreApplication
@@ -45,7 +45,8 @@ from seedstation.gui.work import Work
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.trays import Sight
-from seedstation.sessions.records import CheckKind, Lot, SampleRecord
+from seedstation.sessions.control_log import LoggedCheck
+from seedstation.sessions.records import CheckKind, InstrumentCheck, Lot, SampleRecord
 
 
 def _ways_in(commands: LotCommands, *, primary: bool) -> list[QPushButton]:
@@ -61,16 +62,29 @@ class CheckButtons(QWidget):
 
     def __init__(self, importer: Importer) -> None:
         super().__init__()
-        self._buttons = {kind: button("", partial(importer.add_check, kind)) for kind in CheckKind}
+        self._buttons = {
+            kind: button("", partial(importer.add_check, kind)) for kind in (CheckKind.BLANK, CheckKind.SCALE)
+        }
+        self._importer = importer
         self.setLayout(row(*self._buttons.values()))
 
     def show_lot(self, lot: Lot) -> None:
+        self._lot = lot
+        self._show(lot.standing_checks)
+        if not (lot.records or lot.simulated):  # its first samples will get the station's
+            self._importer.find_todays_checks(self._show_station)
+
+    def _show_station(self, logged: Sequence[LoggedCheck]) -> None:
+        if not self._lot.records:
+            self._show([*self._lot.standing_checks, *logged])
+
+    def _show(self, checks: Sequence[InstrumentCheck | LoggedCheck]) -> None:
         for kind, unchecked, checked in (
             (CheckKind.BLANK, self.tr("Check a blank…"), self.tr("Blank: {state} ({day})")),
             (CheckKind.SCALE, self.tr("Check polystyrene…"), self.tr("Polystyrene: {state} ({day})")),
         ):
             shown = self._buttons[kind]
-            latest = next((check for check in reversed(lot.checks) if check.kind is kind), None)
+            latest = next((check for check in reversed(checks) if check.kind is kind), None)
             mark = severity_mark(gravest(latest.findings if latest else ()))
             shown.setText(checked.format(state=mark.word.lower(), day=latest.when.date()) if latest else unchecked)
             shown.setIcon(mark.icon if latest else QIcon())

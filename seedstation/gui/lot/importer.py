@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from seedstation.common.errors import SeedStationError, Severity
 from seedstation.common.progress import Progress
+from seedstation.common.wording import Message
 from seedstation.gui import dialogs
 from seedstation.gui.dialogs import Dialog
 from seedstation.gui.lot.lot_dialogs import minding_approval
@@ -27,6 +28,8 @@ from seedstation.instruments.samples import Kind
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
 from seedstation.photos.trays import Sight
+from seedstation.sessions.control_log import LoggedCheck
+from seedstation.sessions.controls import check_lot, todays_checks
 from seedstation.sessions.lot_import import (
     ImportOptions,
     Prepared,
@@ -35,7 +38,7 @@ from seedstation.sessions.lot_import import (
     read_check_scan,
     with_trays_checked,
 )
-from seedstation.sessions.records import CheckKind, SessionState
+from seedstation.sessions.records import CheckKind, InstrumentCheck, SessionState
 from seedstation.sessions.session import Session
 from seedstation.spectra.spectrum import Unit
 
@@ -172,20 +175,22 @@ class Importer(QObject):
         def save(inputs: Inputs) -> None:
             file, spectrum = inputs.entries[0].path, inputs.entries[0].sample.scans[0].spectrum
             options = ReadOptions(spectrum.unit, TableChoice(Axis(spectrum.details.get(AXIS, Axis.WAVENUMBER))))
-            self._work.change(lambda session, _: session.add_check(lot.id, kind, read_check_scan(file, options)), tell)
+            self._work.change(lambda session, _: check_lot(session, lot.id, kind, read_check_scan(file, options)), tell)
 
-        def tell(_: None) -> None:
-            assert self._work.state
-            findings = self._work.state.lot(lot.id).checks[-1].findings
-            if bad := [finding for finding in findings if finding.severity is not Severity.NOTE]:
-                warn(" ".join(map(str, bad)))
+        def tell(found: tuple[InstrumentCheck, list[Message]]) -> None:
+            check, told = found
+            if bad := [finding for finding in check.findings if finding.severity is not Severity.NOTE]:
+                warn(" ".join(map(str, [*bad, *told])))
             else:
-                inform(" ".join(finding.cause for finding in findings))
+                inform(" ".join(map(str, [*(finding.message for finding in check.findings), *told])))
 
         blank = kind is CheckKind.BLANK
         title = self.tr("Choose the blank pellet's scan") if blank else self.tr("Choose the polystyrene film's scan")
         if chosen := dialogs.open_file(self._widget, title, "scans"):
             minding_approval(self._widget, lot, partial(self._read_with_unit, [chosen], Kind.SPECTRA, save))
+
+    def find_todays_checks(self, use: Callable[[list[LoggedCheck]], object]) -> None:
+        self._work.jobs.latest(use, lambda _: todays_checks(), use)
 
     def _read_with_unit(self, files: list[Path], kind: Kind, use: Callable[[Inputs], object]) -> None:
         """All of the files or none, since they are one sample."""

@@ -54,3 +54,16 @@ def year_first_time(date: str, clock: str) -> str:
         except ValueError:
             continue
     return ""
+
+
+def scanned_at(details: Mapping[str, str]) -> datetime | None:
+    """By the instrument's own clock."""
+    try:
+        return datetime.fromisoformat(details[TIME]).replace(tzinfo=None)
+    except (KeyError, ValueError):
+        return None
+
+
+def instrument_name(details: Mapping[str, str]) -> str:
+    """Its serial number, or else its model. Empty where the file states neither."""
+    return details.get(SERIAL) or details.get(INSTRUMENT, "")

@@ -116,7 +116,9 @@ def test_a_wet_blank_is_told_and_makes_its_batch_exceptions(measured_lot, tmp_pa
     assert "The KBr is wet" in desk.text()
     assert "4 to look at" in desk.text()
     desk.menu("Check a polystyrene film…", blank)
-    assert [(check.kind, check.failed) for check in desk.work.lot.checks] == [(kind, True) for kind in CheckKind]
+    assert [(check.kind, check.failed) for check in desk.work.lot.checks] == [
+        (kind, True) for kind in (CheckKind.BLANK, CheckKind.SCALE)
+    ]
 
 
 def test_measuring_again_with_the_old_files_changes_nothing(measured_lot, scans):
