@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from seedstation import RESOURCES
+from seedstation.common import staff
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if os.name == "nt":  # off screen, Qt finds no fonts there by itself
@@ -18,6 +19,11 @@ def station_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("station")
     monkeypatch.setenv("SEEDSTATION_HOME", str(home))
     return home
+
+
+@pytest.fixture(autouse=True)
+def quick_hashing(monkeypatch):
+    monkeypatch.setitem(staff.ARGON2_COST, "memory_cost", 64)
 
 
 @pytest.fixture(scope="session")

@@ -61,10 +61,16 @@ class SampleLine(msgspec.Struct, frozen=True, rename={"class_name": "class"}):
     peaks: tuple[float, ...]  # cm⁻¹, the most telling first
 
 
+class Analyst(msgspec.Struct, frozen=True):
+    name: str
+    name_checked: bool  # on the issuing station's staff list
+
+
 class Content(Identity, frozen=True):
     revision: str
     details: LotDetails
     tested: tuple[date, date]
+    analysts: tuple[Analyst, ...]
     method: MethodIdentity
     result: LotResult
     remarks: tuple[Message, ...]  # all that qualifies the result, as on page 1
@@ -90,6 +96,7 @@ def lot_content(lot: Lot, laboratory: Laboratory, stamp: Stamp | None) -> Conten
         revision=lot.revision,
         details=lot.details,
         tested=(min(days), max(days)),
+        analysts=_analysts(lot),
         method=MethodIdentity(card.name, method.sha256, card.kind, card.subject, card.rule.guarantee),
         result=result,
         remarks=tuple(remarks(result)),
@@ -101,6 +108,14 @@ def method_of(lot: Lot) -> MethodRecord:
     if lot.method is None or all(record.exclusion for record in lot.records.values()):
         raise SeedStationError("lot.nothing_to_certify", lot=lot.id)
     return lot.method
+
+
+def _analysts(lot: Lot) -> tuple[Analyst, ...]:
+    named = (
+        Analyst(each.name, bool(each.staff_list) and each.staff_list == (lot.approval or each).staff_list)
+        for each in lot.analysts
+    )
+    return tuple(dict.fromkeys(named))
 
 
 def _sample_line(record: SampleRecord, fits: bool) -> SampleLine:

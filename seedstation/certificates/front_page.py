@@ -287,11 +287,14 @@ def _particular(label: str, value: str | date | None) -> list[Cell]:
 
 
 def _approval(content: Content) -> list[Flowable]:
+    names = (spelled_out(each.name) + " (name not checked)" * (not each.name_checked) for each in content.analysts)
+    analysts = [Spacer(0, 1.5 * mm), lead_in("Analysed by", ", ".join(names), CELL)]
     if content.stamp is None:
-        return [text("Approval", HEADING), text("None. This draft may still change.", _NOTE)]
+        return [text("Approval", HEADING), text("None. This draft may still change.", _NOTE), *analysts]
     approval = content.stamp.approval
     when = f"{approval.when:%Y-%m-%d %H:%M %Z}"
-    return [text("Approved by", HEADING), text(approval.by, STRONG), text(when, LABEL)]
+    how = "Confirmed with the approver's PIN." if approval.name_checked else "The name was typed, and not checked."
+    return [text("Approved by", HEADING), text(approval.by, STRONG), text(when, LABEL), text(how, LABEL), *analysts]
 
 
 def _how_to_check(content: Content) -> list[Flowable]:

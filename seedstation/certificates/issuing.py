@@ -16,6 +16,7 @@ from seedstation.certificates.content import Stamp
 from seedstation.certificates.pades import sign
 from seedstation.certificates.pdf_files import check_certificate_output
 from seedstation.certificates.typesetting.text_and_tables import REGULAR, font_runs
+from seedstation.common.authority import authorise_approval
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home, write_atomically
 from seedstation.common.progress import SILENT, Progress
@@ -54,8 +55,10 @@ def issue(
     if out:
         check_certificate_output(out, lot.id, [each.number for each in lot.certificates])
     with _register(lot) as register:
-        if lot.certificates:
+        if lot.simulated:
             register.enter(lot)
+        else:
+            session.repair_register(register, keys.own_fingerprints())
         replaced = current and register.replacement_of(current.number)
         if not current or replaced or wanted.details != lot.details or reason not in ("", current.reason):
             current = _issue_new(session, wanted, register, reason, password, approved_by.strip(), progress)
@@ -86,6 +89,8 @@ def _issue_new(
         rival = register.find(amends)
         assert rival
         raise ReasonNeeded("certificate.issued_elsewhere", lot=lot.id, number=amends, session=rival.session)
+    if approved_by:
+        approver = authorise_approval(approved_by, lot.analysts).name
     refuse_other_lots_seeds(session.state, lot, register)
     font_runs(f"{approver} {reason}", REGULAR)
     key = keys.new_key(EXAMPLE_KEY_NAME) if lot.simulated else keys.signing_key(password)

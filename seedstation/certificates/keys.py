@@ -4,6 +4,7 @@ A key is known by the SHA-256 fingerprint of its X.509 certificate. Anyone can p
 nothing, and neither do certificate authorities.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -17,12 +18,16 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from cryptography.x509.oid import NameOID
 from filelock import FileLock
 
+from seedstation.certificates import windows_protection
+from seedstation.common.authority import Duty, authorise, log_change
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import check_output, station_home, write_atomically
 from seedstation.common.wording import Message
 from seedstation.sessions.laboratory import load_laboratory
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+FOLDER = "keys"
+STATION_KEY, LAB_KEY = OWN_KEYS = ("station.json", "lab.json")
 STATION_KEY_LIFE = timedelta(days=30 * 365)
 LARGEST_KEY_FILE = 1_000_000
 _LONGEST_NAME = 64  # bytes, in X.509
@@ -62,6 +67,14 @@ class _StoredKey(msgspec.Struct):
     format_version: int
     certificate: str = ""  # beside the key, so that it can be shown without the password
     pkcs12: bytes = b""
+    protected: bool = False  # by Windows, for one PC
+
+    @property
+    def bundle(self) -> bytes:
+        try:
+            return windows_protection.unprotect(self.pkcs12) if self.protected else self.pkcs12
+        except OSError as error:
+            raise SeedStationError("key.of_another_pc") from error
 
     @property
     def public(self) -> PublicKey:
@@ -92,24 +105,45 @@ def current_key() -> PublicKey:
 
 
 def signing_key(password: str = "") -> SigningKey:
-    return _unlock(_current().pkcs12, password if uses_lab_key() else "", "The signing key")
+    stored = _current()
+    if not is_trusted(stored.public):
+        raise SeedStationError("key.distrusted", fingerprint=stored.public.fingerprint)
+    return _unlock(stored.bundle, password if uses_lab_key() else "", "The signing key")
 
 
 def uses_lab_key() -> bool:
-    return _path("lab.json").exists()
+    return _exists(_path(LAB_KEY))
+
+
+def own_fingerprints() -> set[str]:
+    """Of the keys that the station holds. It makes none."""
+    return {stored.public.fingerprint for name in OWN_KEYS if (stored := _readable(name))}
 
 
 def use_lab_key(file: Path, password: str = "") -> PublicKey:
-    """Sign with this PKCS#12 file from now on. It is copied as it is, and its password is not kept."""
-    content = _read_key_file(file)
+    """Sign with this PKCS#12 file from now on. It stays locked, and its password is not kept."""
+    by, content = authorise(Duty.SET_UP), _read_key_file(file)
     public = _unlock(content, password, file.name).public
-    _store("lab.json", public, content)
+    if is_withdrawn(public.fingerprint):
+        raise SeedStationError("key.distrusted", fingerprint=public.fingerprint)
+    _store(LAB_KEY, public, content)
+    log_change(by, Message("key.in_use", fingerprint=public.fingerprint))
     return public
 
 
 def use_station_key() -> None:
     """Certificates that the lab's key signed still verify."""
-    _path("lab.json").unlink(missing_ok=True)
+    by = authorise(Duty.SET_UP)
+    _path(LAB_KEY).unlink(missing_ok=True)
+    log_change(by, Message("key.in_use", fingerprint=current_key().fingerprint))
+
+
+def renew_station_key() -> None:
+    """For one that is stolen or lost. The old one stays trusted until it is distrusted."""
+    authorise(Duty.SET_UP)
+    _retire(STATION_KEY)
+    _make_station_key()
+    use_station_key()
 
 
 def export_key(file: Path) -> None:
@@ -128,14 +162,19 @@ def read_public_key(file: Path) -> PublicKey:
 
 
 def trust(key: PublicKey) -> None:
+    by = authorise(Duty.SET_UP)
     write_atomically(_trust_file(key.fingerprint), key.pem)
+    _withdrawal_file(key.fingerprint).unlink(missing_ok=True)
+    log_change(by, Message("key.trusted", fingerprint=key.fingerprint))
 
 
 def distrust(fingerprint: str) -> None:
-    """Also for a key of the station's own that has been stolen."""
-    if not _trust_file(fingerprint).exists():
+    """Also for a key of the station's own that has been stolen. A note of it stays, which no restore undoes."""
+    by = authorise(Duty.SET_UP)
+    if not _exists(_trust_file(fingerprint)):
         raise SeedStationError("key.not_trusted", fingerprint=fingerprint)
-    _trust_file(fingerprint).unlink()
+    _withdraw(fingerprint)
+    log_change(by, Message("key.withdrawn", fingerprint=fingerprint))
 
 
 def trusted_keys() -> list[PublicKey]:
@@ -145,43 +184,148 @@ def trusted_keys() -> list[PublicKey]:
             found.append(read_public_key(file))
         except SeedStationError as error:
             raise SeedStationError("key.trusted_damaged", file=file) from error
-    return found
+    return [key for key in found if is_trusted(key)]
 
 
 def is_trusted(key: PublicKey) -> bool:
-    return _trust_file(key.fingerprint).exists()
+    return _exists(_trust_file(key.fingerprint)) and not is_withdrawn(key.fingerprint)
+
+
+def is_withdrawn(fingerprint: str) -> bool:
+    return _exists(_withdrawal_file(fingerprint))
+
+
+def portable_key(name: str) -> bytes | None:
+    """One of OWN_KEYS without Windows' protection. It may leave the PC only under the backup's passphrase."""
+    if not _exists(_path(name)):
+        return None
+    stored = _load(name)
+    return msgspec.json.encode(_StoredKey(FORMAT_VERSION, stored.certificate, stored.bundle))
+
+
+def fingerprints_in(folder: Path) -> set[str]:
+    """Of the own keys in a backup's keys folder."""
+    return {_parse(folder / name).public.fingerprint for name in OWN_KEYS if (folder / name).exists()}
+
+
+def restore_keys(folder: Path, *, add_trust: bool) -> list[str]:
+    """Take over a backup's keys folder. Returns the fingerprints of the keys that it trusted and the station does not.
+
+    Trust that either side has withdrawn stays withdrawn, and a key that the station has given up is not used again.
+    """
+    own = {name: _parse(folder / name) for name in OWN_KEYS if (folder / name).exists()}
+    trusted = [read_public_key(file) for file in sorted(folder.glob("trusted/*.pem"))]
+    familiar = {name for name, stored in own.items() if is_trusted(stored.public)}
+    for file in folder.glob("withdrawn/*"):
+        _withdraw(file.name)
+    held = own_fingerprints()
+    for key in trusted:
+        file = _trust_file(key.fingerprint)
+        # 0.1.0 noted a withdrawal only by deleting the file.
+        if not is_withdrawn(key.fingerprint) and (_exists(file) or (add_trust and key.fingerprint not in held)):
+            write_atomically(file, key.pem)
+    for name, stored in own.items():
+        lost = not _usable(name) and (name == STATION_KEY or _exists(_path(name)) or not held)
+        if is_trusted(stored.public) and (lost or name not in familiar):
+            _retire(name)
+            _store(name, stored.public, stored.bundle)
+    return [key.fingerprint for key in trusted if not is_trusted(key)]
 
 
 def _current() -> _StoredKey:
-    if uses_lab_key():
-        return _load("lab.json")
-    if not _path("station.json").exists():
-        _path().mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(_path("making.lock")):
-            if not _path("station.json").exists():
-                key = new_key(load_laboratory(station_home()).name)
-                bundle = pkcs12.serialize_key_and_certificates(
-                    None, key.private, key.public.certificate, None, NoEncryption()
-                )
-                _store("station.json", key.public, bundle)
-    return _load("station.json")
+    name = LAB_KEY if uses_lab_key() else STATION_KEY
+    if not _exists(_path(name)):
+        _make_station_key()
+    stored = _load(name)
+    if stored.format_version < FORMAT_VERSION:
+        with suppress(OSError, SeedStationError):  # it signs as it is, and is tried again next time
+            _upgrade()
+    return stored
+
+
+def _upgrade() -> None:
+    windows_protection.inherit_permissions(_path())
+    for name in OWN_KEYS:
+        if stored := _readable(name):
+            _write(name, stored.public, stored.bundle)
+
+
+def _make_station_key() -> None:
+    _path().mkdir(parents=True, exist_ok=True)
+    with FileLock(_path("making.lock")):
+        if not _exists(_path(STATION_KEY)):
+            key = new_key(load_laboratory(station_home()).name)
+            bundle = pkcs12.serialize_key_and_certificates(
+                None, key.private, key.public.certificate, None, NoEncryption()
+            )
+            _store(STATION_KEY, key.public, bundle)
 
 
 def _store(name: str, public: PublicKey, bundle: bytes) -> None:
-    _path().mkdir(mode=0o700, parents=True, exist_ok=True)
-    trust(public)
+    write_atomically(_trust_file(public.fingerprint), public.pem)
+    _write(name, public, bundle)
+
+
+def _write(name: str, public: PublicKey, bundle: bytes) -> None:
     stored = _StoredKey(FORMAT_VERSION, public.pem.decode(), bundle)
+    if windows_protection.AVAILABLE:
+        stored = _StoredKey(FORMAT_VERSION, stored.certificate, windows_protection.protect(bundle), protected=True)
+        stored.bundle  # noqa: B018 (it has to open again before it replaces anything)
     write_atomically(_path(name), msgspec.json.encode(stored), private=True)
+
+
+def _retire(name: str) -> None:
+    if _exists(_path(name)):
+        _path(name).replace(_path(f"replaced {datetime.now():%Y-%m-%d %H%M%S%f} {name}"))
+
+
+def _withdraw(fingerprint: str) -> None:
+    write_atomically(_withdrawal_file(fingerprint), b"")
+    _trust_file(fingerprint).unlink(missing_ok=True)
 
 
 def _load(name: str) -> _StoredKey:
     try:
-        stored = msgspec.json.decode(_path(name).read_bytes(), type=_StoredKey)
-        refuse_newer(Message("newer.file", path=_path(name)), stored.format_version, FORMAT_VERSION)
+        return _parse(_path(name))
+    except OSError as error:
+        raise _out_of_reach(error) from error
+
+
+def _parse(path: Path) -> _StoredKey:
+    try:
+        stored = msgspec.json.decode(path.read_bytes(), type=_StoredKey)
+        refuse_newer(Message("newer.file", path=path), stored.format_version, FORMAT_VERSION)
         stored.public  # noqa: B018 (parsing it is the check)
     except (msgspec.DecodeError, ValueError) as error:
-        raise SeedStationError("key.damaged", path=_path(name)) from error
+        raise SeedStationError("key.damaged", path=path) from error
     return stored
+
+
+def _readable(name: str) -> _StoredKey | None:
+    with suppress(SeedStationError):
+        return _load(name)
+    return None
+
+
+def _usable(name: str) -> bool:
+    with suppress(SeedStationError):
+        return portable_key(name) is not None
+    return False
+
+
+def _exists(path: Path) -> bool:
+    """`Path.exists` may say no for a folder that this account cannot read, and a trusted key would look forged."""
+    try:
+        path.stat()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise _out_of_reach(error) from error
+    return True
+
+
+def _out_of_reach(error: OSError) -> SeedStationError:
+    return SeedStationError("key.out_of_reach", folder=_path(), system_error=error.strerror)
 
 
 def _unlock(bundle: bytes, password: str, name: str) -> SigningKey:
@@ -215,5 +359,9 @@ def _trust_file(fingerprint: str) -> Path:
     return _path("trusted", f"{_compact(fingerprint)}.pem")
 
 
+def _withdrawal_file(fingerprint: str) -> Path:
+    return _path("withdrawn", _compact(fingerprint))
+
+
 def _path(*parts: str) -> Path:
-    return station_home().joinpath("keys", *parts)
+    return station_home().joinpath(FOLDER, *parts)

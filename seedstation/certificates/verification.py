@@ -18,6 +18,8 @@ from seedstation.sessions.register import Register, RegisterEntry
 
 LARGEST_FILE = 500_000_000
 LONGEST_CLAIM = 200
+# The file is in memory by then, so none of these comes from damage to it.
+_TROUBLE_OF_THE_PC = (OSError, MemoryError, ImportError)
 
 
 class Status(StrEnum):
@@ -32,6 +34,7 @@ class Status(StrEnum):
     NOT_A_CERTIFICATE = "not a certificate"
     UNREADABLE = "unreadable"
     NEWER = "newer"
+    NOT_CHECKED = "not checked"
 
 
 HEADLINES = {
@@ -46,6 +49,7 @@ HEADLINES = {
     Status.NOT_A_CERTIFICATE: "Not a certificate: the file holds no SeedStation certificate.",
     Status.UNREADABLE: "Unreadable: the file is damaged or has been changed. Do not rely on it.",
     Status.NEWER: "Not checked: the file says that a newer SeedStation made it. Update SeedStation and check again.",
+    Status.NOT_CHECKED: "Not checked: this PC could not finish the check. That says nothing about the certificate.",
 }
 
 
@@ -67,23 +71,34 @@ class Verification:
 
 def verify(path: Path) -> Verification:
     pdf = _read(path)
+    try:
+        return _verify(pdf)
+    except (SeedStationError, *_TROUBLE_OF_THE_PC) as error:
+        return Verification(Status.NOT_CHECKED, (("Cause", str(error) or type(error).__name__),))
+
+
+def _verify(pdf: bytes) -> Verification:
     if not pdf.startswith(STARTS["PDF"]):
         return Verification(Status.NOT_A_CERTIFICATE)
     try:
         signature, data = first_signature(pdf), embedded_data(pdf)
         identity = msgspec.json.decode(data, type=Identity) if data else None
         key_lines = _key_lines(signature)
+    except _TROUBLE_OF_THE_PC:
+        raise
     except Exception:  # the PDF, CMS and X.509 parsers raise all kinds for a damaged file
         return Verification(Status.UNREADABLE)
     if identity is None:
         return Verification(Status.CHANGED if signature and not signature.unchanged else Status.NOT_A_CERTIFICATE)
     register, number = Register(station_home()), identity.stamp.number if identity.stamp else None
-    entry, replacement = (register.find(number), register.replacement_of(number)) if number else (None, None)
+    entry, replacement = None, None
+    if number and signature and signature.unchanged:
+        entry, replacement = register.find(number), register.replacement_of(number)
     status = _status(identity, signature, entry, hashlib.sha256(pdf).hexdigest())
     if status is Status.GENUINE and replacement:
         status = Status.SUPERSEDED
     vouched = status in (Status.GENUINE, Status.SUPERSEDED)
-    lines = [*_claims(identity, vouched), *key_lines, *_advice(status, entry, replacement)]
+    lines = [*_claims(identity, vouched), *key_lines, *_trust_lines(signature), *_advice(status, entry, replacement)]
     return Verification(
         status,
         tuple((label, _tamed(value)) for label, value in lines),
@@ -127,6 +142,7 @@ def _claims(identity: Identity, vouched: bool) -> list[tuple[str, str]]:
         lines.append(("Data", "simulated example"))
     if stamp:
         lines += [("Number", stamp.number), ("Issued", str(stamp.issued.date())), ("Approved by", stamp.approval.by)]
+        lines.append(("Approver's name", "confirmed with a PIN" if stamp.approval.name_checked else "not checked"))
     if stamp and stamp.amends:
         lines.append(("Replaces", f"{stamp.amends} ({stamp.reason})"))
     return lines if vouched else [(f"{label} (as claimed)", value) for label, value in lines]
@@ -140,14 +156,23 @@ def _key_lines(signature: Signature | None) -> list[tuple[str, str]]:
         ("File", "unchanged since signing" if signature.unchanged else "changed after signing"),
         ("Name on the key", key.name),
         ("Key's fingerprint", key.fingerprint),
-        ("Key is trusted here", "yes" if keys.is_trusted(key) else "no"),
     ]
+
+
+def _trust_lines(signature: Signature | None) -> list[tuple[str, str]]:
+    if signature is None or not signature.unchanged:
+        return []
+    distrust = "no: trust in it was withdrawn" if keys.is_withdrawn(signature.key.fingerprint) else "no"
+    return [("Key is trusted here", "yes" if keys.is_trusted(signature.key) else distrust)]
 
 
 def _advice(status: Status, entry: RegisterEntry | None, replacement: str | None) -> list[tuple[str, str]]:
     if status is Status.SUPERSEDED and replacement:
         return [("Superseded by", replacement)]
     if status is Status.GENUINE:
+        if entry and (gaps := [gap for gap in Register(station_home()).gaps() if entry.issued <= gap.until]):
+            days = f"from {gaps[0].since.date()} to {gaps[-1].until.date()}"
+            return [("Current", f"as far as is known. The register was restored, and may lack a replacement {days}.")]
         unknown = "not known here. Ask the laboratory whether it has replaced this certificate."
         return [("Current", "yes, by this station's register" if entry else unknown)]
     if status is Status.UNTRUSTED:

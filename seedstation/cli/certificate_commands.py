@@ -3,7 +3,6 @@
 import argparse
 import getpass
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +15,7 @@ from seedstation.certificates.issuing import ReasonNeeded, issue, with_customer
 from seedstation.certificates.pdf_files import save_certificate
 from seedstation.certificates.verification import verify
 from seedstation.cli.console import print_json, say, wrong_call
+from seedstation.cli.credentials import at_keyboard
 from seedstation.common.errors import SeedStationError
 from seedstation.sessions.session import Session, read_session
 
@@ -32,6 +32,7 @@ def keys_arguments(parser: argparse.ArgumentParser) -> None:
     action.add_argument("--distrust", metavar="FINGERPRINT", help="stop trusting a key")
     action.add_argument("--use", type=Path, metavar="FILE.p12", help="sign with the laboratory's PKCS#12 key")
     action.add_argument("--use-station-key", action="store_true", help="sign with the station's own key again")
+    action.add_argument("--new-station-key", action="store_true", help="make a new station key, and sign with it")
 
 
 def run_keys(arguments: argparse.Namespace) -> int:
@@ -46,10 +47,14 @@ def run_keys(arguments: argparse.Namespace) -> int:
             with_password(lambda password: keys.use_lab_key(arguments.use, password))
         elif arguments.use_station_key:
             keys.use_station_key()
+        elif arguments.new_station_key:
+            keys.renew_station_key()
         elif arguments.export:
             keys.export_key(arguments.export)
         current = keys.current_key()
         _show("Signs with the laboratory's key" if keys.uses_lab_key() else "Signs with the station's key", current)
+        if not keys.is_trusted(current):
+            say("That key is not trusted here, so nothing is issued with it. Make another with --new-station-key.")
         for key in keys.trusted_keys():
             _show("Trusts", key)
     return 0
@@ -60,7 +65,7 @@ def with_password(job: Callable[[str], T]) -> T:
     try:
         return job(os.environ.get(PASSWORD_VARIABLE, ""))
     except keys.PasswordNeeded as error:
-        if not sys.stdin.isatty():
+        if not at_keyboard():
             raise SeedStationError(
                 "key.password_variable", problem=error.message, variable=PASSWORD_VARIABLE
             ) from error
@@ -77,15 +82,16 @@ def certify_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="PDF")
     parser.add_argument("--customer", metavar="TEXT", help="in place of the lot's; saved only when issuing")
     parser.add_argument("--approved-by", metavar="NAME", help="approve and issue; without it, a draft is written")
+    parser.add_argument("--issue", action="store_true", help="issue a lot that is approved already")
     parser.add_argument("--reason", default="", metavar="TEXT", help="why the lot's last certificate is replaced")
 
 
 def run_certify(arguments: argparse.Namespace) -> int:
-    if arguments.approved_by is None:
+    if arguments.approved_by is None and not arguments.issue:
         if arguments.reason:
-            raise wrong_call("--reason needs --approved-by")
+            raise wrong_call("--reason needs --approved-by or --issue")
         _write_draft(arguments)
-    elif arguments.approved_by.strip():
+    elif arguments.approved_by is None or arguments.approved_by.strip():
         _issue(arguments)
     else:
         raise wrong_call("--approved-by needs a name")
@@ -101,7 +107,8 @@ def _write_draft(arguments: argparse.Namespace) -> None:
 def _issue(arguments: argparse.Namespace) -> None:
     with Session(arguments.session) as session:
         lot = session.state.lot(arguments.lot)
-        options = {name: getattr(arguments, name) for name in ("out", "reason", "approved_by", "customer")}
+        options = {name: getattr(arguments, name) for name in ("out", "reason", "customer")}
+        options["approved_by"] = arguments.approved_by or ""
         try:
             certificate = with_password(lambda password: issue(session, lot.id, password=password, **options))
         except ReasonNeeded as error:

@@ -32,6 +32,7 @@ COMMANDS = {
     "certify": ("certificate", "write a lot's certificate"),
     "verify": ("certificate", "check a certificate"),
     "keys": ("certificate", "show, export, replace or trust signing keys"),
+    "staff": ("staff", "list or change the staff, their roles and PINs"),
     "register": ("station", "search or reprint the station's certificates"),
     "station": ("station", "set the laboratory's details, or back up or restore the station"),
     "demo": ("station", "make example references, a method, a session and a certificate"),
@@ -73,12 +74,17 @@ def _write_utf8() -> None:
 
 
 def _run_command(name: str, arguments: Sequence[str]) -> int:
+    from seedstation.cli.credentials import name_and_pin
+    from seedstation.common.authority import acting
+
     subject, about = COMMANDS[name]
     module = import_module(f"seedstation.cli.{subject}_commands")
     parser = argparse.ArgumentParser(prog=f"seedstation {name}", description=f"{about.capitalize()}.")
     getattr(module, f"{name}_arguments")(parser)
+    parsed = parser.parse_args(arguments)
     try:
-        return int(getattr(module, f"run_{name}")(parser.parse_args(arguments)))
+        with acting(lambda: name_and_pin(parsed)):
+            return int(getattr(module, f"run_{name}")(parsed))
     except argparse.ArgumentError as error:
         parser.error(str(error))
 

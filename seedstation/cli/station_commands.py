@@ -7,7 +7,8 @@ from pathlib import Path
 
 from seedstation.cli.console import console_progress, print_json, say, wrong_call
 from seedstation.common.files import station_home, write_atomically
-from seedstation.sessions.backup import back_up, restore
+from seedstation.methods.library import add_to_library, load_method
+from seedstation.cli.backup_options import add_backup_options, back_up_if_asked, backup_lines, restore_if_asked
 from seedstation.sessions.laboratory import Paper, load_laboratory, read_logo, save_laboratory
 from seedstation.sessions.register import Register
 from seedstation.sessions.sample_sheet import parse_date
@@ -67,16 +68,13 @@ def station_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{name}", metavar="TEXT", help=f"the laboratory's {name}, for certificates")
     parser.add_argument("--paper", type=str.capitalize, choices=[paper.value for paper in Paper])
     parser.add_argument("--logo", metavar="FILE", help='a picture, or "" for none')
-    copying = parser.add_mutually_exclusive_group()
-    copying.add_argument("--backup", type=Path, metavar="FILE.zip", help="save the register, details, keys and methods")
-    copying.add_argument("--restore", type=Path, metavar="FILE.zip", help="bring a backup into this station")
+    parser.add_argument("--add-method", type=Path, metavar="METHOD", help="add it to the station's methods")
+    add_backup_options(parser)
 
 
 def run_station(arguments: argparse.Namespace) -> int:
     home = station_home()
-    if arguments.restore:
-        aside = restore(arguments.restore, home)
-        say("Restored." + (f" The files that it replaced are in {aside}." if aside else ""))
+    restore_if_asked(arguments)
     changes = {name: getattr(arguments, name).strip() for name in TEXTS if getattr(arguments, name) is not None}
     if arguments.paper:
         changes["paper"] = Paper(arguments.paper)
@@ -84,14 +82,14 @@ def run_station(arguments: argparse.Namespace) -> int:
         changes["logo"] = read_logo(Path(arguments.logo)) if arguments.logo else None
     if changes:
         save_laboratory(home, replace(load_laboratory(home), **changes))
-    if arguments.backup:
-        back_up(home, arguments.backup)
-        say(f"Saved {arguments.backup}. Keep it safe: it holds the signing key. It holds no sessions.")
-        return 0
+    if arguments.add_method:
+        say(f"Added {add_to_library(load_method(arguments.add_method)).name} to the station's methods.")
+    if (code := back_up_if_asked(arguments)) is not None:
+        return code
     laboratory = load_laboratory(home)
     for name in (*TEXTS, "paper"):
         print(f"{name.capitalize()}: {getattr(laboratory, name) or 'not stated'}")
-    print(f"Logo: {'set' if laboratory.logo else 'none'}\nFolder: {home}")
+    print(f"Logo: {'set' if laboratory.logo else 'none'}\nFolder: {home}", *backup_lines(), sep="\n")
     return 0
 
 

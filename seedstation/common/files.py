@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import secrets
+import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -37,11 +38,14 @@ def write_atomically(path: Path, content: bytes, *, private: bool = False) -> No
 
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
-    """A file that takes the path's place once the block has ended well."""
+    """A file that takes the path's place once the block has ended well.
+
+    A `private` one is for those who may write to its folder: its owner, or the group that shares a station.
+    """
     temporary = path.parent / f".{secrets.token_hex(6)}.tmp"
-    mode = 0o600 if private else 0o666
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        mode = 0o666 if not private else 0o660 if path.parent.stat().st_mode & stat.S_IWGRP else 0o600
         try:
             with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 yield file

@@ -14,6 +14,7 @@ import numpy as np
 
 from seedstation.certificates.issuing import issue
 from seedstation.common.arrays import Floats
+from seedstation.common.authority import making_the_example
 from seedstation.common.child_process import in_child_process
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import SILENT, Progress
@@ -140,7 +141,7 @@ def _make(example: Example, references_a_class: int, progress: Progress) -> None
     method.save(example.method)
 
     scans = read_inputs([example.lot])
-    with Session(example.session, create=True) as session:
+    with making_the_example(), Session(example.session, create=True) as session:
         commit(session, prepare(session.state, LOT_ID, method, scans, ImportOptions(SCANS)), progress.part(0.85, 0.9))
         about = LotDetails(customer="Example customer", species="Camellia sinensis (tea)", received_on=date.today())
         session.describe_lots({LOT_ID: about})

@@ -240,9 +240,11 @@ class Opener(QObject):
 
 
 def _repair_register(session: Session, _progress: Progress) -> None:
-    from seedstation.sessions.register import Register
+    if any(lot.certificates and not lot.simulated for lot in session.state.lots.values()):
+        from seedstation.certificates.keys import own_fingerprints
+        from seedstation.sessions.register import Register
 
-    session.repair_register(Register(station_home()))
+        session.repair_register(Register(station_home()), own_fingerprints())
 
 
 def _example_session(progress: Progress) -> Path:

@@ -28,7 +28,7 @@ from seedstation.sessions.sample_sheet import parse_date
 
 LOGO_SIZE = (160, 48)
 
-_HARMLESS = (Status.SUPERSEDED, Status.EXAMPLE, Status.DRAFT)
+_HARMLESS = (Status.SUPERSEDED, Status.EXAMPLE, Status.DRAFT, Status.NOT_CHECKED)
 
 
 class LaboratoryDialog(Dialog):

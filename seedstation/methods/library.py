@@ -5,8 +5,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from seedstation.common.authority import Duty, authorise, log_change
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
+from seedstation.common.staff import load_staff
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import MethodCard
 from seedstation.methods.method import MAX_BYTES, SUFFIX, Method, MethodFile, damaged, read_card, unpack
@@ -54,10 +57,22 @@ class LibraryEntry:
 
 def add_to_library(method: Method | MethodFile) -> Path:
     """The file is named by its hash as well, so no method ever replaces another."""
+    by = authorise(Duty.RELEASE_METHODS)
     name = re.sub(r"[^\w-]+", "-", method.card.name).strip("-")[:60] or "method"
     path = station_home() / "methods" / f"{name}-{method.sha256[:12]}{SUFFIX}"
     method.save(path)
+    log_change(by, Message("staff.method_added", method=method.card.name, sha256=method.sha256[:12]))
     return path
+
+
+def require_released(method: Method) -> None:
+    """With a staff list, lots take only the methods that a method developer has added to the station's."""
+    if not method.card.simulated and load_staff():
+        for path in (station_home() / "methods").glob(f"*{SUFFIX}"):
+            with path.open("rb") as file:
+                if path.stat().st_size == len(method.file.content) and file.read() == method.file.content:
+                    return
+        raise SeedStationError("staff.method_not_released", method=method.card.name)
 
 
 def library_methods() -> list[LibraryEntry]:

@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
 
+from seedstation.common.authority import Duty, authorise
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
 from seedstation.common.wording import Message
@@ -17,11 +18,11 @@ from seedstation.sessions import trail
 from seedstation.sessions.control_copies import log_check
 from seedstation.sessions.control_log import ControlLog, LoggedCheck
 from seedstation.sessions.records import CheckKind, InstrumentCheck, SessionState
-from seedstation.sessions.session import Session, login_name
+from seedstation.sessions.session import Session
 
 
 def record_check(kind: CheckKind, scan: Scan, session: Session | None = None) -> tuple[LoggedCheck, list[Message]]:
-    check = log_check(ControlLog(station_home()), kind, scan, session.operator if session else login_name())
+    check = log_check(ControlLog(station_home()), kind, scan, authorise(Duty.RECORD).name)
     return check, pass_on(check.days, session)
 
 
@@ -96,4 +97,4 @@ def _signed(by: str, reason: str) -> tuple[str, str]:
         raise SeedStationError("needed.name")
     if not reason.strip():
         raise SeedStationError("needed.reason")
-    return by.strip(), reason.strip()
+    return authorise(Duty.RECORD, by).name, reason.strip()

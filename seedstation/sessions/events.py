@@ -11,6 +11,7 @@ from typing import ClassVar
 
 import msgspec
 
+from seedstation.common.authority import Signatory
 from seedstation.common.errors import Finding
 from seedstation.common.wording import NOTHING, Message, joined, verbatim
 from seedstation.instruments.inputs import stem_of
@@ -45,6 +46,7 @@ class Context:
     when: datetime
     methods: Mapping[str, MethodRecord]
     contents: Contents
+    staff_list: str  # on which `by` was checked, if on any
 
 
 class MethodStored(msgspec.Struct, frozen=True, tag=True):
@@ -149,6 +151,7 @@ class Measured(LotEvent, frozen=True):
         if extended:
             told.append(Message("audit.scans_added", samples=extended))
         lot, lapsed = _with_results(lot, method, new, self.keeps_overrides)
+        lot = replace(lot, analysts=tuple(dict.fromkeys([*lot.analysts, Signatory(context.by, context.staff_list)])))
         if lot.unread:
             lot = replace(lot, unread=_still_unread(lot.unread, [each.sample for each in self.measurements]))
         return lot, joined([*told, lapsed])
@@ -302,7 +305,7 @@ class Approved(LotEvent, frozen=True):
     voids_approval: ClassVar[bool] = False
 
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
-        return replace(lot, approval=Approval(context.by, context.when)), Message("audit.approved")
+        return replace(lot, approval=Approval(context.by, context.when, context.staff_list)), Message("audit.approved")
 
 
 class Issued(LotEvent, frozen=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from seedstation.common.authority import Duty, authorise, log_change
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import write_atomically
 from seedstation.common.wording import Message
@@ -50,8 +51,10 @@ def load_laboratory(home: Path) -> Laboratory:
 
 
 def save_laboratory(home: Path, laboratory: Laboratory) -> None:
+    by = authorise(Duty.SET_UP)
     stored = _Stored(FORMAT_VERSION, msgspec.Raw(msgspec.json.encode(laboratory)))
     write_atomically(home / FILE_NAME, msgspec.json.encode(stored))
+    log_change(by, Message("staff.laboratory_set", name=laboratory.name))
 
 
 def read_logo(path: Path) -> bytes:

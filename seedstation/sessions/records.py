@@ -9,8 +9,10 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
+from typing import ClassVar
 
 from seedstation.common.arrays import Floats
+from seedstation.common.authority import Signatory, approval_counts
 from seedstation.common.errors import Finding, SeedStationError
 from seedstation.common.wording import Message
 from seedstation.instruments.bench_scans import CheckKind as CheckKind
@@ -35,6 +37,7 @@ class AuditEntry:
     lot_id: str
     description: Message
     sha256: str  # covers every entry before it
+    name_checked: bool = False  # against a staff list
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +77,18 @@ class Exclusion:
 
 @dataclass(frozen=True)
 class Approval:
+    also_published: ClassVar = {"name_checked": "name_checked"}
     by: str
     when: datetime
+    staff_list: str = ""  # the ID of the list on which the name and its PIN were checked
+
+    @property
+    def name_checked(self) -> bool:
+        return bool(self.staff_list)
+
+    @property
+    def counts_here(self) -> bool:
+        return approval_counts(Signatory(self.by, self.staff_list))
 
 
 @dataclass(frozen=True)
@@ -249,6 +262,7 @@ class Lot:
     checks: tuple[InstrumentCheck, ...] = ()
     weighing: Weighing | None = None
     removed_outlines: int = 0  # of what was found on its trays
+    analysts: tuple[Signatory, ...] = ()  # all who took samples in
     approval: Approval | None = None  # any change takes it away
     certificates: tuple[IssuedCertificate, ...] = ()  # each supersedes the one before
     revision: str = ""  # the hash of the audit entry that last changed what a certificate would say

@@ -11,12 +11,12 @@ import h5py
 import msgspec
 import numpy as np
 
+from seedstation.common.authority import Duty, authorise
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import SourceFile
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
 from seedstation.sessions.events import Issued, MethodStored, Noted
-from seedstation.sessions.session import login_name
 from seedstation.sessions.storage import hdf5_tables
 from seedstation.sessions.storage.contents import Attachments, DamagedSession, Link, Places, chained, is_named_by
 from seedstation.sessions.storage.sealed_pages import SavedPages
@@ -43,7 +43,7 @@ class Recovery:
 
 def recover(path: Path, out: Path | None = None, progress: Progress = SILENT) -> Recovery:
     """Damaged pages are rebuilt from parity. Past what parity can do, the copy ends at the last good change."""
-    out = out or _free_name(path)
+    out, by = out or _free_name(path), authorise(Duty.RECORD)
     if out.exists():
         raise SeedStationError("recovery.exists", path=out)
     with saved_pages(path) as pages:
@@ -51,7 +51,7 @@ def recover(path: Path, out: Path | None = None, progress: Progress = SILENT) ->
         links, attachments, total = _salvage(pages, progress.part(0, 0.5))
         recovery = Recovery(out, len(links), total - len(links))
         note = Noted(Message("audit.recovered", file=path.name, outcome=recovery.outcome))
-        links += chained(links[-1].sha256 if links else "", [entry_text(note, login_name())])
+        links += chained(links[-1].sha256 if links else "", [entry_text(note, by)])
         SessionFile.create(out)
         try:
             SessionFile.read(out)[0].append(links, attachments, progress.part(0.5, 1))

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
 from datetime import date, datetime, timedelta
@@ -14,7 +14,7 @@ import msgspec
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.wording import Message
 from seedstation.instruments.fingerprints import MOST_COMPARED, Fingerprint, Window, readings_of
-from seedstation.sessions.records import CheckKind, Lot
+from seedstation.sessions.records import CheckKind, Lot, SessionState
 
 FORMAT_VERSION = 2
 FILE_NAME = "register.sqlite"
@@ -50,6 +50,13 @@ WHERE fingerprints.rowid IN (
     AND abs(second_key - :second_key) <= :second_reach
     ORDER BY abs(key - :key) + abs(second_key - :second_key) LIMIT :most
 ) AND sha256 NOT NULL AND superseded_by IS NULL"""
+_TAKE_NUMBER = (
+    "INSERT INTO certificates (number, serial, issued, lot, customer, method, method_sha256, blanks, simulated, "
+    "session) VALUES"
+)
+_BARE_LOT = "INSERT OR IGNORE INTO lots (number, folded_id) VALUES (?, folded(?))"
+_GAPS = "CREATE TABLE IF NOT EXISTS gaps (until TEXT PRIMARY KEY, since TEXT NOT NULL)"
+_ISSUED = "FROM certificates WHERE sha256 NOT NULL"
 _SUPERSEDE = "UPDATE certificates SET superseded_by = ? WHERE number = ? AND superseded_by IS NULL"
 
 
@@ -76,6 +83,14 @@ class RegisterEntry:
     superseded_by: str | None
 
 
+@dataclass(frozen=True)
+class Gap:
+    """From a backup to its restore on a new PC: what the lost one issued in between may be missing."""
+
+    since: datetime
+    until: datetime
+
+
 class Register:
     """`home` is the station's folder, or a throwaway one. Holds nothing open, so any thread may use it."""
 
@@ -84,23 +99,74 @@ class Register:
 
     def reserve(self, lot: Lot, session: Path, issued: datetime) -> str:
         """Take the next number for the lot as it stands. A number is never handed out again, issued or not."""
-        assert lot.method
         ending = "".join(secrets.choice(ENDING_LETTERS) for _ in range(ENDING_LENGTH))
-        blanks = "\n".join(check.name for check in lot.checks if check.kind is CheckKind.BLANK)
         fingerprints = _fingerprints(lot)
         with self._transaction() as database:
-            (serial,) = database.execute("SELECT coalesce(max(serial), 0) + 1 FROM certificates").fetchone()
+            serial = _last_serial(database) + 1
             number = f"{issued.year}-{serial:05d}-{ending}"
-            database.execute(
-                "INSERT INTO certificates (number, serial, issued, lot, customer, method, method_sha256, blanks, "
-                "simulated, session) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    *(number, serial, issued.isoformat(), lot.id, lot.details.customer),
-                    *(lot.method.card.name, lot.method.sha256, blanks, lot.simulated, str(session)),
-                ),
-            )
+            _take_number(database, number, issued, lot, session)
             _cover(database, number, lot, fingerprints)
         return number
+
+    def catch_up(self, state: SessionState, session: Path, own_keys: Collection[str] = ()) -> list[str]:
+        """Enter a session's certificates that a crash, or a restored backup, left out. An example's never go in.
+
+        Returns the numbers that were unknown here and that a key of this station's signed, and are now taken.
+        """
+        adopted = []
+        for lot in state.lots.values():
+            if lot.certificates and not lot.simulated:
+                with self._transaction() as database:
+                    for each in lot.certificates:
+                        if database.execute("SELECT 1 FROM certificates WHERE number = ?", (each.number,)).fetchone():
+                            continue
+                        if each.key_fingerprint in own_keys or each.key_fingerprint in _keys(database):
+                            _take_number(database, each.number, each.issued, lot, session)
+                            database.execute(_BARE_LOT, (each.number, lot.id))
+                            adopted.append(each.number)
+                self.enter(lot)
+        return adopted
+
+    def last_serial(self) -> int:
+        with self._transaction() as database:
+            return _last_serial(database)
+
+    def skip_to(self, serial: int) -> None:
+        """Running numbers go on after this one, which a lost PC had used."""
+        with self._transaction() as database:
+            if serial > _last_serial(database):
+                taken = (f"skipped to {serial}", serial, str(date.today()))
+                database.execute(f"{_TAKE_NUMBER} (?, ?, ?, '', '', '', '', '', 0, '')", taken)
+
+    def gaps(self) -> list[Gap]:
+        """The oldest first."""
+        with self._transaction() as database:
+            database.execute(_GAPS)
+            rows = database.execute("SELECT * FROM gaps ORDER BY datetime(until)")
+            return [msgspec.convert(dict(row), Gap) for row in rows]
+
+    def note_gap(self, gap: Gap) -> None:
+        """Of two that end together, the shorter holds: a later backup has turned up."""
+        with self._transaction() as database:
+            database.execute(_GAPS)
+            database.execute(
+                "INSERT INTO gaps VALUES (?, ?) ON CONFLICT DO UPDATE SET since = excluded.since "
+                "WHERE datetime(excluded.since) > datetime(since)",
+                (gap.until.isoformat(), gap.since.isoformat()),
+            )
+
+    def sessions(self) -> list[Path]:
+        if not self.path.exists():
+            return []
+        with self._transaction() as database:
+            return [Path(path) for (path,) in database.execute(f"SELECT DISTINCT session {_ISSUED}")]
+
+    def relocate(self, moved: Mapping[str, Path]) -> None:
+        """Sessions, by their old paths, that a restore has put elsewhere."""
+        with self._transaction() as database:
+            rows = database.execute("SELECT number, session FROM certificates").fetchall()
+            changes = [(str(moved[session]), number) for number, session in rows if session in moved]
+            database.executemany("UPDATE certificates SET session = ? WHERE number = ?", changes)
 
     def enter(self, lot: Lot) -> None:
         """Catch up with the certificates that the lot's session holds. Doing it twice changes nothing."""
@@ -197,6 +263,8 @@ class Register:
                     ours.execute("INSERT OR REPLACE INTO lots VALUES (?, ?, ?, ?)", row)
                     rows = theirs.execute("SELECT * FROM fingerprints WHERE number = ?", (row["number"],))
                     ours.executemany("INSERT INTO fingerprints VALUES (?, ?, ?, ?, ?)", rows)
+        for gap in other.gaps():
+            self.note_gap(gap)
 
     def check(self) -> None:
         with self._transaction() as database:
@@ -272,6 +340,26 @@ def _current_for(database: sqlite3.Connection, lot: Lot) -> list[str]:
         ORDER BY datetime(issued) DESC, serial DESC"""
     facts = {"first_results": lot.first_results, "id": lot.id, "customer": lot.details.customer, "year": _year(lot)}
     return [number for (number,) in database.execute(query, facts | {"season": str(date.today() - ID_REUSED_AFTER)})]
+
+
+def _take_number(database: sqlite3.Connection, number: str, issued: datetime, lot: Lot, session: Path) -> None:
+    assert lot.method
+    blanks = "\n".join(check.name for check in lot.checks if check.kind is CheckKind.BLANK)
+    database.execute(
+        f"{_TAKE_NUMBER} (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(number, int(number.split("-")[1]), issued.isoformat(), lot.id, lot.details.customer),
+            *(lot.method.card.name, lot.method.sha256, blanks, lot.simulated, str(session)),
+        ),
+    )
+
+
+def _last_serial(database: sqlite3.Connection) -> int:
+    return int(database.execute("SELECT coalesce(max(serial), 0) FROM certificates").fetchone()[0])
+
+
+def _keys(database: sqlite3.Connection) -> set[str]:
+    return {key for (key,) in database.execute(f"SELECT DISTINCT key_fingerprint {_ISSUED}")}
 
 
 def _cover(database: sqlite3.Connection, number: str, lot: Lot, fingerprints: list[Fingerprint]) -> None:

@@ -1,16 +1,17 @@
 """A session open for writing. Each change saves itself, all or nothing."""
 
-import getpass
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import wraps
+from functools import cache, wraps
 from itertools import count
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
+from seedstation.common.authority import Duty, Signatory, authorise, authorise_approval
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
 from seedstation.common.progress import SILENT, Progress
@@ -18,6 +19,7 @@ from seedstation.common.wording import Message
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.grouping import Names
 from seedstation.instruments.samples import Sample, Scan, Unread
+from seedstation.methods.library import require_released
 from seedstation.methods.lot_statistics import MOST_SEEDS
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result
@@ -25,6 +27,7 @@ from seedstation.sessions import SUFFIX, events
 from seedstation.sessions.control_copies import judge, log_check, news_for, note_lot
 from seedstation.sessions.control_log import ControlLog
 from seedstation.sessions.counted_elsewhere import refuse_references
+from seedstation.sessions.known_sessions import note_sessions
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import (
     Change,
@@ -98,7 +101,9 @@ class Session:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         """With `create`, a session that does not exist yet is made. An existing file is never replaced."""
         self.path = path.resolve()
-        self.operator = login_name()  # named in the audit trail where a change takes no name
+        self._noted = False
+        if create and not self.path.exists():
+            authorise(Duty.RECORD)
         self._changing = threading.RLock()
         self._lock = WriterLock(self.path, create=create)
         try:
@@ -106,6 +111,7 @@ class Session:
                 SessionFile.create(self.path)
             self._file, links = SessionFile.read(self.path)
             self.state = replay(SessionState(), links, self._file.contents)
+            self._note()
         except BaseException:
             self._lock.release()
             raise
@@ -165,8 +171,11 @@ class Session:
             self._save([events.SeedsPlanned(lot.id, seeds)])
 
     def check_method(self, lot_id: str, method: Method) -> None:
-        """Raises if the lot could not take this method's results."""
+        """Raises if the lot could not take this method's results, or not from this person."""
+        authorise(Duty.RECORD)
         lot = self.state.find_lot(lot_id)
+        if not (lot and lot.method):
+            require_released(method)
         if lot and lot.method and lot.method.sha256 != method.sha256:
             raise SeedStationError(
                 "lot.other_method", lot=lot.id, method=lot.method.card.name, sha256=lot.method.sha256[:12]
@@ -225,6 +234,7 @@ class Session:
             raise SeedStationError("lot.nothing_to_reclassify", lot=lot.id)
         for specification in lot.specifications:
             specification.within(method.card)
+        require_released(method)
         refuse_references(lot, method)
         results = tuple(map(packer.result, method.classify(lot.samples(), progress)))
         changes = [*self._store_method(method, packer), events.Reclassified(lot.id, method.sha256, results, reason)]
@@ -239,7 +249,7 @@ class Session:
         if lot_only or lot.simulated or scan.spectrum.simulated:
             findings, station_id = tuple(judge(log, kind, scan.spectrum)), ""
         else:
-            logged = log_check(log, kind, scan, self.operator)
+            logged = log_check(log, kind, scan, authorise(Duty.RECORD).name)
             findings, station_id = logged.findings, logged.id
         self._save([*changes, events.Checked(lot.id, kind, packer.scan(scan), findings, station_id)], packer=packer)
 
@@ -325,8 +335,9 @@ class Session:
         if all(record.exclusion for record in lot.records.values()):
             raise SeedStationError("lot.nothing_to_approve", lot=lot.id)
         check_dates(lot)
-        if not (lot.approval and lot.approval.by == by):
-            self._save([events.Approved(lot.id)], by)
+        approver = authorise_approval(by, lot.analysts)
+        if not (lot.approval and Signatory(lot.approval.by, lot.approval.staff_list) == approver):
+            self._save([events.Approved(lot.id)], approver.name)
 
     @_one_at_a_time
     def issue(
@@ -347,6 +358,9 @@ class Session:
         lot, packer = self.state.lot(lot_id), Packer()
         if lot.approval is None:
             raise SeedStationError("lot.not_approved", lot=lot.id)
+        authorise(Duty.RECORD)
+        if not lot.approval.counts_here:
+            raise SeedStationError("staff.approval_unchecked", lot=lot.id, name=lot.approval.by)
         amends = register.to_be_amended(lot)
         reason = reason.strip() if amends else ""
         if amends and not reason:
@@ -359,11 +373,8 @@ class Session:
         register.enter(self.state.lot(lot.id))
         return self.state.lot(lot.id).certificates[-1]
 
-    def repair_register(self, register: Register) -> None:
-        """Enter the certificates that a crash while issuing kept out of the register. An example's never go in."""
-        for lot in self.state.lots.values():
-            if lot.certificates and not lot.simulated:
-                register.enter(lot)
+    def repair_register(self, register: Register, own_keys: Collection[str] = ()) -> None:
+        register.catch_up(self.state, self.path, own_keys)
 
     def _lot_or_new(self, lot_id: str, changes: list[events.Event]) -> Lot:
         if lot := self.state.find_lot(lot_id):
@@ -388,11 +399,12 @@ class Session:
         with_checks_for: str = "",
     ) -> None:
         """`with_checks_for` is a lot that, once changed, takes the station's checks in the same save."""
-        packer, texts = packer or Packer(), [entry_text(change, by or self.operator) for change in changes]
+        signatory = cache(lambda: authorise(Duty.RECORD, by))  # nobody is asked for where nothing is saved
+        packer, texts = packer or Packer(), [entry_text(change, signatory()) for change in changes]
         links = self._file.chain(texts)
         state = replay(self.state, links, self._file.contents)
         if with_checks_for and (news := news_for(state.lot(with_checks_for), ControlLog(station_home()), packer)):
-            links = self._file.chain([*texts, *(entry_text(change, self.operator) for change in news)])
+            links = self._file.chain([*texts, *(entry_text(change, signatory()) for change in news)])
             state = replay(state, links[len(texts) :], self._file.contents)
         if not links:
             return
@@ -400,6 +412,14 @@ class Session:
         _keep_certified_lots_real(self.state, state)
         self._file.append(links, packer.attachments, progress)
         self.state = state
+        self._note()
+
+    def _note(self) -> None:
+        """So that backups find it. A station's folder that cannot be written must not fail a save that is made."""
+        if not self._noted and any(lot.records and not lot.simulated for lot in self.state.lots.values()):
+            with suppress(SeedStationError, OSError, UnicodeError):
+                note_sessions(station_home(), [self.path])
+                self._noted = True
 
 
 def check_plan(lot: Lot, seeds: int | None) -> None:
@@ -433,10 +453,3 @@ def _required(text: str, refusal: Message) -> str:
     if not text.strip():
         raise SeedStationError(refusal)
     return text.strip()
-
-
-def login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (OSError, KeyError, ImportError):
-        return "unknown user"

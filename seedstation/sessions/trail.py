@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from seedstation import SOFTWARE
+from seedstation.common.authority import Signatory
 from seedstation.common.errors import SeedStationError, upgrade_findings
 from seedstation.common.wording import Message, joined, stored_verbatim
 from seedstation.methods.card import upgrade_card
@@ -29,6 +30,7 @@ class Entry(msgspec.Struct, frozen=True):
     by: str
     software: str
     event: Event
+    staff_list: str = ""  # the ID of the list on which `by` was checked
 
 
 # Arrays never appear in an entry, so the only foreign values are numpy's numbers.
@@ -41,9 +43,9 @@ def now() -> datetime:
     return datetime.now().astimezone().replace(microsecond=0)
 
 
-def entry_text(event: Event, by: str) -> bytes:
+def entry_text(event: Event, by: Signatory) -> bytes:
     try:
-        return _ENCODER.encode(Entry(ENTRY_FORMAT, now(), by, SOFTWARE, event))
+        return _ENCODER.encode(Entry(ENTRY_FORMAT, now(), by.name, SOFTWARE, event, by.staff_list))
     except UnicodeEncodeError as error:
         raise SeedStationError("session.invalid_unicode", text=error.object) from error
 
@@ -115,7 +117,7 @@ def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> Se
             description = event.message
         else:
             lot_id = event.lot
-            context = Context(entry.by, entry.when, methods, contents)
+            context = Context(entry.by, entry.when, methods, contents, entry.staff_list)
             lot, description = event.apply(lots.get(lot_id) or Lot(lot_id), context)
             if event.voids_approval:
                 if lot.approval:
@@ -126,5 +128,6 @@ def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> Se
             lots[lot_id] = lot
             if lot.id != lot_id:
                 lots = {each.id: each for each in lots.values()}
-        trail.append(AuditEntry(len(trail) + 1, entry.when, entry.by, lot_id, description, link.sha256))
+        checked = bool(entry.staff_list)
+        trail.append(AuditEntry(len(trail) + 1, entry.when, entry.by, lot_id, description, link.sha256, checked))
     return SessionState(lots, methods, tuple(trail))

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from seedstation.common.authority import login_name
 from seedstation.common.errors import SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.gui import settings
@@ -60,7 +61,7 @@ class SignedDialog(Dialog):
         assert work.session
         self._work = work
         # Nobody's name is filled in: on a shared PC, it would be signed by whoever came next.
-        self.name, self.reason = suggestions(settings.names() or [work.session.operator]), suggestions(reasons)
+        self.name, self.reason = suggestions(settings.names() or [login_name()]), suggestions(reasons)
 
     def signed_form(self, label: str, field: QWidget) -> QFormLayout:
         return form((label, field), (self.tr("Reason"), self.reason), (self.tr("Your name"), self.name))

@@ -1,0 +1,1 @@
+"""Backing the station up, and restoring it."""
