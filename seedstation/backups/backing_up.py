@@ -36,11 +36,11 @@ from seedstation.sessions.trail import now
 LOCK_FILE = "backup passphrase.json"
 # Paths in the station's folder. Signing keys and the staff list go in sealed instead.
 LEFT_OUT = (
-    *("cache", "logs", "training", "example", "replaced *", schedule.FILE_NAME, staff.ATTEMPTS_FILE),
+    *("cache", "logs", "training", "example", "tray example", "replaced *", schedule.FILE_NAME, staff.ATTEMPTS_FILE),
     *("*.lock", "*.tmp", "*.journal", "*-journal", "*-wal", "*-shm"),
     *(f"{keys.FOLDER}/*.json", staff.FILE_NAME, known_sessions.FILE_NAME),
 )
-LATEST_KEPT = 30  # snapshots, beside the last of each month
+DAYS_KEPT = 30  # the last snapshot of each of so many days on which one was made, and the last of every month
 CHECKED_IN_DAYS = 7  # each day's backup reads this share of the older pieces again
 
 
@@ -74,7 +74,8 @@ def back_up_to_zip(path: Path, progress: Progress = SILENT) -> Outcome:
 
 
 def back_up_daily(progress: Progress = SILENT) -> Outcome:
-    if not (folder := load_schedule().folder):
+    first_today, folder = load_schedule().due, load_schedule().folder
+    if not folder:
         raise SeedStationError("backup.no_folder")
     store = BackupFolder(Path(folder))
     with _attempt():
@@ -82,7 +83,7 @@ def back_up_daily(progress: Progress = SILENT) -> Outcome:
             raise SeedStationError("backup.folder_away", path=folder)
         earlier = _latest_readable(store)
         due = date.today().toordinal() % CHECKED_IN_DAYS
-        for piece in earlier.pieces if earlier else ():
+        for piece in earlier.pieces if earlier and first_today else ():
             progress.report(0, "Checking")
             if int(piece[:4], 16) % CHECKED_IN_DAYS == due:
                 store.keep_if_sound(piece)
@@ -90,7 +91,8 @@ def back_up_daily(progress: Progress = SILENT) -> Outcome:
         path = store.save(snapshot, f"{snapshot.made.astimezone(UTC):%Y-%m-%d %H%M%S} UTC")
         if read_snapshot(path) != snapshot:
             raise SeedStationError("backup.not_read_back", path=path)
-        _thin_out(store, path)
+        if first_today:
+            _thin_out(store, path)
     return _noted(Outcome(snapshot.made, str(path), _sessions_in(snapshot), store.copied, problems), daily=True)
 
 
@@ -246,7 +248,8 @@ def _latest_readable(store: BackupFolder) -> Snapshot | None:
 
 def _thin_out(store: BackupFolder, newest: Path) -> None:
     paths = store.snapshots()
-    kept = {newest, *paths[-LATEST_KEPT:], *{path.name[: len("2000-01")]: path for path in paths}.values()}
+    days, months = ([*{path.name[: len(form)]: path for path in paths}.values()] for form in ("2000-01-01", "2000-01"))
+    kept = {newest, *days[-DAYS_KEPT:], *months}
     if len(kept) < len(paths):
         with suppress(SeedStationError):  # a snapshot that cannot be read may need any piece
             needed: set[str] = set()

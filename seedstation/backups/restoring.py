@@ -2,8 +2,7 @@
 
 import filecmp
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PureWindowsPath
@@ -33,6 +32,7 @@ class Restored:
     statement: tuple[Message, ...]  # what was done, and what cannot be known
     aside: Path | None  # the folder of the files that were replaced
     has_gap: bool  # certificates may have been issued that nothing here knows of
+    last_number: int  # the running number
 
 
 def restore(path: Path, passphrase: str | None = "", progress: Progress = SILENT) -> Restored:
@@ -101,7 +101,7 @@ class _Restoration:
             self._told.append(Message("restore.cannot_know", when=since, serial=self._register.last_serial()))
         if aside := self._aside if self._aside.exists() else None:
             self._told.append(Message("restore.set_aside", folder=aside))
-        return Restored((_summary(self._snapshot), *self._told), aside, bool(open_gaps))
+        return Restored((_summary(self._snapshot), *self._told), aside, bool(open_gaps), self._register.last_serial())
 
     def _merge_register(self, same_keys: bool) -> bool:
         """Returns whether the station's register has gone on from the backup's."""

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from seedstation.cli.backup_options import add_backup_options, back_up_if_asked, backup_lines, restore_if_asked
 from seedstation.cli.console import console_progress, print_json, say, wrong_call
 from seedstation.common.files import station_home, write_atomically
 from seedstation.methods.library import add_to_library, load_method
-from seedstation.cli.backup_options import add_backup_options, back_up_if_asked, backup_lines, restore_if_asked
 from seedstation.sessions.laboratory import Paper, load_laboratory, read_logo, save_laboratory
 from seedstation.sessions.register import Register
 from seedstation.sessions.sample_sheet import parse_date

@@ -221,6 +221,8 @@ def _staff() -> StaffList | None:
 
 
 def _checked(name: str, pin: str) -> Person:
+    if not name.strip():
+        raise SeedStationError("needed.name")
     person = (load_staff() or StaffList()).person(name)
     check_pin(person, pin)
     if not person.roles:

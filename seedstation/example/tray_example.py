@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from seedstation.certificates.issuing import issue
+from seedstation.common.authority import making_the_example
 from seedstation.common.child_process import in_child_process
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import SILENT, Progress
@@ -61,7 +62,7 @@ def _make(example: Example, weights: Path | None, progress: Progress) -> None:
     method = method_from_bytes(in_child_process(training, progress.part(0.15, 0.75)))
     method.save(example.method)
 
-    with Session(example.session, create=True) as session:
+    with making_the_example(), Session(example.session, create=True) as session:
         about = LotDetails(customer="Example customer", species="Triticum aestivum (wheat)", received_on=date.today())
         session.describe_lots({LOT_ID: about})
         session.set_specification(LOT_ID, SPECIFICATION)

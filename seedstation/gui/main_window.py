@@ -44,7 +44,7 @@ class MainWindow(QMainWindow):
         self.opener = Opener(self.work, self)
         self.station = StationCommands(self.work, self, self.opener.open)
         self.messages, self.progress = MessageBar(), ProgressStrip()
-        self.start_screen = StartScreen()
+        self.start_screen = StartScreen(self.station.state)
         self.workspace: Workspace | None = None
         self.developer_page: DeveloperPage | None = None
         self.pages = QStackedWidget()
@@ -62,11 +62,13 @@ class MainWindow(QMainWindow):
         self.start_screen.make_method.clicked.connect(lambda: self.show_developer_page())
         self.start_screen.browse.clicked.connect(self.opener.choose)
         self.start_screen.reopen.connect(self.opener.open)
+        self.station.attendance.refresh()
         self._describe_work()
 
     def _lay_out(self) -> None:
         self.saved_label = Label(role="muted")
         self.status = row((self.messages, 100), (self.progress, 60), STRETCH, self.saved_label, gap=12)
+        self.status.addWidget(self.station.attendance.button)
         status_bar = QWidget()
         status_bar.setLayout(self.status)
         status_bar.setMinimumHeight(STATUS_HEIGHT)  # room for a message, so that none moves a button
@@ -137,8 +139,10 @@ class MainWindow(QMainWindow):
     def begin(self, session: Path | None) -> None:
         """A folder that was being watched when the window closed is watched again."""
         watched = settings.watched_folder()
-        if path := session or (watched and Path(watched.session)):
-            self.opener.open(path)
+        path = session or (watched and Path(watched.session))
+        self.station.attendance.require(
+            lambda: path and self.opener.open(path), otherwise=lambda: session and self.opener.open(session)
+        )
         QTimer.singleShot(WARM_UP_MS, self, lambda: warm_up(self.jobs))
 
     def start_lot(self, paths: tuple[Path, ...] = (), *, beside: bool = False) -> None:
@@ -149,7 +153,7 @@ class MainWindow(QMainWindow):
             dialog.watch_wanted.connect(lambda folder: self.show_workspace(lambda shown: shown.watch.offer(folder)))
             dialog.open()
 
-        with_module(self.jobs, "lot.new_lot", ask)
+        self.station.attendance.require(lambda: with_module(self.jobs, "lot.new_lot", ask))
 
     def show_start(self) -> None:
         self.pages.setCurrentWidget(self.start_screen)
@@ -173,7 +177,11 @@ class MainWindow(QMainWindow):
         workspace.home_button.clicked.connect(self.show_start)
         workspace.draft_taken.connect(lambda steps: self.show_developer_page(lambda page: page.use_steps(steps)))
         workspace.watch.changed.connect(lambda: self.saved_label.setVisible(workspace.watch.folder is None))
-        workspace.watch.resume()
+        attendance = self.station.attendance
+        attendance.left.connect(workspace.watch.hand_over)
+        attendance.arrived.connect(lambda: workspace.watch.folder or workspace.watch.resume())
+        if attendance.settled:
+            workspace.watch.resume()
 
     def show_developer_page(self, then: Callable[[DeveloperPage], object] | None = None) -> None:
         def show(module: Any) -> None:

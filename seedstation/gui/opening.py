@@ -50,7 +50,7 @@ class Choice(QPushButton):
 class StartScreen(QWidget):
     reopen = Signal(object)  # a session's Path
 
-    def __init__(self) -> None:
+    def __init__(self, station_state: QWidget) -> None:
         super().__init__()
         self.start_lot = Choice(
             "lot", self.tr("Start a lot"), self.tr("Classify a customer's seeds and issue their certificate.")
@@ -93,6 +93,7 @@ class StartScreen(QWidget):
                     gap=12,
                 ),
                 (Card(heading, (self._recent_pages, 1)), 1),
+                station_state,
                 gap=18,
             )
         )

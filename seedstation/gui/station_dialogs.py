@@ -94,6 +94,8 @@ class KeysDialog(Dialog):
         self.export_button = button(self.tr("Export the public key…"), self._export)
         self.lab_button = button(self.tr("Use the laboratory's key…"), self._choose_lab_key)
         self.station_button = button(self.tr("Use the station's key"), lambda: self._change(keys.use_station_key))
+        self.renew_button = button(self.tr("Make a new station key…"), self._renew)
+        self.distrusted = Notice()
         columns: list[Column[PublicKey]] = [
             Column(self.tr("Name"), lambda key: key.name, 180),
             Column(self.tr("Fingerprint"), lambda key: key.fingerprint),
@@ -103,10 +105,10 @@ class KeysDialog(Dialog):
         self.trust_button = button(self.tr("Trust a key from a file…"), self._choose_trusted)
         self.distrust_button = button(self.tr("Stop trusting…"), self._distrust)
         self.trusted.picked.connect(lambda: self.distrust_button.setEnabled(len(self.trusted.selected) == 1))
-        signing = row(self.export_button, self.lab_button, self.station_button, STRETCH)
+        signing = row(self.export_button, self.lab_button, self.station_button, self.renew_button, STRETCH)
         trusting = row(self.trust_button, self.distrust_button, STRETCH)
         self.lay_out(
-            Card(Label(self.tr("Certificates are signed with"), "heading"), self.current, signing),
+            Card(Label(self.tr("Certificates are signed with"), "heading"), self.current, self.distrusted, signing),
             Card(Label(self.tr("Trusted when verifying"), "heading"), self.trusted, trusting),
             buttons=(STRETCH, self.close_button()),
         )
@@ -123,8 +125,18 @@ class KeysDialog(Dialog):
         whose = self.tr("The laboratory's key: {name}") if of_lab else self.tr("The station's own key: {name}")
         self.current.setText(f"{whose.format(name=current.name)}\n{current.fingerprint}")
         self.station_button.setVisible(of_lab)
+        warning = self.tr("This key is not trusted here, so nothing is issued with it. Make or choose another.")
+        self.distrusted.say(Severity.FAILURE, "" if current in trusted else warning)
         self.trusted.show_rows(trusted)
         self.distrust_button.setEnabled(False)
+
+    def _renew(self) -> None:
+        advice = self.tr(
+            "For a key that is stolen or lost. Buyers have to trust the new one. Earlier certificates read as genuine "
+            "until you stop trusting the old one."
+        )
+        renew = partial(self._change, keys.renew_station_key)
+        Question(self, self.tr("Make a new station key?"), advice, self.tr("Make it"), renew).open()
 
     def _export(self) -> None:
         def export() -> None:

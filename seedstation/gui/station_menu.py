@@ -1,19 +1,18 @@
 """The Station menu, and the other commands that concern the station rather than a lot."""
 
 from collections.abc import Callable
-from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
-from seedstation.common.files import station_home
-from seedstation.common.progress import Progress
 from seedstation.gui import dialogs, settings
-from seedstation.gui.dialogs import Question
 from seedstation.gui.jobs import with_module
-from seedstation.gui.messages import inform, warn
+from seedstation.gui.messages import inform
+from seedstation.gui.safekeeping import DailyBackup, StationState
+from seedstation.gui.signing_in import Attendance, staff_list
 from seedstation.gui.widgets import add_action
 from seedstation.gui.work import Work
 
@@ -38,9 +37,17 @@ class StationCommands(QObject):
     def __init__(self, work: Work, window: QWidget, open_session: Callable[[Path, str], object]) -> None:
         super().__init__(window)
         self._work, self._window, self._open_session = work, window, open_session
+        self.attendance, self.daily_backup = Attendance(work, window), DailyBackup(work, self)
+        self.state = StationState(work, self.show_backups, self.show_staff)
 
     def fill(self, menu: QMenu) -> None:
         show = partial(open_station_dialog, self._window, self._work)
+        personal = (
+            add_action(menu, self.tr("Sign &in…"), self.attendance.ask, "Ctrl+Shift+L"),
+            add_action(menu, self.tr("Change your &PIN…"), self.change_pin),
+        )
+        menu.aboutToShow.connect(lambda: [action.setVisible(staff_list() is not None) for action in personal])
+        add_action(menu, self.tr("&Staff…"), self.show_staff)
         add_action(menu, self.tr("&Laboratory details…"), partial(show, "LaboratoryDialog"))
         add_action(menu, self.tr("Signing &keys…"), partial(show, "KeysDialog"))
         add_action(menu, self.tr("&Controls…"), self.show_controls)
@@ -50,7 +57,7 @@ class StationCommands(QObject):
         add_action(menu, self.tr("&Verify a certificate…"), self.choose_certificate)
         menu.addSeparator()
         add_action(menu, self.tr("Folder for &new sessions…"), self.choose_sessions_folder)
-        add_action(menu, self.tr("&Back up the station…"), self.back_up)
+        add_action(menu, self.tr("&Backups…"), self.show_backups)
         add_action(menu, self.tr("&Restore the station…"), self.restore)
 
     def show_controls(self) -> None:
@@ -79,40 +86,26 @@ class StationCommands(QObject):
             settings.remember("sessions", str(folder))
             inform(self.tr("New sessions are saved in {folder}.").format(folder=folder))
 
-    def back_up(self) -> None:
-        def write(_progress: Progress) -> None:
-            from seedstation.sessions.backup import back_up
+    def show_staff(self) -> None:
+        def show(module: Any) -> None:
+            if staff_list():
+                module.StaffDialog(self._window, self._work).open()
+            else:
+                first = module.PersonDialog(self._window, self._work)
+                first.accepted.connect(self.show_staff)
+                first.open()
 
-            assert path
-            back_up(station_home(), path)
+        with_module(self._work.jobs, "staff_dialogs", show)
 
-        def written(_: None) -> None:
-            cause = self.tr("The station is backed up in {path}. It holds the signing key, so keep it private.")
-            remedy = self.tr("Sessions are not in it: copy {folder} as well.").format(folder=settings.sessions_folder())
-            warn(cause.format(path=path), remedy)
+    def change_pin(self) -> None:
+        with_module(self._work.jobs, "staff_dialogs", lambda it: it.OwnPinDialog(self._window, self._work).open())
 
-        name = f"SeedStation backup {date.today()}.zip"
-        if path := dialogs.save_file(self._window, self.tr("Back up the station"), "backups", "*.zip", name):
-            self._work.started.emit(self._work.jobs.in_order(write, written), self.tr("Backing up"))
+    def show_backups(self) -> None:
+        with_module(self._work.jobs, "backup_dialogs", lambda it: it.BackupsDialog(self._window, self._work).open())
 
     def restore(self) -> None:
-        if path := dialogs.open_file(self._window, self.tr("Restore the station"), "backups", "*.zip"):
-            advice = self.tr(
-                "The laboratory's details, checks, keys and methods are taken from {name}. Files that they replace "
-                "are set aside, and certificates issued since the backup stay in the register."
-            ).format(name=path.name)
-            title = self.tr("Restore the station?")
-            Question(self._window, title, advice, self.tr("Restore"), lambda: self._restore(path)).open()
+        def ask(module: Any) -> None:
+            if path := module.choose_backup(self._window, self.tr("Restore the station")):
+                module.RestoreDialog(self._window, self._work, path).open()
 
-    def _restore(self, path: Path) -> None:
-        def read(_progress: Progress) -> Path | None:
-            from seedstation.sessions.backup import restore
-
-            return restore(path, station_home())
-
-        def restored(aside: Path | None) -> None:
-            where = self.tr(" The files that it replaced are in {folder}.").format(folder=aside) if aside else ""
-            inform(self.tr("The station is restored.") + where)
-            self._work.changed.emit()
-
-        self._work.started.emit(self._work.jobs.in_order(read, restored), self.tr("Restoring"))
+        with_module(self._work.jobs, "backup_dialogs", ask)

@@ -28,6 +28,7 @@ class Work(QObject):
     changed = Signal()  # after `moved` too
     renamed = Signal(str)  # the lot's new ID, before `moved`
     selection_changed = Signal()
+    station_changed = Signal()  # who is signed in, the staff list, or the backups
     started = Signal(object, str)  # a Job, and its title for the progress strip
 
     def __init__(self, jobs: Jobs, parent: QObject) -> None:

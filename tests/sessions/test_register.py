@@ -1,6 +1,4 @@
 import sqlite3
-import sys
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
@@ -10,8 +8,7 @@ from PIL import Image
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.wording import verbatim
-from seedstation.sessions import backup
-from seedstation.sessions.laboratory import Laboratory, Paper, load_laboratory, read_logo, save_laboratory
+from seedstation.sessions.laboratory import read_logo
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.register import Register
 from seedstation.sessions.session import read_session
@@ -107,65 +104,6 @@ def test_a_newer_register_is_refused(register):
         database.execute("PRAGMA user_version = 3")
     with pytest.raises(SeedStationError, match="newer"):
         register.search()
-
-
-def test_a_backup_brings_the_station_to_another_pc(session, register, station_home, tmp_path):
-    Image.new("RGBA", (3000, 600)).save(tmp_path / "logo.png")
-    laboratory = Laboratory("种子 lab", "Street\nTown", paper=Paper.LETTER, logo=read_logo(tmp_path / "logo.png"))
-    save_laboratory(station_home, laboratory)
-    (station_home / "keys").mkdir()
-    (station_home / "keys" / "station.json").write_text("secret")
-    number = issue(session, register).number
-
-    backup.back_up(station_home, tmp_path / "station.zip")
-    assert backup.restore(tmp_path / "station.zip", tmp_path / "new") is None
-
-    assert (load_laboratory(tmp_path / "new"), Register(tmp_path / "new").pdf(number)) == (laboratory, number.encode())
-    for private in (tmp_path / "station.zip", tmp_path / "new" / "keys" / "station.json"):
-        assert sys.platform == "win32" or private.stat().st_mode & 0o077 == 0
-
-
-def test_restoring_an_old_backup_loses_nothing(session, register, station_home, tmp_path):
-    save_laboratory(station_home, Laboratory("Old"))
-    first = issue(session, register)
-    backup.back_up(station_home, tmp_path / "station.zip")
-    save_laboratory(station_home, Laboratory("New"))
-    second = issue(session, register, reason="More seeds")
-
-    aside = backup.restore(tmp_path / "station.zip", station_home)
-
-    assert (load_laboratory(station_home).name, load_laboratory(aside).name) == ("Old", "New")
-    assert [(each.number, each.superseded_by) for each in register.search()] == [
-        (second.number, None),
-        (first.number, second.number),
-    ]
-
-
-def test_a_damaged_register_is_replaced_from_the_backup(session, register, station_home, tmp_path):
-    number = issue(session, register).number
-    backup.back_up(station_home, tmp_path / "station.zip")
-    register.path.write_bytes(b"rubbish" * 1000)
-    with pytest.raises(SeedStationError, match="damaged"):
-        register.search()
-    backup.restore(tmp_path / "station.zip", station_home)
-    assert register.find(number)
-
-
-def test_a_damaged_backup_changes_nothing(station_home, tmp_path):
-    save_laboratory(station_home, Laboratory("Old name"))
-    backup.back_up(station_home, path := tmp_path / "station.zip")
-    path.write_bytes(path.read_bytes().replace(b"Old name", b"Odd name"))
-    with pytest.raises(SeedStationError, match="damaged"):
-        backup.restore(path, tmp_path / "new")
-    assert not (tmp_path / "new").exists()
-
-
-def test_only_the_stations_own_files_are_restored(station_home, tmp_path):
-    backup.back_up(station_home, path := tmp_path / "station.zip")
-    with zipfile.ZipFile(path, "a") as archive:
-        archive.writestr("keys/../../stray.txt", "x")
-    backup.restore(path, tmp_path / "new")
-    assert not list(tmp_path.rglob("stray.txt"))
 
 
 def test_a_row_that_makes_no_sense_is_damage(session, register):

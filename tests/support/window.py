@@ -19,7 +19,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from seedstation.gui import dialogs
+from seedstation.gui import dialogs, settings
+from seedstation.gui.lot.approvers import OFFERED
 from seedstation.gui.main_window import MainWindow
 
 PATIENCE = 600  # seconds; only a hung window waits this long
@@ -27,7 +28,8 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 class Desk:
-    def __init__(self, session=None, size=(1280, 690)):
+    def __init__(self, session=None, size=(1280, 690), *, offer_staff_list=False):
+        settings.remember(OFFERED, not offer_staff_list)
         self.clicks = 0
         self._chosen = []
         self._choosers = patch.multiple(

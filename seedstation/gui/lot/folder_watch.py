@@ -103,6 +103,12 @@ class Watch(QObject):
         self._watch = self.folder = None
         self._timer.stop()
 
+    def hand_over(self) -> None:
+        """Or the scans of whoever began it would carry the next person's name."""
+        if self.folder:
+            self.stop()
+            warn(self.tr("Watching has stopped, since someone signed out."), self.tr("Start it again to go on."))
+
     def stop(self) -> None:
         if self.folder:
             self.pause()

@@ -6,7 +6,6 @@ from enum import Enum, auto
 from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from seedstation.common.authority import login_name
 from seedstation.common.errors import SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.gui import settings
@@ -14,6 +13,7 @@ from seedstation.gui.dialogs import Dialog, Question, form, suggestions
 from seedstation.gui.lot.lot_panel import model_answer
 from seedstation.gui.lot.new_lot import MethodChoice
 from seedstation.gui.notices import Notice
+from seedstation.gui.signing_in import NameField
 from seedstation.gui.table import Column, Table
 from seedstation.gui.widgets import STRETCH, DecimalBox, Label, button
 from seedstation.gui.work import Work
@@ -60,8 +60,7 @@ class SignedDialog(Dialog):
         super().__init__(parent, title, advice)
         assert work.session
         self._work = work
-        # Nobody's name is filled in: on a shared PC, it would be signed by whoever came next.
-        self.name, self.reason = suggestions(settings.names() or [login_name()]), suggestions(reasons)
+        self.name, self.reason = NameField(), suggestions(reasons)
 
     def signed_form(self, label: str, field: QWidget) -> QFormLayout:
         return form((label, field), (self.tr("Reason"), self.reason), (self.tr("Your name"), self.name))
@@ -69,6 +68,7 @@ class SignedDialog(Dialog):
     def sign(self, change: Callable[[Session, str, str, Progress], object], title: str = "") -> None:
         """`change` is given the name and the reason."""
         by, reason = self.name.currentText(), self.reason.currentText()
+        signature = self.name.signature()
 
         def done(_: object) -> None:
             if by.strip():
@@ -76,7 +76,8 @@ class SignedDialog(Dialog):
             self.accept()
 
         def make(session: Session, progress: Progress) -> object:
-            return change(session, by, reason, progress)
+            with signature():
+                return change(session, by, reason, progress)
 
         self.wait_for(lambda failed: self._work.change(make, done, failed, title))
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from seedstation.common.errors import SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.gui.dialogs import Dialog, form, suggestions
+from seedstation.gui.lot.approvers import approval_to_show, offer_approvers, offer_staff_list
 from seedstation.gui.lot.lot_dialogs import SignedDialog
 from seedstation.gui.lot.lot_menu import LotCommands
 from seedstation.gui.lot.lot_panel import moment, outcome_words
@@ -63,7 +64,7 @@ class Steps(Card):
         self.layout().addWidget(scrolling(page(column(self.obstacle, *parts, STRETCH, gap=14))))  # type: ignore[union-attr]
 
     def show_lot(self, lot: Lot) -> None:
-        current, approval = lot.current_certificate, lot.approval
+        current, approval = lot.current_certificate, approval_to_show(lot)
         if approval:
             text = self.tr("Approved by {name}, {when}.").format(name=approval.by, when=moment(approval.when))
         else:
@@ -105,6 +106,8 @@ class Steps(Card):
     def _approve(self) -> None:
         """Queued behind any field that is being saved, so that the lot shown for approval is the lot as typed."""
         assert self._work.lot
+        if offer_staff_list(self, self._work, self._work.lot, then=self._approve):
+            return
         lot_id = self._work.lot.id
         self._work.leaving.emit()
         self._work.change(
@@ -131,8 +134,11 @@ class ApprovalDialog(SignedDialog):
         def approve(session: Session, by: str, _reason: str, _progress: Progress) -> None:
             session.approve(lot.id, by=by, revision=lot.revision)
 
+        unchecked = offer_approvers(self.name, lot)
         buttons = self.confirm_or_cancel(self.tr("Approve"), lambda: self.sign(approve))
-        self.lay_out(Label(counts, wrap=True), outcome, form((self.tr("Your name"), self.name)), buttons=buttons)
+        self.lay_out(
+            Label(counts, wrap=True), outcome, form((self.tr("Your name"), self.name)), unchecked, buttons=buttons
+        )
         if result.conformity:
             outcome.say(outcome_words(result.conformity.outcome)[0], outcome_sentence(result.conformity))
 

@@ -12,8 +12,8 @@ def sit_down(qapp, no_thread_left, messages):
     """Opens a window. Call it again for a second one, or for the next day."""
     desks = []
 
-    def open_window(session=None):
-        desks.append(Desk(session))
+    def open_window(session=None, **how):
+        desks.append(Desk(session, **how))
         return desks[-1]
 
     yield open_window
