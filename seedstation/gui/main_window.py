@@ -141,7 +141,7 @@ class MainWindow(QMainWindow):
         watched = settings.watched_folder()
         path = session or (watched and Path(watched.session))
         self.station.attendance.require(
-            lambda: path and self.opener.open(path), otherwise=lambda: session and self.opener.open(session)
+            lambda: self.opener.open(path) if path else None, lambda: self.opener.open(session) if session else None
         )
         QTimer.singleShot(WARM_UP_MS, self, lambda: warm_up(self.jobs))
 
@@ -179,7 +179,7 @@ class MainWindow(QMainWindow):
         workspace.watch.changed.connect(lambda: self.saved_label.setVisible(workspace.watch.folder is None))
         attendance = self.station.attendance
         attendance.left.connect(workspace.watch.hand_over)
-        attendance.arrived.connect(lambda: workspace.watch.folder or workspace.watch.resume())
+        attendance.arrived.connect(lambda: None if workspace.watch.folder else workspace.watch.resume())
         if attendance.settled:
             workspace.watch.resume()
 

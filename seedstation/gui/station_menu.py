@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QObject
+from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
 from seedstation.gui import dialogs, settings
@@ -42,11 +43,10 @@ class StationCommands(QObject):
 
     def fill(self, menu: QMenu) -> None:
         show = partial(open_station_dialog, self._window, self._work)
-        personal = (
-            add_action(menu, self.tr("Sign &in…"), self.attendance.ask, "Ctrl+Shift+L"),
-            add_action(menu, self.tr("Change your &PIN…"), self.change_pin),
-        )
-        menu.aboutToShow.connect(lambda: [action.setVisible(staff_list() is not None) for action in personal])
+        personal = QActionGroup(menu)
+        personal.addAction(add_action(menu, self.tr("Sign &in…"), self.attendance.ask))
+        personal.addAction(add_action(menu, self.tr("Change your &PIN…"), self.change_pin))
+        menu.aboutToShow.connect(lambda: personal.setVisible(staff_list() is not None))
         add_action(menu, self.tr("&Staff…"), self.show_staff)
         add_action(menu, self.tr("&Laboratory details…"), partial(show, "LaboratoryDialog"))
         add_action(menu, self.tr("Signing &keys…"), partial(show, "KeysDialog"))

@@ -11,6 +11,7 @@ import h5py
 import msgspec
 import pytest
 
+from seedstation.cli.main import main
 from seedstation.methods.library import load_method
 from seedstation.sessions.session import read_session
 from seedstation.sessions.storage import sealed_pages
@@ -260,3 +261,33 @@ def test_a_crash_in_the_first_new_save_leaves_the_format_with_its_entries(run, m
         with saved_pages(session) as pages, readable_hdf5(pages) as file:
             found.add((file.attrs["format_version"], len(file["trail/entries"])))
     assert found == {(1, entries), (FORMAT_VERSION, entries + 1)}
+
+
+@pytest.mark.parametrize("withdrawn_by", ["this release", "0.1.0"])
+def test_an_old_backup_undoes_nothing_that_its_station_has_done_since(old_station, run, ask, answers, withdrawn_by):
+    def certify(name):
+        lot = ("sessions/spectra.seedsession", "--lot", "L-1")
+        run("certify", *lot, "--out", f"{name}.pdf", "--approved-by", "Approver", "--reason", name)
+        return ask("verify", f"{name}.pdf")[0]
+
+    stolen = answers["keys"]["laboratory_key"]
+    run("keys", "--use-station-key")
+    if withdrawn_by == "0.1.0":
+        Path(f"station/keys/trusted/{stolen.replace(' ', '')}.pem").unlink()
+    else:
+        run("keys", "--distrust", stolen)
+    certify("fourth")
+    Path("station/register.sqlite").write_bytes(b"rubbish" * 1000)
+
+    run("station", "--restore", "backup.zip")
+
+    assert stolen not in run("keys")
+    assert [each["superseded_by"] is None for each in ask("register", "--lot", "L-1")] == [True, False, False]
+    assert "-00005-" in certify("fifth")["certificate"]["stamp"]["number"]
+
+
+def test_on_a_new_pc_an_old_backup_says_what_it_cannot_know(run, capsys):
+    assert main(["station", "--restore", "backup.zip"]) == 0
+    told = capsys.readouterr().err
+    assert all(words in told for words in ("cannot know", "last running number known is 3", "holds no sessions"))
+    assert "The register was restored" in run("verify", "certificates/amended.pdf")
