@@ -10,12 +10,13 @@ from seedstation.common.errors import Severity
 from seedstation.common.files import station_home
 from seedstation.common.progress import Progress
 from seedstation.common.wording import Message
-from seedstation.gui import dialogs, settings
+from seedstation.gui import dialogs
 from seedstation.gui.dialogs import Dialog, form, suggestions
 from seedstation.gui.jobs import Failed, Job
 from seedstation.gui.lot.importer import UnitDialog
 from seedstation.gui.notices import Notice
 from seedstation.gui.plots.control_plot import ControlPlot
+from seedstation.gui.signing_in import NameField
 from seedstation.gui.table import Column, Table
 from seedstation.gui.theme import Mark, severity_mark
 from seedstation.gui.widgets import STRETCH, Label, button, named, row
@@ -221,9 +222,15 @@ class ControlsDialog(Dialog):
         change: Callable[[str, str, Session | None], News],
     ) -> None:
         def confirm() -> None:
-            self._change(partial(change, name.currentText(), reason.currentText()), question)
+            signature, decide = name.signature(), partial(change, name.currentText(), reason.currentText())
 
-        question, name, reason = Dialog(self, title, advice), suggestions(settings.names()), suggestions(reasons)
+            def signed(session: Session | None) -> News:
+                with signature():
+                    return decide(session)
+
+            self._change(signed, question)
+
+        question, name, reason = Dialog(self, title, advice), NameField(), suggestions(reasons)
         fields = form((self.tr("Reason"), reason), (self.tr("Your name"), name))
         question.lay_out(fields, buttons=question.confirm_or_cancel(action, confirm))
         question.open()

@@ -5,12 +5,13 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+from seedstation.backups.backing_up import back_up_to_zip
+from seedstation.backups.restoring import restore
 from seedstation.cli.main import main
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import SourceFile
 from seedstation.instruments.samples import Scan
 from seedstation.sessions import controls, trail
-from seedstation.sessions.backup import back_up, restore
 from seedstation.sessions.control_charts import LOTS, Signal, _Limits, _Scale, control_charts
 from seedstation.sessions.control_log import ControlLog
 from seedstation.sessions.disclosures import disclosures, failed_checks
@@ -154,13 +155,14 @@ def test_the_example_and_the_station_keep_apart(session, station_home):
     assert linked(session.state) == [[]]
 
 
-def test_restoring_a_backup_adds_to_the_log_and_undoes_no_withdrawal(station_home, tmp_path):
+def test_restoring_a_backup_adds_to_the_log_and_undoes_no_withdrawal(station_home, tmp_path, monkeypatch):
     first, _ = record_blank("first", 0.01)
-    back_up(station_home, tmp_path / "backup.zip")
+    back_up_to_zip(tmp_path / "backup.zip")
     record_blank("second", 0.02)
     controls.withdraw_check(first.id, **SIGNED)
     for home in (station_home, tmp_path / "new PC"):
-        restore(tmp_path / "backup.zip", home)
+        monkeypatch.setenv("SEEDSTATION_HOME", str(home))
+        restore(tmp_path / "backup.zip")
     assert [bool(check.withdrawal) for check in ControlLog(station_home).checks()] == [True, False]
     assert ControlLog(tmp_path / "new PC").scan(first).name == "first"
 
