@@ -1,6 +1,6 @@
 """What a certificate says, as data. The pages are set from it, and it travels inside the PDF as JSON."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 
 import msgspec
@@ -10,7 +10,7 @@ from seedstation.common.publishing import published
 from seedstation.common.wording import Message
 from seedstation.instruments.samples import Kind
 from seedstation.methods.results import Verdict
-from seedstation.sessions.conformity import LotResult, lot_result, remarks
+from seedstation.sessions.conformity import LotResult, lot_result, remarks, withheld
 from seedstation.sessions.laboratory import Laboratory
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import Approval, Exclusion, Lot, MethodRecord, Override, SampleRecord
@@ -119,10 +119,7 @@ def _analysts(lot: Lot) -> tuple[Analyst, ...]:
 
 
 def _sample_line(record: SampleRecord, fits: bool) -> SampleLine:
-    """In a lot that does not fit its method, no sample's class is a finding."""
-    result = record.summary
-    if result.candidates and not fits:
-        result = replace(result, verdict=Verdict.UNKNOWN, candidates=(), reason=Message("fit.withheld"))
+    result = record.summary if fits else withheld(record.summary)
     return SampleLine(
         record.name,
         result.verdict,

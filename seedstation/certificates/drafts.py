@@ -24,7 +24,7 @@ class Gap:
     blocks: bool = False  # otherwise it prints as "not stated"
 
 
-def gaps(lot: Lot) -> list[Gap]:
+def gaps(lot: Lot, *, but_approval: bool = False) -> list[Gap]:
     """Those that stop the issue come first."""
     laboratory, details = load_laboratory(station_home()), lot.details
     found = []
@@ -33,7 +33,7 @@ def gaps(lot: Lot) -> list[Gap]:
         check_dates(lot)
     except SeedStationError as error:
         found.append(Gap(str(error), blocks=True))
-    if lot.approval is None:
+    if lot.approval is None and not but_approval:
         found.append(Gap("Approval", blocks=True))
     particulars = {
         "Laboratory's name": laboratory.name,

@@ -70,7 +70,7 @@ SCANS = 3
 REFERENCES_A_CLASS = 90
 LOT_ID = "EXAMPLE-1"
 LOT = {"dry healthy": 50, "soaked healthy": 6, "dry mouldy": 1, "soaked mouldy": 1}
-SPECIFICATION = Specification.at_most(("dry mouldy", "soaked mouldy"), 0.25)
+SPECIFICATION = Specification.at_most(("dry mouldy", "soaked mouldy"), 0.2)
 OPTIONS = TrainingOptions(name="Tea seeds", subject="Ground tea seeds in KBr pellets")
 
 
@@ -142,10 +142,12 @@ def _make(example: Example, references_a_class: int, progress: Progress) -> None
 
     scans = read_inputs([example.lot])
     with making_the_example(), Session(example.session, create=True) as session:
-        commit(session, prepare(session.state, LOT_ID, method, scans, ImportOptions(SCANS)), progress.part(0.85, 0.9))
         about = LotDetails(customer="Example customer", species="Camellia sinensis (tea)", received_on=date.today())
-        session.describe_lots({LOT_ID: about})
+        session.add_lot(LOT_ID, about)
         session.set_specification(LOT_ID, SPECIFICATION)
+        prepared = prepare(session.state, LOT_ID, method, scans, ImportOptions(SCANS))
+        session.plan_seeds(LOT_ID, len(prepared.intake.samples))
+        commit(session, prepared, progress.part(0.85, 0.9))
         issue(session, LOT_ID, out=example.certificate, approved_by="Example approver", progress=progress.part(0.9, 1))
 
 

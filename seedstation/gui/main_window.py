@@ -149,7 +149,9 @@ class MainWindow(QMainWindow):
         def ask(module: Any) -> None:
             dialog = module.NewLotDialog(self, self.jobs, self.opener, paths, beside)
             dialog.method_wanted.connect(lambda: self.show_developer_page())
-            dialog.import_wanted.connect(lambda files: self.show_workspace(lambda shown: shown.importer.read(files)))
+            dialog.import_wanted.connect(
+                lambda files, whole: self.show_workspace(lambda shown: shown.importer.read_first(files, whole))
+            )
             dialog.watch_wanted.connect(lambda folder: self.show_workspace(lambda shown: shown.watch.offer(folder)))
             dialog.open()
 

@@ -26,6 +26,7 @@ class Announcement:
 
 class _Route(QObject):
     posted = Signal(object)
+    retracted = Signal(str)  # the cause of an announcement that no longer holds
 
 
 @cache
@@ -43,6 +44,10 @@ def report_error(error: BaseException) -> None:
 def warn(cause: str, remedy: str = "") -> None:
     _log.warning("%s %s", cause, remedy)
     route().posted.emit(Announcement(Severity.WARNING, cause, remedy))
+
+
+def retract(cause: str) -> None:
+    route().retracted.emit(cause)
 
 
 def inform(news: str) -> None:

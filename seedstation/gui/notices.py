@@ -70,6 +70,7 @@ class MessageBar(Notice):
         self._fade = QTimer(self, singleShot=True, interval=NEWS_MS)
         self._fade.timeout.connect(self.dismiss)
         route().posted.connect(self._receive)
+        route().retracted.connect(self._retract)
 
     def dismiss(self) -> None:
         del self.messages[-1:]
@@ -79,6 +80,11 @@ class MessageBar(Notice):
         problems = [each for each in self.messages if each.severity and each.cause != message.cause]
         self.messages = [*problems[-MOST_WAITING:], message]
         self._show_newest()
+
+    def _retract(self, cause: str) -> None:
+        if (kept := [each for each in self.messages if each.cause != cause]) != self.messages:
+            self.messages = kept
+            self._show_newest()
 
     def _show_newest(self) -> None:
         self._fade.stop()

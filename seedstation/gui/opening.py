@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -130,6 +130,7 @@ class StartScreen(QWidget):
 if TYPE_CHECKING:  # the first screen does not wait for h5py
     from seedstation.sessions.recovery import Recovery
     from seedstation.sessions.session import Session
+    from seedstation.sessions.specifications import Specification
 
 
 class Opener(QObject):
@@ -165,7 +166,16 @@ class Opener(QObject):
         work.started.emit(job, self.tr("Opening {name}").format(name=path.name))
 
     def start_lot(
-        self, lot_id: str, customer: str, method: Path, *, beside: bool, done: Callable[[], object], failed: Failed
+        self,
+        lot_id: str,
+        customer: str,
+        method: Path,
+        *,
+        grades: Sequence[Specification],
+        seeds: int | None,
+        beside: bool,
+        done: Callable[[], object],
+        failed: Failed,
     ) -> Job:
         """In a session of its own, or `beside` the lots of the open one."""
         work, folder = self._work, settings.sessions_folder()
@@ -177,6 +187,8 @@ class Opener(QObject):
 
             session = held or start_session(folder, lot_id)
             session.add_lot(lot_id, LotDetails(customer=customer.strip()))
+            session.set_specification(lot_id, *grades)
+            session.plan_seeds(lot_id, seeds)
             return session, session_path(folder, lot_id)
 
         def take(session: Session, first: Path) -> None:

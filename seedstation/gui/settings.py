@@ -86,6 +86,15 @@ def note_name(name: str) -> None:
     remember("names", list(dict.fromkeys([name.strip(), *names()]))[:MOST_RECENT])
 
 
+def usual_specifications(method: str) -> list[str]:
+    """The names of those that the last lot with this method had, the best grade first."""
+    return recall("specifications", dict[str, list[str]], dict[str, list[str]]()).get(method, [])
+
+
+def note_specifications(method: str, names: list[str]) -> None:
+    remember("specifications", recall("specifications", dict[str, list[str]], dict[str, list[str]]()) | {method: names})
+
+
 def splitter(name: str, sizes: dict[QWidget, int], *, vertical: bool = False) -> QSplitter:
     """It starts with the given proportions, and keeps the user's between runs."""
     made = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal, childrenCollapsible=False)

@@ -3,8 +3,8 @@
 A mark is a word, a shape and a colour, so that colour is never the only signal.
 """
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from functools import cache
 from string import Template
@@ -16,13 +16,14 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from seedstation import RESOURCES
 from seedstation.common.errors import Severity
-from seedstation.methods.results import Verdict
+from seedstation.methods.results import Result, Verdict
 
 FONTS = ("Segoe UI", "Open Sans")
 
 # Drawn rather than typed, since fonts differ in which symbols they have: an outline and a sign, in 24 units.
 _DISC = "M1 12a11 11 0 0 0 22 0a11 11 0 0 0-22 0Z"
 _TICK = (_DISC, "M7 12.5l3.5 3.5 6.5-7.5")
+_DOT = ("M5 12a7 7 0 0 0 14 0a7 7 0 0 0-14 0Z", "")
 _INFO = (_DISC, "M12 11v6.5M12 6.8v.1")
 _ALERT = ("M12 1L24 22H0Z", "M12 9v5M12 18.2v.1")
 _CROSS = ("M7.5 1h9L23 7.5v9L16.5 23h-9L1 16.5v-9Z", "M8 8l8 8M16 8l-8 8")
@@ -226,6 +227,17 @@ def verdict_mark(verdict: Verdict) -> Mark:
             return Mark(QCoreApplication.translate("Marks", "Unknown"), colours().unknown, _QUERY)
         case Verdict.REJECTED:
             return Mark(QCoreApplication.translate("Marks", "Rejected"), colours().bad, _CROSS)
+
+
+def answer_mark(result: Result, adverse: Collection[str]) -> Mark:
+    """A tick reads as a pass, so only a class that the specification wants gets one. Without one, each has a dot."""
+    mark = verdict_mark(result.verdict)
+    if result.class_name in adverse:
+        return replace(against_mark(), word=mark.word)
+    if result.class_name and not adverse:
+        positions = {name: position for position, name in enumerate(result.probabilities)}
+        return Mark(mark.word, class_style(positions.get(result.class_name, 0)).colour, _DOT)
+    return mark
 
 
 def against_mark() -> Mark:

@@ -12,12 +12,13 @@ from PySide6.QtCore import QObject, Signal
 from seedstation.common.progress import Progress
 from seedstation.gui import settings
 from seedstation.gui.jobs import Failed, Job, Jobs
-from seedstation.gui.messages import report_error, warn
+from seedstation.gui.messages import report_error, retract, warn
 
 if TYPE_CHECKING:  # the first screen does not wait for these
     from seedstation.methods.method import Method
     from seedstation.sessions.records import Lot, SampleRecord, SessionState
     from seedstation.sessions.session import Session
+    from seedstation.sessions.standing import Standing
 
 Value = TypeVar("Value")
 
@@ -26,6 +27,7 @@ class Work(QObject):
     leaving = Signal()  # the lot is about to be left, so whatever is half typed must be saved now
     moved = Signal()  # to another lot or session, or to none
     changed = Signal()  # after `moved` too
+    assessed = Signal()  # `standing` has been worked out
     renamed = Signal(str)  # the lot's new ID, before `moved`
     selection_changed = Signal()
     station_changed = Signal()  # who is signed in, the staff list, or the backups
@@ -38,9 +40,12 @@ class Work(QObject):
         self.state: SessionState | None = None
         self.lot: Lot | None = None
         self.method: Method | None = None  # None while it loads, and until one is chosen
+        self.standing: Standing | None = None  # of `lot` as it is now; None while it is worked out
         self.selection: tuple[str, ...] = ()
         self._method_files: dict[str, str] = {}
         self._method_wanted = ""
+        self._assessing: Lot | None = None
+        self._unapproved: dict[str, str] = {}  # what was said of each lot that lost its approval
         self._wanting_method: list[Callable[[Method], object]] = []
 
     @property
@@ -65,6 +70,8 @@ class Work(QObject):
     def show_lot(self, lot_id: str, method_file: Path | None = None) -> None:
         self.leaving.emit()
         self._wanting_method.clear()
+        while self._unapproved:
+            retract(self._unapproved.popitem()[1])
         state = self.state
         self.lot = (state.find_lot(lot_id) or next(reversed(list(state.lots.values())), None)) if state else None
         if self.lot and method_file:
@@ -74,6 +81,7 @@ class Work(QObject):
         )
         self.selection = (latest.name,) if latest else ()
         self._find_method()
+        self._assess()
         self.moved.emit()
         self._announce()
 
@@ -141,7 +149,12 @@ class Work(QObject):
             before, self.state = self.state, self.session.state
             for lot in self.state.lots.values():
                 if before and lot.id in before.lots and before.lots[lot.id].approval and not lot.approval:
-                    warn(self.tr("Lot {lot} has changed, so it needs approving again.").format(lot=lot.id))
+                    self._unapproved[lot.id] = self.tr("Lot {lot} has changed, so it needs approving again.").format(
+                        lot=lot.id
+                    )
+                    warn(self._unapproved[lot.id])
+                elif lot.approval and lot.id in self._unapproved:
+                    retract(self._unapproved.pop(lot.id))
             if self.lot and self.lot.id in self.state.lots:
                 self.lot = self.state.lots[self.lot.id]
                 self._find_method()
@@ -153,7 +166,20 @@ class Work(QObject):
             day = f"{self.state.trail[-1].when:%Y-%m-%d}"
             facts = (lot.id, lot.details.customer, len(lot.records), number, day, lot.simulated)
             settings.note_work(settings.RecentWork(str(self.session.path), *facts, self._method_files))
+        self._assess()
         self.changed.emit()
+
+    def _assess(self) -> None:
+        if (lot := self.lot) is self._assessing:
+            return
+        self._assessing, self.standing = lot, None
+        self.jobs.discard(_standing_of)
+        if lot:
+            self.jobs.latest(_standing_of, lambda _: _standing_of(lot), self._take_standing)
+
+    def _take_standing(self, standing: Standing) -> None:
+        self.standing = standing
+        self.assessed.emit()
 
     def _find_method(self) -> None:
         stored = self.lot.method if self.lot else None
@@ -181,6 +207,12 @@ class Work(QObject):
             self._method_files.pop(self.lot.id, None)
         self._method_wanted = ""
         self.changed.emit()
+
+
+def _standing_of(lot: Lot) -> Standing:
+    from seedstation.sessions.standing import Standing
+
+    return Standing.of(lot)
 
 
 def _load_method(file: Path) -> Method:

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from threading import Lock
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from seedstation.common.wording import Message, percent
 from seedstation.methods.card import MethodCard
 from seedstation.methods.lot_statistics import RISK, Performance, counting_for
 from seedstation.methods.metrics import both_limits
-from seedstation.methods.results import Verdict
+from seedstation.methods.results import Result, Verdict
 from seedstation.sessions.disclosures import disclosures, failed_checks, misfits
 from seedstation.sessions.records import Lot, MethodRecord, SampleRecord
 from seedstation.sessions.specifications import Limit, Specification
@@ -105,7 +107,26 @@ class _Evidence:
         return np.asarray(self.probabilities[:, :, classes].sum(axis=2).max(axis=0))
 
 
+_KNOWN: WeakKeyDictionary[Lot, LotResult] = WeakKeyDictionary()
+_ONE_AT_A_TIME = Lock()
+
+
 def lot_result(lot: Lot) -> LotResult:
+    """A lot never changes, so its result is worked out once, however many threads ask for it."""
+    with _ONE_AT_A_TIME:
+        if lot not in _KNOWN:
+            _KNOWN[lot] = _worked_out(lot)
+        return _KNOWN[lot]
+
+
+def withheld(result: Result) -> Result:
+    """A sample's result in a lot that does not fit its method, where no class is a finding."""
+    if not result.candidates:
+        return result
+    return replace(result, verdict=Verdict.UNKNOWN, candidates=(), reason=Message("fit.withheld"), evidence=None)
+
+
+def _worked_out(lot: Lot) -> LotResult:
     counted = [record for record in lot.records.values() if not record.exclusion]
     total, unfit = len(counted), misfits(lot)
     classes = Counter(record.class_name for record in counted)

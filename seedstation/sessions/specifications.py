@@ -146,5 +146,9 @@ def _store(home: Path, specifications: list[Specification]) -> None:
     write_atomically(home / FILE_NAME, msgspec.json.encode(_Stored(FORMAT_VERSION, msgspec.Raw(content))))
 
 
+def same_name(one: str, other: str) -> bool:
+    return _key(one) == _key(other)
+
+
 def _key(name: str) -> list[str]:
     return name.casefold().split()

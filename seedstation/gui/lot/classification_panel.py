@@ -1,13 +1,13 @@
 """The Classification panel: the samples to review, one verdict large enough to read from the instrument, the tally."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
 from functools import cached_property, partial
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
+from seedstation.common.errors import Severity
 from seedstation.common.progress import Progress
 from seedstation.gui.lot.lot_dialogs import Decision, DecisionDialog
 from seedstation.gui.lot.lot_menu import LotCommands
@@ -32,10 +32,9 @@ from seedstation.gui.work import Work
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Photo
-from seedstation.sessions.conformity import LotResult, lot_result
 from seedstation.sessions.records import Lot, SampleRecord
-from seedstation.sessions.review import concerns, review_order
-from seedstation.sessions.specifications import Specification
+from seedstation.sessions.review import awaits_review, concerns
+from seedstation.sessions.standing import Standing
 
 LARGEST, SMALLEST = 54, 18  # pixels
 MARK = 52
@@ -84,14 +83,10 @@ class VerdictCard(Card):
         super().__init__(top, middle, self.probabilities, self.remark, self.reason, STRETCH, margin=10)
         self.layout().setSpacing(0)  # type: ignore[union-attr]
 
-    def show_record(self, record: SampleRecord | None, specification: Specification | None) -> None:
-        counts_against = bool(
-            record and specification and record.class_name in specification.adverse_classes(record.method.card)
-        )
+    def show_record(self, record: SampleRecord | None, adverse: Collection[str] = ()) -> None:
+        counts_against = bool(record and record.class_name in adverse)
         self.sample.setText(record.name if record else self.tr("No sample selected"))
-        self.headline.mark = standing_mark(record) if record else None
-        if counts_against:  # from across the bench, a tick reads as a pass
-            self.headline.mark = against_mark()
+        self.headline.mark = standing_mark(record, adverse) if record else None
         self.headline.setText(record.class_name or standing_mark(record).word if record else "")
         set_role(self.headline, "bad" if counts_against else "")
         self.headline.update()
@@ -127,19 +122,6 @@ class VerdictCard(Card):
         return [str(result.reason), *dict.fromkeys(finding.remedy for finding in result.findings if finding.failed)]
 
 
-@dataclass(frozen=True, eq=False)
-class _Review:
-    lot: Lot
-    order: list[SampleRecord]
-    exceptions: int
-    result: LotResult
-
-    @classmethod
-    def of(cls, lot: Lot, _progress: Progress) -> "_Review":
-        exceptions = sum(bool(concerns(record)) for record in lot.records.values())
-        return cls(lot, review_order(lot), exceptions, lot_result(lot))
-
-
 class Verdicts(QWidget):
     def __init__(
         self, work: Work, samples: LoadedSamples, commands: LotCommands, go_report: Callable[[], object]
@@ -147,16 +129,19 @@ class Verdicts(QWidget):
         super().__init__()
         self._work, self._samples = work, samples
         self._photos = False
+        self._standing: Standing | None = None
         self.exceptions = Label(role="muted")
         self.table = SampleTable(work, self.tr("Samples, exceptions first"), quality=False)
         self.override_button = button(self.tr("Override…"), partial(self._decide, Decision.OVERRIDE))
         self.exclude_button = button(self.tr("Exclude…"), partial(self._decide, Decision.EXCLUDE))
         self.withdraw_button = button(self.tr("Withdraw…"), partial(self._decide, Decision.WITHDRAW))
         self.withdraw_button.setToolTip(self.tr("Take back the override or exclusion"))
+        self.leave_button = button(self.tr("Reviewed, leave it…"), partial(self._decide, Decision.LEAVE))
+        self.waiting_button = button(self.tr("Select all that wait"), self._select_waiting)
         self.card = VerdictCard(commands.importer.measure_again)
         self.tally = Tally()
         specify = button(self.tr("Specification…"), commands.set_specification)
-        self.outcome = LotOutcome(work, specify, button(self.tr("Go to Report"), go_report, primary=True))
+        self.outcome = LotOutcome(specify, button(self.tr("Go to Report"), go_report, primary=True))
         self.device = ElidedLabel(role="muted")
         self.device.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._why, self._among = QStackedWidget(), QStackedWidget()
@@ -164,13 +149,16 @@ class Verdicts(QWidget):
         review = Card(
             row(Label(self.tr("Review"), "heading"), self.exceptions, (self.device, 1)),
             self.table,
+            row(self.leave_button, self.waiting_button, STRETCH, gap=6),
             row(self.override_button, self.exclude_button, self.withdraw_button, STRETCH, gap=6),
             margin=10,
         )
         middle = splitter("verdict", {self.card: 235, self._why: 280}, vertical=True)
-        right = splitter("tally", {self.tally: 235, self._among: 280}, vertical=True)
-        sides = splitter("classification", {review: 350, middle: 540, right: 360})
+        right = splitter("tally", {self.tally: 270, self._among: 245}, vertical=True)
+        sides = splitter("classification", {review: 400, middle: 500, right: 350})
+        work.moved.connect(self._forget)
         self.setLayout(column((sides, 1), self.outcome))
+        self._forget()
 
     @cached_property
     def evidence(self) -> EvidencePlot:
@@ -204,20 +192,38 @@ class Verdicts(QWidget):
         self._photos = bool(lot.method and lot.method.card.kind is Kind.PHOTOS)
         method = self._work.method
         self.device.setText(self.tr("Runs on: {device}").format(device=method.device) if method else "")
-        self._work.jobs.latest(self, partial(_Review.of, lot), self._show_review)
-        if lot.tray_seeds:
+
+    def show_standing(self, standing: Standing) -> None:
+        self._standing = self.table.standing = standing
+        self.table.show_rows(standing.order)
+        self.table.select(self._work.selection, reveal=False)
+        left = self.tr("{count:,} left to review").format(count=len(standing.waiting))
+        self.exceptions.setText(left if standing.waiting else self.tr("nothing left to review"))
+        self.waiting_button.setEnabled(bool(standing.waiting))
+        self.tally.show_standing(standing)
+        self.outcome.show_standing(standing)
+        if standing.lot.tray_seeds:
             self._among.setCurrentWidget(self.trays)
-            self.trays.show_lot(lot)
+            self.trays.show_lot(standing.lot)
         elif self._photos:
-            self._samples.request(lot, self._show_gallery)
+            self._samples.request(standing.lot, self._show_gallery)
+        else:
+            self._among.setCurrentWidget(self.map)
+            self.map.show_results(self._work.method, [record.summary for record in standing.order])
 
     def show_selection(self) -> None:
-        record, one = self._work.record, len(self._work.selection) == 1
-        self.card.show_record(record, self._work.lot.specification if self._work.lot else None)
+        if (standing := self._work.standing) is None:
+            return  # whether the seed's class is a finding is not known yet
+        record = standing.shown.records[self._work.record.name] if self._work.record else None
+        self.card.show_record(record, standing.adverse)
         self.table.select(self._work.selection)
-        self.override_button.setEnabled(bool(record and one))
-        self.exclude_button.setEnabled(bool(record and one and not record.exclusion))
-        self.withdraw_button.setEnabled(bool(record and one and (record.override or record.exclusion)))
+        for decision, each in (
+            (Decision.OVERRIDE, self.override_button),
+            (Decision.EXCLUDE, self.exclude_button),
+            (Decision.WITHDRAW, self.withdraw_button),
+            (Decision.LEAVE, self.leave_button),
+        ):
+            each.setEnabled(bool(self._open_to(decision)))
         if isinstance(among := self._among.currentWidget(), MapPlot | Gallery):
             among.select(self._work.selection)
         elif isinstance(among, LotTrayView):
@@ -229,22 +235,18 @@ class Verdicts(QWidget):
 
         self._work.jobs.latest(self._why, read, lambda found: self._show_why(*found))
 
-    def _show_review(self, review: _Review) -> None:
-        self.table.show_rows(review.order)
-        self.table.select(self._work.selection, reveal=False)
-        count = review.exceptions
-        self.exceptions.setText(self.tr("{count} to look at").format(count=count) if count else self.tr("all clear"))
-        self.tally.show_result(review.result)
-        self.outcome.show_result(review.lot, review.result)
-        if not self._photos:
-            self._among.setCurrentWidget(self.map)
-            self.map.show_results(self._work.method, [record.summary for record in review.order])
-            self.map.select(self._work.selection)
+    def _forget(self) -> None:
+        """Another lot's answers must not stand under this one's name."""
+        self._standing = None
+        self.table.show_rows(())
+        self.card.show_record(None)
+        self.outcome.say(Severity.NOTE, self.tr("Working out the result…"))
 
     def _show_gallery(self, samples: list[Sample], results: list[Result]) -> None:
-        self._among.setCurrentWidget(self.gallery)
-        self.gallery.show_samples(samples, results)
-        self.gallery.select(self._work.selection)
+        if standing := self._standing:
+            self._among.setCurrentWidget(self.gallery)
+            self.gallery.show_samples(samples, list(map(standing.told, results)), standing.adverse)
+            self.gallery.select(self._work.selection)
 
     def _show_why(self, result: Result | None, photo: Photo | None) -> None:
         self._why.setCurrentWidget(self.photo if self._photos else self.evidence)
@@ -253,9 +255,30 @@ class Verdicts(QWidget):
         else:
             self.evidence.show_result(result, self._work.method)
 
+    def _open_to(self, decision: Decision) -> list[str]:
+        """Those of the selected samples that the decision would change."""
+        if (standing := self._standing) is None:
+            return []
+        records = [standing.lot.records[name] for name in self._work.selection if name in standing.lot.records]
+        applies: dict[Decision, Callable[[SampleRecord], object]] = {
+            Decision.OVERRIDE: lambda _: True,
+            Decision.EXCLUDE: lambda record: not record.exclusion,
+            Decision.WITHDRAW: lambda record: record.override or record.exclusion,
+            Decision.LEAVE: awaits_review,
+        }
+        return [record.name for record in records if applies[decision](record)]
+
+    def _select_waiting(self) -> None:
+        if self._standing:
+            self._work.select(self._standing.waiting)
+
     def _decide(self, decision: Decision) -> None:
-        if self._work.lot and self._work.record:
-            DecisionDialog(self, self._work, self._work.lot, self._work.record, decision).open()
+        if (standing := self._standing) and (names := self._open_to(decision)):
+            dialog, decided = DecisionDialog(self, self._work, standing, names, decision), set(names)
+            following = [name for name in standing.waiting if name not in decided][:1]
+            if decision is Decision.LEAVE and following:
+                dialog.accepted.connect(lambda: self._work.select(following))
+            dialog.open()
 
 
 class ClassificationPanel(LotPanel):
@@ -289,6 +312,10 @@ class ClassificationPanel(LotPanel):
             self.empty.say(self.tr("No verdicts yet"), self.tr("Import the lot's scans or photos, or watch a folder."))
         self._import_button.setVisible(folder is None)
         self.turn_to(self.empty)
+
+    def show_standing(self, standing: Standing) -> None:
+        if standing.lot.records:
+            self.verdicts.show_standing(standing)
 
     def show_selection(self) -> None:
         if isinstance(page := self.pages.currentWidget(), Verdicts):

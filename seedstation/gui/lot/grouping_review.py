@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSpinBox, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QTableView, QWidget
 
 from seedstation.common.errors import Finding, Severity
 from seedstation.gui.dialogs import TextQuestion
@@ -13,6 +13,7 @@ from seedstation.gui.lot.importer import Batch
 from seedstation.gui.lot.lot_dialogs import ApprovalWarning
 from seedstation.gui.lot.lot_panel import gravest
 from seedstation.gui.notices import FindingsList, Notice, UnitQuestion
+from seedstation.gui.plots.photo_views import Gallery
 from seedstation.gui.table import Column, Table
 from seedstation.gui.theme import Mark, severity_mark
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, row
@@ -21,6 +22,7 @@ from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import UNIT, Intake
 from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE, Sample, Scan
 from seedstation.sessions.lot_import import Prepared
+from seedstation.sessions.standing import seeds_to_fix
 from seedstation.spectra.spectrum import Unit
 
 
@@ -55,6 +57,10 @@ class GroupingReview(QWidget):
         self.samples.picked.connect(self._show_sample)
         self.scans.picked.connect(self._enable)
         self.problems = FindingsList()
+        self.gallery = Gallery()
+        self.gallery.picked.connect(self._pick)
+        self.all_seeds = QCheckBox()
+        self.all_seeds.setToolTip(self.tr("A fixed number concludes with fewer seeds, but more can hardly help later."))
         self.rename_button = button(self.tr("Rename sample…"), self._rename)
         self.leave_sample_button = button(self.tr("Leave sample out"), lambda: self._leave_out(self.samples))
         self.move_button = button(self.tr("Move scan to…"), self._move)
@@ -71,8 +77,9 @@ class GroupingReview(QWidget):
         top.addLayout(row(self.discard_button, self.accept_button))
         samples = Card(self.samples, row(self.rename_button, self.leave_sample_button, STRETCH))
         problems = Card(Label(self.tr("What import found"), "heading"), self.problems)
-        sides = row((samples, 3), (column((problems, 3), (self._scan_side, 2)), 2))
-        self.setLayout(column(top, self.approval, self.unit_question, self.unclear, (sides, 1)))
+        self._photo_side = Card(self.gallery, margin=8)
+        sides = row((samples, 3), (column((problems, 3), (self._scan_side, 2), (self._photo_side, 9)), 2))
+        self.setLayout(column(top, self.all_seeds, self.approval, self.unit_question, self.unclear, (sides, 1)))
 
     def review(self, batch: Batch) -> None:
         self._batch, self._inputs, self._chosen_scans = batch, batch.inputs, None
@@ -130,10 +137,29 @@ class GroupingReview(QWidget):
         problems = [problem for problem in intake.problems if problem.check != UNIT]
         self.problems.show_findings(problems, self.tr("Every file was read, and none is missing or repeated."))
         self.samples.show_rows(intake.samples)
+        self._show_photos([sample for sample in intake.samples if sample.photo])
+        self._offer_to_fix()
         if not self.samples.selected:
             doubtful = [sample for sample in intake.samples if gravest(_findings(sample))]
             self.samples.select(sample.name for sample in (doubtful or intake.samples)[:1])
         self._show_sample()
+
+    def _show_photos(self, photos: list[Sample]) -> None:
+        self._photo_side.setVisible(bool(photos))
+        self.gallery.show_samples(photos)
+
+    def _pick(self, name: str) -> None:
+        self.samples.select([name])
+        self._enable()
+
+    def _offer_to_fix(self) -> None:
+        prepared = self._prepared
+        seeds = prepared and seeds_to_fix(prepared.lot, prepared.method.card, self.intake)
+        planned = prepared and prepared.lot.planned_seeds
+        text = self.tr("These are all of the lot's seeds: fix their number at {seeds:,}")
+        instead = self.tr(", in place of the {planned:,} planned") if planned else ""
+        self.all_seeds.setText((text + instead).format(seeds=seeds or 0, planned=planned))
+        self.all_seeds.setVisible(bool(seeds) and seeds != planned)
 
     def _in_words(self, samples: int, scans: int) -> str:
         if samples < 2:
@@ -143,6 +169,7 @@ class GroupingReview(QWidget):
 
     def _show_sample(self) -> None:
         self.scans.show_rows([scan for sample in self.samples.selected for scan in sample.scans])
+        self.gallery.select([sample.name for sample in self.samples.selected])
         self._enable()
 
     def _enable(self) -> None:

@@ -47,6 +47,7 @@ from seedstation.methods.results import Result, Verdict
 from seedstation.photos.trays import Sight
 from seedstation.sessions.control_log import LoggedCheck
 from seedstation.sessions.records import CheckKind, InstrumentCheck, Lot, SampleRecord
+from seedstation.sessions.standing import Standing
 
 
 def _ways_in(commands: LotCommands, *, primary: bool) -> list[QPushButton]:
@@ -186,11 +187,15 @@ class SamplesPage(QWidget):
 
     def show_lot(self, lot: Lot) -> None:
         photos = bool(lot.method and lot.method.card.kind is Kind.PHOTOS)
-        self._filter()
         self.table.setColumnHidden(SCANS_COLUMN, photos)
         self.checks.setVisible(not photos)
         self.checks.show_lot(lot)
-        self._samples.request(lot, self._show_photos if photos else self._show_spectra)
+
+    def show_standing(self, standing: Standing) -> None:
+        self.table.standing, method = standing, standing.lot.method
+        self._filter()
+        photos = method and method.card.kind is Kind.PHOTOS
+        self._samples.request(standing.lot, self._show_photos if photos else self._show_spectra)
 
     def show_selection(self) -> None:
         self.table.select(self._work.selection)
@@ -202,13 +207,14 @@ class SamplesPage(QWidget):
 
     def _show_spectra(self, samples: list[Sample], results: list[Result]) -> None:
         self._pictures.setCurrentWidget(self.plot)
-        if not self._work.method_pending:
-            self.plot.show_samples(samples, results, self._work.method)
+        if (standing := self.table.standing) and not self._work.method_pending:
+            self.plot.show_samples(samples, list(map(standing.told, results)), self._work.method)
         self.plot.select(self._work.selection)
 
     def _show_photos(self, samples: list[Sample], results: list[Result]) -> None:
         self._pictures.setCurrentWidget(self.gallery)
-        self.gallery.show_samples(samples, results)
+        if standing := self.table.standing:
+            self.gallery.show_samples(samples, list(map(standing.told, results)), standing.adverse)
         self.gallery.select(self._work.selection)
 
     def _rename(self) -> None:
@@ -216,9 +222,9 @@ class SamplesPage(QWidget):
             RenameDialog(self, self._work, self._work.lot, self._work.record.name).open()
 
     def _filter(self) -> None:
-        lot = self._work.lot
-        if lot is None:
+        if self.table.standing is None:
             return
+        lot = self.table.standing.shown
         wanted, passes = self.search.text().strip().casefold(), self._filters[self.only.currentText()]
         shown = [record for record in lot.records.values() if passes(record)]
         if wanted:
@@ -277,6 +283,7 @@ class ImportPanel(LotPanel):
     @cached_property
     def review(self) -> GroupingReview:
         review = GroupingReview(self.work.jobs)
+        review.all_seeds.toggled.connect(self._importer.take_as_whole_lot)
         review.accepted.connect(self._importer.accept)
         review.discarded.connect(self._importer.discard)
         return review
@@ -304,6 +311,8 @@ class ImportPanel(LotPanel):
             review.approval.show_lot(lot)
             if batch is not self._reviewed:
                 review.review(batch)
+                if isinstance(review, GroupingReview):
+                    review.all_seeds.setChecked(self._importer.whole_lot)
             self._reviewed = batch
             return
         if lot.records:
@@ -314,6 +323,10 @@ class ImportPanel(LotPanel):
             self.empty.show_lot(lot)
         else:
             self.turn_to(self.no_method)
+
+    def show_standing(self, standing: Standing) -> None:
+        if isinstance(page := self.pages.currentWidget(), SamplesPage):
+            page.show_standing(standing)
 
     def _follow_importer(self) -> None:
         """A batch holds all its files, so it is let go of even while the panel is hidden."""

@@ -13,8 +13,8 @@ from seedstation.common.errors import SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import Message
 from seedstation.gui import dialogs
-from seedstation.gui.dialogs import Dialog
-from seedstation.gui.lot.lot_dialogs import minding_approval
+from seedstation.gui.dialogs import Dialog, Question
+from seedstation.gui.lot.lot_dialogs import first_result_warning, minding_approval
 from seedstation.gui.messages import inform, report_error, warn
 from seedstation.gui.notices import UnitQuestion
 from seedstation.gui.table_step import confirm_tables, remembered_options
@@ -40,6 +40,7 @@ from seedstation.sessions.lot_import import (
 )
 from seedstation.sessions.records import CheckKind, InstrumentCheck, SessionState
 from seedstation.sessions.session import Session
+from seedstation.sessions.standing import first_result_stays, seeds_to_fix
 from seedstation.spectra.spectrum import Unit
 
 Read = TypeVar("Read")
@@ -82,6 +83,7 @@ class Importer(QObject):
         self._work, self._widget = work, parent
         self.batch: Batch | None = None
         self.saving = False
+        self.whole_lot = False  # the batch is all of the lot's seeds, so it fixes their number
         work.moved.connect(self.discard)
 
     def choose_folder(self) -> None:
@@ -91,6 +93,14 @@ class Importer(QObject):
     def choose_files(self) -> None:
         if files := dialogs.open_files(self._widget, self.tr("Add scans or photos"), "scans"):
             self.read(files)
+
+    def take_as_whole_lot(self, whole: bool) -> None:
+        self.whole_lot = whole
+
+    def read_first(self, paths: Sequence[Path], whole: bool) -> None:
+        """The files that a lot was started with."""
+        self.take_as_whole_lot(whole)
+        self.read(paths)
 
     def read(self, paths: Sequence[Path]) -> None:
         """They join a batch that is waiting, which is grouped afresh."""
@@ -128,7 +138,7 @@ class Importer(QObject):
 
     def discard(self) -> None:
         self._work.jobs.discard(self)
-        self.batch = None
+        self.batch, self.whole_lot = None, False
         self.changed.emit()
 
     def accept(self, prepared: Prepared) -> None:
@@ -136,7 +146,11 @@ class Importer(QObject):
         if batch is None or method is None or self.saving:
             return
 
+        whole = self.whole_lot
+
         def save(session: Session, progress: Progress) -> list[Result]:
+            if whole and (seeds := seeds_to_fix(session.state.lot(prepared.lot.id), method.card, prepared.intake)):
+                session.plan_seeds(prepared.lot.id, seeds)
             return commit(session, replace(prepared, method=method), progress)
 
         def saved(results: list[Result]) -> None:
@@ -164,9 +178,16 @@ class Importer(QObject):
                 title=self.tr("Classifying"),
             )
 
-        title = self.tr("Choose the new files of {sample}").format(sample=record.name)
-        if files := dialogs.open_files(self._widget, title, "scans"):
-            minding_approval(self._widget, lot, partial(self._read_with_unit, files, method.card.kind, save))
+        def choose() -> None:
+            title = self.tr("Choose the new files of {sample}").format(sample=record.name)
+            if files := dialogs.open_files(self._widget, title, "scans"):
+                minding_approval(self._widget, lot, partial(self._read_with_unit, files, method.card.kind, save))
+
+        if lot.specification and first_result_stays(lot, record.name):
+            title = self.tr("Measure {sample} again?").format(sample=record.name)
+            Question(self._widget, title, first_result_warning(), self.tr("Choose the new files…"), choose).open()
+        else:
+            choose()
 
     def add_check(self, kind: CheckKind) -> None:
         lot = self._work.lot

@@ -1,13 +1,15 @@
 """The dialogs that change a lot, most of them under someone's name, and the audit trail that records them."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
-from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import QCoreApplication
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from seedstation.common.errors import SeedStationError, Severity
 from seedstation.common.progress import Progress
+from seedstation.common.wording import FEW, first_few
 from seedstation.gui import settings
 from seedstation.gui.dialogs import Dialog, Question, form, suggestions
 from seedstation.gui.lot.lot_panel import model_answer
@@ -15,16 +17,12 @@ from seedstation.gui.lot.new_lot import MethodChoice
 from seedstation.gui.notices import Notice
 from seedstation.gui.signing_in import NameField
 from seedstation.gui.table import Column, Table
-from seedstation.gui.widgets import STRETCH, DecimalBox, Label, button
+from seedstation.gui.widgets import STRETCH, Label
 from seedstation.gui.work import Work
-from seedstation.methods.card import MethodCard
 from seedstation.methods.library import load_method
-from seedstation.sessions.conformity import seeds_advice
-from seedstation.sessions.records import AuditEntry, Lot, SampleRecord
+from seedstation.sessions.records import AuditEntry, Lot
 from seedstation.sessions.session import Session
-from seedstation.sessions.specifications import Specification
-
-USUAL_LIMIT = 5.0
+from seedstation.sessions.standing import Standing, first_result_stays
 
 
 def minding_approval(parent: QWidget, lot: Lot, change: Callable[[], object]) -> None:
@@ -86,6 +84,7 @@ class Decision(Enum):
     OVERRIDE = auto()
     EXCLUDE = auto()
     WITHDRAW = auto()
+    LEAVE = auto()
 
 
 def _wording(decision: Decision) -> tuple[str, ...]:
@@ -102,42 +101,65 @@ def _wording(decision: Decision) -> tuple[str, ...]:
         Decision.EXCLUDE: (
             QCoreApplication.translate("Decisions", "Exclude"),
             QCoreApplication.translate(
-                "Decisions", "The model said: {answer}. The sample stays on record, outside the lot's count."
+                "Decisions", "The model said: {answer}. What is excluded stays on record, outside the lot's count."
             ),
             QCoreApplication.translate("Decisions", "Not a seed of this lot"),
             QCoreApplication.translate("Decisions", "Spoiled in preparation"),
         ),
         Decision.WITHDRAW: (
             QCoreApplication.translate("Decisions", "Withdraw"),
-            QCoreApplication.translate("Decisions", "The sample counts again as the model said: {answer}."),
+            QCoreApplication.translate("Decisions", "The lot counts again what the model said: {answer}."),
             QCoreApplication.translate("Decisions", "Entered by mistake"),
+        ),
+        Decision.LEAVE: (
+            QCoreApplication.translate("Decisions", "Mark as reviewed"),
+            QCoreApplication.translate("Decisions", "The model's answer stays as it is: {answer}."),
         ),
     }[decision]
 
 
+def first_result_warning() -> str:
+    return QCoreApplication.translate(
+        "Decisions", "The first result stays on the certificate, and no change to it can make the lot pass."
+    )
+
+
 class DecisionDialog(SignedDialog):
-    def __init__(self, parent: QWidget, work: Work, lot: Lot, record: SampleRecord, decision: Decision) -> None:
+    def __init__(
+        self, parent: QWidget, work: Work, standing: Standing, names: Sequence[str], decision: Decision
+    ) -> None:
         action, advice, *reasons = _wording(decision)
-        answer = model_answer(record.summary)
-        super().__init__(parent, work, f"{action}: {record.name}", advice.format(answer=answer), reasons)
-        self._lot, self._record, self._decision = lot, record, decision
+        records = [standing.shown.record(name) for name in names]
+        answers = Counter(model_answer(record.summary) for record in records)
+        told = [f"{count} {answer}" if records[1:] else answer for answer, count in answers.most_common()]
+        which = self.tr("{count:,} samples").format(count=len(names)) if names[1:] else names[0]
+        super().__init__(parent, work, f"{action}: {which}", advice.format(answer=first_few(told, FEW)), reasons)
+        self._lot_id, self._names, self._decision = standing.lot.id, names, decision
         self.class_name = QComboBox(placeholderText=self.tr("Choose…"))
-        self.class_name.addItems(record.method.card.classes)
-        fields = self.signed_form(self.tr("Class"), self.class_name)
-        self.lay_out(fields, ApprovalWarning(self, lot), buttons=self.confirm_or_cancel(action, self._confirm))
+        self.class_name.addItems(records[0].method.card.classes)
+        fields, stays = self.signed_form(self.tr("Class"), self.class_name), Notice()
+        approval = ApprovalWarning(self, None if decision is Decision.LEAVE else standing.lot)
+        self.lay_out(fields, stays, approval, buttons=self.confirm_or_cancel(action, self._confirm))
         fields.setRowVisible(self.class_name, decision is Decision.OVERRIDE)
+        fields.setRowVisible(self.reason, decision is not Decision.LEAVE)
+        if decision in (Decision.OVERRIDE, Decision.EXCLUDE) and any(
+            first_result_stays(standing.lot, name) for name in names
+        ):
+            stays.say(Severity.WARNING, first_result_warning())
 
     def _confirm(self) -> None:
-        lot_id, sample, decision = self._lot.id, self._record.name, self._decision
+        lot_id, samples, decision = self._lot_id, self._names, self._decision
         chosen = self.class_name.currentText()
 
         def decide(session: Session, by: str, reason: str, _progress: Progress) -> None:
             if decision is Decision.OVERRIDE:
-                session.override(lot_id, sample, chosen, by=by, reason=reason)
+                session.override(lot_id, samples, chosen, by=by, reason=reason)
             elif decision is Decision.EXCLUDE:
-                session.exclude(lot_id, sample, by=by, reason=reason)
+                session.exclude(lot_id, samples, by=by, reason=reason)
+            elif decision is Decision.WITHDRAW:
+                session.withdraw_decision(lot_id, samples, by=by, reason=reason)
             else:
-                session.withdraw_decision(lot_id, sample, by=by, reason=reason)
+                session.mark_reviewed(lot_id, samples, by=by)
 
         if decision is Decision.OVERRIDE and not chosen:
             self.refuse(SeedStationError("needed.class"))
@@ -169,7 +191,7 @@ class ChangeMethodDialog(SignedDialog):
     def __init__(self, parent: QWidget, work: Work) -> None:
         assert work.lot
         self._lot_id, measured = work.lot.id, bool(work.lot.records)
-        advice = self.tr("Every sample is classified again. The earlier answers stay on record, and overrides lapse.")
+        advice = self.tr("Every sample is classified again. The earlier answers stay on record, and so do decisions.")
         reasons = [self.tr("The wrong method was chosen"), self.tr("The method has been replaced by a newer one")]
         super().__init__(parent, work, self.tr("The lot's method"), advice if measured else "", reasons)
         self.method = MethodChoice(self, work.jobs)
@@ -197,66 +219,6 @@ class ChangeMethodDialog(SignedDialog):
             session.reclassify(lot_id, load_method(file), by=by, reason=reason, progress=progress)
 
         self.sign(reclassify, self.tr("Classifying again"))
-
-
-class SpecificationDialog(Dialog):
-    def __init__(self, parent: QWidget, work: Work, card: MethodCard) -> None:
-        advice = self.tr("Tick the classes that count against the lot, and set the largest share of them allowed.")
-        super().__init__(parent, self.tr("Specification"), advice)
-        assert work.lot
-        self._work, self._card, self._lot_id, held = work, card, work.lot.id, work.lot.specification
-        self.classes = QListWidget()
-        self.classes.setFixedHeight(min(len(card.classes), 8) * (self.fontMetrics().height() + 8) + 12)
-        self.classes.setSpacing(2)
-        for name in card.classes:
-            ticked = held is not None and name in held.first.classes
-            QListWidgetItem(name, self.classes).setCheckState(
-                Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
-            )
-        self.limit = DecimalBox(minimum=0.01, maximum=99.99, suffix=" %")
-        self.limit.setValue(100 * held.first.limit if held else USUAL_LIMIT)
-        self.seeds = Notice()
-        self.seeds.setMinimumHeight(3 * self.fontMetrics().height() + 14)
-        self.remove_button = button(self.tr("Remove"), lambda: self._save(None))
-        self.lay_out(
-            form((self.tr("Classes"), self.classes), (self.tr("At most"), self.limit)),
-            self.seeds,
-            ApprovalWarning(self, work.lot),
-            buttons=(self.remove_button, *self.confirm_or_cancel(self.tr("Save"), lambda: self._save(self._chosen()))),
-        )
-        self.remove_button.setVisible(held is not None)
-        self.classes.itemChanged.connect(self._advise)
-        self.limit.valueChanged.connect(self._advise)
-        self.finished.connect(lambda: work.jobs.discard(self))
-        self._advise()
-
-    def _chosen(self) -> Specification:
-        items = map(self.classes.item, range(self.classes.count()))
-        ticked = tuple(item.text() for item in items if item.checkState() is Qt.CheckState.Checked)
-        return Specification.at_most(ticked, round(self.limit.value() / 100, 6)).within(self._card)
-
-    def _advise(self) -> None:
-        self._work.jobs.discard(self)
-        try:
-            specification, card = self._chosen(), self._card
-        except SeedStationError as error:
-            self.seeds.say(Severity.NOTE, str(error))
-            self.confirm_button.setEnabled(False)
-        else:
-            self.confirm_button.setEnabled(True)
-            self._work.jobs.latest(
-                self, lambda _: str(seeds_advice(card, specification)), lambda text: self.seeds.say(Severity.NOTE, text)
-            )
-
-    def _save(self, specification: Specification | None) -> None:
-        lot_id = self._lot_id
-        self.wait_for(
-            lambda failed: self._work.change(
-                lambda session, _: session.set_specification(lot_id, *filter(None, [specification])),
-                lambda _: self.accept(),
-                failed,
-            )
-        )
 
 
 class AuditDialog(Dialog):

@@ -13,7 +13,8 @@ from seedstation.gui import dialogs
 from seedstation.gui.dialogs import Statement, TextQuestion
 from seedstation.gui.lot.folder_watch import Watch
 from seedstation.gui.lot.importer import Importer
-from seedstation.gui.lot.lot_dialogs import AuditDialog, ChangeMethodDialog, SpecificationDialog, minding_approval
+from seedstation.gui.lot.lot_dialogs import AuditDialog, ChangeMethodDialog, minding_approval
+from seedstation.gui.lot.specification_dialog import SpecificationDialog
 from seedstation.gui.lot.tray_results import SizesDialog
 from seedstation.gui.messages import inform, warn
 from seedstation.gui.notices import FindingsList

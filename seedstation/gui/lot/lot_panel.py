@@ -3,7 +3,7 @@
 A class is named only where the lot counts one, or as a candidate.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
@@ -15,13 +15,14 @@ from seedstation.common.errors import Finding, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
 from seedstation.gui.table import Column, Table
-from seedstation.gui.theme import Mark, severity_mark, verdict_mark
+from seedstation.gui.theme import Mark, against_mark, answer_mark, severity_mark, verdict_mark
 from seedstation.gui.work import Work
 from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result, Verdict
 from seedstation.sessions.conformity import Outcome
 from seedstation.sessions.records import Lot, SampleRecord
-from seedstation.sessions.review import concerns
+from seedstation.sessions.review import awaits_review
+from seedstation.sessions.standing import Standing
 
 LEAST_HEIGHT = 420
 _Held = Mapping[SampleRecord, tuple[Sample, Result]]
@@ -39,10 +40,14 @@ class LotPanel(QWidget):
         self.setMinimumHeight(LEAST_HEIGHT)  # its plots give way before the window outgrows a small screen
         self._stale = True
         work.changed.connect(self.refresh)
+        work.assessed.connect(self._refresh_standing)
         work.selection_changed.connect(self._refresh_selection)
 
     def show_lot(self, lot: Lot) -> None:
         raise NotImplementedError
+
+    def show_standing(self, standing: Standing) -> None:
+        """Follows `show_lot`, once the result is known. Whatever names a class is shown from here."""
 
     def show_selection(self) -> None:
         """Called after each `show_lot` too."""
@@ -66,7 +71,13 @@ class LotPanel(QWidget):
         self._stale = not self.isVisible()
         if self.work.lot and not self._stale:
             self.show_lot(self.work.lot)
-            self.show_selection()
+            self._refresh_standing()
+
+    def _refresh_standing(self) -> None:
+        self._stale |= not self.isVisible()
+        if self.work.standing and not self._stale:
+            self.show_standing(self.work.standing)
+        self._refresh_selection()
 
     def _refresh_selection(self) -> None:
         if self.work.lot and self.isVisible():
@@ -126,13 +137,14 @@ def quality_mark(record: SampleRecord) -> Mark:
     return severity_mark(severity and Severity.WARNING)
 
 
-def standing_mark(record: SampleRecord) -> Mark:
-    """The verdict, or the reviewer's decision where there is one."""
+def standing_mark(record: SampleRecord, adverse: Collection[str] = ()) -> Mark:
+    """The verdict, or the reviewer's decision where there is one. `adverse` are the classes against the lot."""
     if record.exclusion:
         return replace(severity_mark(Severity.NOTE), word=QCoreApplication.translate("Words", "Excluded"))
     if record.override:
-        return replace(severity_mark(Severity.NOTE), word=QCoreApplication.translate("Words", "Overridden"))
-    return verdict_mark(record.summary.verdict)
+        mark = against_mark() if record.class_name in adverse else severity_mark(Severity.NOTE)
+        return replace(mark, word=QCoreApplication.translate("Words", "Overridden"))
+    return answer_mark(record.summary, adverse)
 
 
 def candidates(result: Result) -> str:
@@ -173,17 +185,22 @@ class SampleTable(Table):
     """With `quality`, every column; without, the few that fit beside the verdict."""
 
     def __init__(self, work: Work, name: str, *, quality: bool) -> None:
-        super().__init__(name, _all_columns() if quality else _few_columns(), key=lambda record: record.name)
+        columns = _all_columns(self._mark) if quality else _few_columns(self._mark)
+        super().__init__(name, columns, key=lambda record: record.name)
+        self.standing: Standing | None = None
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # names differ at their ends
         self.picked.connect(lambda: work.select(record.name for record in self.selected))
 
+    def _mark(self, record: SampleRecord) -> Mark:
+        return standing_mark(record, self.standing.adverse if self.standing else ())
 
-def _all_columns() -> list[Column[SampleRecord]]:
+
+def _all_columns(verdict: Callable[[SampleRecord], Mark]) -> list[Column[SampleRecord]]:
     def scans(record: SampleRecord) -> str:
         count = len(record.stored_sample.scans)
         return f"{len(record.summary.accepted_scans)}/{count}" if count else ""
 
-    quality, verdict = quality_mark, standing_mark
+    quality = quality_mark
     return [
         _name(),
         Column(QCoreApplication.translate("Samples", "Scans"), scans, 54),
@@ -194,15 +211,21 @@ def _all_columns() -> list[Column[SampleRecord]]:
     ]
 
 
-def _few_columns() -> list[Column[SampleRecord]]:
+def _few_columns(verdict: Callable[[SampleRecord], Mark]) -> list[Column[SampleRecord]]:
+    def review(record: SampleRecord) -> Mark | None:
+        return severity_mark(Severity.WARNING) if record.class_name and awaits_review(record) else None
+
     def answer(record: SampleRecord) -> str:
-        return record.class_name or standing_mark(record).word
+        return counted_as(record) or verdict(record).word
 
-    def mark(record: SampleRecord) -> Mark:
-        doubt = record.class_name and not record.override and concerns(record)
-        return severity_mark(Severity.WARNING) if doubt else standing_mark(record)
+    def sureness(record: SampleRecord) -> str:
+        return QCoreApplication.translate("Samples", "Reviewed") if record.reviewed else confidence_text(record)
 
-    return [_name(), Column(QCoreApplication.translate("Samples", "Verdict"), answer, 132, mark), _confidence()]
+    return [
+        replace(_name(), width=110, mark=review),
+        Column(QCoreApplication.translate("Samples", "Verdict"), answer, 0, verdict),
+        replace(_confidence(), text=sureness),
+    ]
 
 
 def _name() -> Column[SampleRecord]:

@@ -13,6 +13,7 @@ from seedstation.common.wording import percent
 from seedstation.gui import dialogs, settings
 from seedstation.gui.dialogs import Dialog, form
 from seedstation.gui.jobs import Jobs
+from seedstation.gui.lot.seed_plan import SavedChoice, SeedPlan
 from seedstation.gui.opening import Opener
 from seedstation.gui.station_menu import add_file_to_library, ask_for_method
 from seedstation.gui.widgets import STRETCH, Label, button, column, named, row
@@ -42,6 +43,10 @@ class MethodChoice(QWidget):
     @property
     def chosen(self) -> Path | None:
         return self._methods[self.names.currentIndex()].path if self._methods else None
+
+    @property
+    def card(self) -> MethodCard | None:
+        return self._methods[self.names.currentIndex()].card if self._methods else None
 
     def _add_file(self) -> None:
         if path := ask_for_method(self):
@@ -80,7 +85,7 @@ class MethodChoice(QWidget):
 
 class NewLotDialog(Dialog):
     method_wanted = Signal()
-    import_wanted = Signal(object)  # Paths, once the lot has been started
+    import_wanted = Signal(object, bool)  # Paths, once the lot has been started, and whether they are all of it
     watch_wanted = Signal(object)  # a folder's Path, likewise
 
     def __init__(self, window: QWidget, jobs: Jobs, opener: Opener, paths: tuple[Path, ...], beside: bool) -> None:
@@ -92,6 +97,9 @@ class NewLotDialog(Dialog):
         self.customer = QLineEdit()
         self.method = MethodChoice(self, jobs)
         self.method.changed.connect(self._enable)
+        self.specification, self.plan = SavedChoice(self, jobs), SeedPlan(self, jobs)
+        self.method.changed.connect(lambda: self.specification.offer_for(self.method.card))
+        self.specification.changed.connect(self._advise)
         self.make_button = button(self.tr("Make a method"), self._make_method, primary=True)
         self.later_button = button(self.tr("Add scans later"), lambda: self._start(None, lambda: None))
         self.watch_button = button(self.tr("Watch a folder…"), self._watch)
@@ -99,11 +107,17 @@ class NewLotDialog(Dialog):
             self.tr("Import") if paths else self.tr("Import a folder…"), self._import, primary=True
         )
         fields = form(
-            (self.tr("Lot ID"), self.lot_id), (self.tr("Customer"), self.customer), (self.tr("Method"), self.method)
+            (self.tr("Lot ID"), self.lot_id),
+            (self.tr("Customer"), self.customer),
+            (self.tr("Method"), self.method),
+            (self.tr("Specification"), self.specification),
+            (self.tr("Seeds"), self.plan),
         )
+        self._fields = fields
         starts = (self.make_button, self.later_button, self.watch_button, self.import_button)
         self.lay_out(fields, buttons=(button(self.tr("Cancel"), self.reject), STRETCH, *starts))
         self.make_button.hide()
+        self._advise()
         self.import_button.setEnabled(False)
         if paths:
             self.lot_id.setText(_folder_name(paths[0]))
@@ -125,6 +139,13 @@ class NewLotDialog(Dialog):
         self.watch_button.setVisible(ready and not self._paths)
         (self.import_button if ready else self.make_button).setDefault(True)
 
+    def _advise(self) -> None:
+        card, grades = self.method.card, self.specification.chosen
+        self._fields.setRowVisible(self.specification, self.specification.count() > 1)
+        self._fields.setRowVisible(self.plan, bool(grades))
+        if card and grades:
+            self.plan.advise(card, grades)
+
     def _make_method(self) -> None:
         self.reject()
         self.method_wanted.emit()
@@ -134,26 +155,36 @@ class NewLotDialog(Dialog):
         if not paths and (folder := dialogs.open_folder(self, self.tr("Choose the lot's folder"), "scans")):
             paths = (folder,)
         if paths:
-            self._start(paths[0], lambda: self.import_wanted.emit(paths))
+            whole = bool(self.specification.chosen) and not self.plan.typed
+            self._start(paths[0], lambda: self.import_wanted.emit(paths, whole))
 
     def _watch(self) -> None:
         if folder := dialogs.open_folder(self, self.tr("Choose the folder that scans are saved in"), "watch"):
             self._start(None, lambda: self.watch_wanted.emit(folder))
 
     def _start(self, source: Path | None, then: Callable[[], object]) -> None:
-        method = self.method.chosen
-        if method is None:
+        method, card, grades = self.method.chosen, self.method.card, self.specification.chosen
+        if method is None or card is None:
             return
+        seeds = self.plan.seeds if grades else None
         lot_id = self.lot_id.text().strip() or (source and _folder_name(source)) or f"{datetime.now():%Y-%m-%d %H%M}"
 
         def done() -> None:
             settings.remember("method", str(method))
+            settings.note_specifications(card.name, [each.name for each in grades])
             self.accept()
             then()
 
         self.wait_for(
             lambda failed: self._opener.start_lot(
-                lot_id, self.customer.text(), method, beside=self._beside, done=done, failed=failed
+                lot_id,
+                self.customer.text(),
+                method,
+                grades=grades,
+                seeds=seeds,
+                beside=self._beside,
+                done=done,
+                failed=failed,
             )
         )
 

@@ -34,6 +34,7 @@ from seedstation.gui.work import Work
 from seedstation.sessions.records import IssuedCertificate, Lot
 from seedstation.sessions.sample_sheet import parse_date
 from seedstation.sessions.session import Session
+from seedstation.sessions.standing import Standing
 
 DATES = ("sampled_on", "received_on")
 
@@ -144,7 +145,7 @@ class ReportPanel(LotPanel):
         )
         tools = row(self.versions, (self.state, 1), self.save_button, self.print_button)
         paper = Card(tools, (self.preview, 1), (self.hint, 1), margin=8)
-        self.turn_to(splitter("report", {details: 310, paper: 660, self.steps: 280}))
+        self.turn_to(splitter("report", {details: 310, paper: 590, self.steps: 350}))
 
     def show_lot(self, lot: Lot) -> None:
         locked = lot.approval is not None and lot.revision != self._unlocked
@@ -154,12 +155,15 @@ class ReportPanel(LotPanel):
         self.unlock_button.setVisible(locked)
         self.sheet_button.setVisible(not locked)
         self.specification_button.setEnabled(not locked)
-        claim = self.tr("Specification: {limit}.").format(limit=lot.specification)
+        claim = self.tr("Specification: {limit}.").format(limit="; ".join(map(str, lot.specifications)))
         none = self.tr("No specification: the certificate gives shares, without a pass or fail.")
         self.specification.setText(claim if lot.specification else none)
         self._list_versions(lot)
         self.steps.show_lot(lot)
         self._show_version()
+
+    def show_standing(self, standing: Standing) -> None:
+        self.steps.show_standing(standing)
 
     def _list_versions(self, lot: Lot) -> None:
         self.versions.clear()

@@ -1,7 +1,7 @@
 """What stands between a draft and its certificate: review, details, approving and issuing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -12,23 +12,22 @@ from seedstation.gui.dialogs import Dialog, form, suggestions
 from seedstation.gui.lot.approvers import approval_to_show, offer_approvers, offer_staff_list
 from seedstation.gui.lot.lot_dialogs import SignedDialog
 from seedstation.gui.lot.lot_menu import LotCommands
-from seedstation.gui.lot.lot_panel import moment, outcome_words
-from seedstation.gui.lot.tally import outcome_sentence
+from seedstation.gui.lot.lot_panel import moment
+from seedstation.gui.lot.tally import ResultSummary
 from seedstation.gui.messages import inform
 from seedstation.gui.notices import Notice
 from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, page, row, scrolling
 from seedstation.gui.work import Work
-from seedstation.sessions.conformity import LotResult, lot_result
-from seedstation.sessions.records import Approval, IssuedCertificate, Lot
-from seedstation.sessions.review import concerns
+from seedstation.sessions.records import IssuedCertificate, Lot
 from seedstation.sessions.session import Session
-from seedstation.sessions.trail import now
+from seedstation.sessions.standing import Standing
+
+TALLEST_RESULT = 340  # pixels
 
 
 @dataclass(frozen=True)
 class _Readiness:
-    exceptions: int
     obstacles: list[str]
     unstated: list[str]
 
@@ -36,12 +35,8 @@ class _Readiness:
     def of(cls, lot: Lot, _progress: Progress) -> "_Readiness":
         from seedstation.certificates.drafts import gaps
 
-        # The approval has a step of its own.
-        found = gaps(replace(lot, approval=Approval("", now()))) if lot.records else []
-        exceptions = sum(bool(concerns(record)) for record in lot.records.values())
-        return cls(
-            exceptions, [gap.label for gap in found if gap.blocks], [gap.label for gap in found if not gap.blocks]
-        )
+        found = gaps(lot, but_approval=True) if lot.records else []  # which has a step of its own
+        return cls([gap.label for gap in found if gap.blocks], [gap.label for gap in found if not gap.blocks])
 
 
 class Steps(Card):
@@ -49,7 +44,7 @@ class Steps(Card):
         super().__init__()
         self._work = work
         self.review, self.missing, self.approval, self.issue = (Label(role="muted", wrap=True) for _ in range(4))
-        self.obstacle = Notice()
+        self.obstacle, self.result = Notice(), ResultSummary()
         self.review_button = button(self.tr("Review them"), go_review)
         self.laboratory_button = button(self.tr("Laboratory details…"), commands.edit_laboratory)
         self.approve_button = button(self.tr("Approve…"), self._approve, primary=True)
@@ -61,7 +56,10 @@ class Steps(Card):
             (self.tr("4  Issue"), self.issue, self.issue_button),
         )
         parts = [column(Label(title, "heading"), text, row(act, STRETCH), gap=3) for title, text, act in steps]
-        self.layout().addWidget(scrolling(page(column(self.obstacle, *parts, STRETCH, gap=14))))  # type: ignore[union-attr]
+        # A long result scrolls by itself, so that it never pushes the buttons out of sight.
+        result_area = scrolling(page(column(self.result, STRETCH)))
+        steps_area = page(column(self.obstacle, *parts, gap=8))
+        self.layout().addWidget(scrolling(page(column((result_area, 1), steps_area))))  # type: ignore[union-attr]
 
     def show_lot(self, lot: Lot) -> None:
         current, approval = lot.current_certificate, approval_to_show(lot)
@@ -86,16 +84,14 @@ class Steps(Card):
         set_role(self.issue, "good" if current else "caution" if lot.certificates else "muted")
         self._work.jobs.latest(self, partial(_Readiness.of, lot), partial(self._show_readiness, bool(lot.records)))
 
-    def _show_readiness(self, measured: bool, readiness: _Readiness) -> None:
-        count = readiness.exceptions
-        self.review.setText(
-            self.tr("Samples to look at: {count}.").format(count=count)
-            if count
-            else self.tr("No exceptions.")
-            if measured
-            else self.tr("No samples yet.")
-        )
+    def show_standing(self, standing: Standing) -> None:
+        count, measured = len(standing.waiting), bool(standing.lot.records)
+        none = self.tr("Nothing is left to review.") if measured else self.tr("No samples yet.")
+        self.review.setText(self.tr("Left to review: {count:,}.").format(count=count) if count else none)
         self.review_button.setVisible(bool(count))
+        self.result.show_standing(standing)
+
+    def _show_readiness(self, measured: bool, readiness: _Readiness) -> None:
         unstated = self.tr("Still missing, and printed as “not stated”: {names}.").format(
             names=", ".join(readiness.unstated).lower()
         )
@@ -111,8 +107,8 @@ class Steps(Card):
         lot_id = self._work.lot.id
         self._work.leaving.emit()
         self._work.change(
-            lambda session, _: (lot := session.state.lot(lot_id), lot_result(lot)),
-            lambda shown: ApprovalDialog(self, self._work, *shown).open(),
+            lambda session, _: Standing.of(session.state.lot(lot_id)),
+            lambda shown: ApprovalDialog(self, self._work, shown).open(),
         )
 
     def _issue(self) -> None:
@@ -123,24 +119,25 @@ class Steps(Card):
 class ApprovalDialog(SignedDialog):
     """Approves the lot as it is shown here: one that changes meanwhile is refused."""
 
-    def __init__(self, parent: QWidget, work: Work, lot: Lot, result: LotResult) -> None:
+    def __init__(self, parent: QWidget, work: Work, standing: Standing) -> None:
+        lot, result = standing.lot, standing.result
         advice = self.tr("You state that you have reviewed these results. Any later change voids the approval.")
         super().__init__(parent, work, self.tr("Approve lot {lot}").format(lot=lot.id), advice)
-        figures = self.tr("Samples counted: {total}. Undecided: {undecided}. Overridden: {over}. Excluded: {out}.")
-        undecided = sum(share.count for share in result.undecided)
-        counts = figures.format(total=result.total, undecided=undecided, over=result.overridden, out=result.excluded)
-        outcome = Notice()
+        figures = self.tr("Undecided: {undecided}. Overridden: {over}. Excluded: {out}. Left to review: {left}.")
+        undecided, left = sum(share.count for share in result.undecided), len(standing.waiting)
+        counts = figures.format(undecided=undecided, over=result.overridden, out=result.excluded, left=left)
+        summary = ResultSummary()
+        summary.show_standing(standing)
+        outcome = scrolling(page(column(summary, STRETCH)))
+        outcome.setMinimumHeight(min(summary.heightForWidth(self.minimumWidth() - 50) + 10, TALLEST_RESULT))
 
         def approve(session: Session, by: str, _reason: str, _progress: Progress) -> None:
             session.approve(lot.id, by=by, revision=lot.revision)
 
         unchecked = offer_approvers(self.name, lot)
         buttons = self.confirm_or_cancel(self.tr("Approve"), lambda: self.sign(approve))
-        self.lay_out(
-            Label(counts, wrap=True), outcome, form((self.tr("Your name"), self.name)), unchecked, buttons=buttons
-        )
-        if result.conformity:
-            outcome.say(outcome_words(result.conformity.outcome)[0], outcome_sentence(result.conformity))
+        name = form((self.tr("Your name"), self.name))
+        self.lay_out((outcome, 1), Label(counts, wrap=True), name, unchecked, buttons=buttons)
 
 
 class IssueDialog(Dialog):

@@ -1,6 +1,6 @@
 """Photos: a gallery of thumbnails with their verdicts, and one photo with a heat map of what decided its class."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QToolButto
 
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.plots.chart import Canvas, Chart, Key
-from seedstation.gui.theme import colours, translucent, verdict_mark
+from seedstation.gui.theme import answer_mark, colours, translucent, verdict_mark
 from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result
 from seedstation.photos.decoding import Photo
@@ -52,6 +52,7 @@ def _thumbnail(photo: Photo, ratio: float) -> QPixmap:
 
 class _Tiles(QStyledItemDelegate):
     entries: Sequence[tuple[Sample, Result | None]] = ()
+    adverse: Collection[str] = ()
     width = THUMBNAIL.width() + 2 * MARGIN
 
     def sizeHint(self, option: Any, _index: Index) -> QSize:
@@ -77,7 +78,7 @@ class _Tiles(QStyledItemDelegate):
         _write(painter, line, sample.name, colours().muted)
         line.translate(0, line.height())
         if result:
-            verdict_mark(result.verdict).icon.paint(painter, QRect(line.left(), line.top(), MARK, line.height()))
+            answer_mark(result, self.adverse).icon.paint(painter, QRect(line.left(), line.top(), MARK, line.height()))
             line.setLeft(line.left() + MARK + 4)
         _write(painter, line, _caption(sample, result), colours().text)
         painter.restore()
@@ -113,8 +114,11 @@ class Gallery(QListView):
         self.verticalScrollBar().setSingleStep(30)
         self.selectionModel().selectionChanged.connect(self._announce)
 
-    def show_samples(self, samples: Sequence[Sample], results: Sequence[Result | None] = ()) -> None:
-        """Without results, references show their known class."""
+    def show_samples(
+        self, samples: Sequence[Sample], results: Sequence[Result | None] = (), adverse: Collection[str] = ()
+    ) -> None:
+        """Without results, references show their known class. `adverse` are the classes against the lot."""
+        self._tiles.adverse = adverse
         place = self.verticalScrollBar().value()
         self._tiles.entries = list(zip(samples, results or [None] * len(samples), strict=True))
         self._rows = {sample.name: row for row, sample in enumerate(samples)}

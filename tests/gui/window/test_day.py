@@ -45,13 +45,15 @@ def test_a_day_with_spectra(sit_down, tmp_path):
     desk.tick("Classes", "dry mouldy")
     desk.type("At most", "90")
     desk.click("Save")
-    assert "To show at most 90 % dry mouldy, measure at least" in desk.text()
+    assert f"The number is fixed at {desk.work.lot.planned_seeds}." in desk.text()
 
     samples = lot_samples(["dry healthy"] * 5 + ["dry mouldy", "plastic"])
     samples.append(seed_sample("seed008", "dry healthy", 8, thickness=12))
     desk.click("Add a folder…", write_samples(tmp_path / "lot", samples))
     assert "8 samples from 24 scans" in desk.text()
     assert not desk.work.lot.records
+    assert "fix their number at 8, in place of" in desk.panel.review.all_seeds.text()
+    desk.click(desk.panel.review.all_seeds.text())
     desk.click("Accept and classify")
     assert desk.rows(REVIEW)[:2] == [["seed008", "Rejected", ""], ["seed007", "Unknown", ""]]
     assert "Runs on: CPU" in desk.text()
@@ -69,7 +71,7 @@ def test_a_day_with_spectra(sit_down, tmp_path):
     desk.select(REVIEW, "seed007")
     assert not desk.panel.verdicts.card.probabilities.bars
     desk.decide("Exclude", "A scrap of packaging")
-    assert "Samples counted: 7" in desk.text()
+    assert "Samples counted: 7 of 8 planned" in desk.text()
     assert "Conforms" in desk.text()
 
     desk.click("Go to Report")
@@ -126,6 +128,9 @@ def test_a_day_with_photos(sit_down, tmp_path):
     desk.drop(lot)
     desk.click("Import")
     assert "5 photos" in desk.text()
+    assert len(desk.rows("Photos")) == 5
+    desk.select("Photos", desk.rows("Photos")[2][0])
+    assert desk.panel.review.samples.selected == [desk.panel.review.intake.samples[2]]
     desk.click("Accept and classify")
     answers = {name: answer for name, answer, _ in desk.rows(REVIEW)}
     assert answers == {"static": "Unknown"} | {f"{each}{at}": each for each in photos.COLOURS for at in (100, 101)}

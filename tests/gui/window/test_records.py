@@ -132,7 +132,7 @@ def test_a_limit_takes_either_decimal_mark(empty_lot, typed):
     desk.find("At most").selectAll()
     QTest.keyClicks(desk.find("At most"), typed)
     desk.click("Save")
-    assert desk.work.lot.specification.limit == 0.025
+    assert desk.work.lot.specification.first.limit == 0.025
 
 
 def test_another_method_reclassifies_on_record(measured_lot, tmp_path):
