@@ -88,11 +88,21 @@ def outlook(lot: Lot, result: LotResult) -> Message:
         return NOTHING
     to_come = max(planned - result.total, 0) if planned else None
     if conformity.outcome is not Outcome.INCONCLUSIVE:
-        lower_grade = result.grade and result.grade != lot.specifications[0].name
-        return Message("outlook.stop_or_better") if lower_grade and to_come != 0 else Message("outlook.stop")
+        return joined([Message("outlook.stop"), _better_grade(lot, lot.method, result, to_come)])
     rejected = next(share.count for share in result.undecided if share.name == Verdict.REJECTED)
     again = Message("outlook.rejected", count=rejected) if rejected else NOTHING
     return joined([again, _more_seeds(_clean_seeds_to_conform(lot, lot.method, result), to_come)])
+
+
+def _better_grade(lot: Lot, method: MethodRecord, result: LotResult, to_come: int | None) -> Message:
+    names = [each.name for each in lot.specifications]
+    if result.grade is None or not (position := names.index(result.grade)) or to_come == 0:
+        return NOTHING
+    better = replace(lot, specification=lot.specifications[position - 1], higher_grades=(), earlier_specifications=())
+    needed = _clean_seeds_to_conform(better, method, lot_result(better))
+    if needed is None or needed > (to_come or MOST_SEEDS):
+        return NOTHING
+    return Message("outlook.better_grade", count=needed, name=names[position - 1])
 
 
 def _more_seeds(needed: int | None, to_come: int | None) -> Message:
@@ -138,16 +148,19 @@ class Plan:
 def suggested_plan(card: MethodCard, grades: tuple[Specification, ...]) -> Plan:
     """Enough for an ordinary good lot to conform, and for a clean one to reach the best grade."""
     best, lowest = grades[0], grades[-1]
-    usual = seeds_needed(card, lowest, part_of_limit=USUAL_PART)
-    advice = seeds_advice(card, lowest)
-    if card.takes is Sight.TRAY:  # a tray holds as many seeds as were poured on it
-        return Plan(None, advice)
-    if usual is None:
-        return Plan(seeds_needed(card, lowest), advice)
-    advice = joined([advice, Message("plan.usual", seeds=usual)])
-    if best is not lowest and (for_best := seeds_needed(card, best)):
-        return Plan(max(usual, for_best), joined([advice, Message("plan.best_grade", name=best.name, seeds=for_best)]))
-    return Plan(usual, advice)
+    if (clean := seeds_needed(card, lowest)) is None:
+        return Plan(None, seeds_advice(card, lowest))
+    usual, half = (seeds_needed(card, lowest, part_of_limit=part) for part in (USUAL_PART, 0.5))
+    for_best = seeds_needed(card, best) if grades[1:] else None
+    unplanned = seeds_needed(card, lowest, fixed=False)
+    advice = [
+        Message("plan.usual", clean=clean, seeds=usual) if usual else Message("plan.only_clean", clean=clean),
+        Message("plan.half", seeds=half) if half else NOTHING,
+        Message("plan.best_grade", name=best.name, seeds=for_best) if for_best else NOTHING,
+        Message("plan.unplanned", seeds=unplanned) if unplanned else NOTHING,
+    ]
+    # A tray holds as many seeds as were poured on it.
+    return Plan(None if card.takes is Sight.TRAY else max(usual or clean, for_best or 0), joined(advice))
 
 
 def judgeable(specifications: list[Specification], card: MethodCard) -> list[Specification]:

@@ -155,7 +155,7 @@ class Verdicts(QWidget):
         )
         middle = splitter("verdict", {self.card: 235, self._why: 280}, vertical=True)
         right = splitter("tally", {self.tally: 270, self._among: 245}, vertical=True)
-        sides = splitter("classification", {review: 400, middle: 500, right: 350})
+        sides = splitter("classification", {review: 435, middle: 475, right: 340})
         work.moved.connect(self._forget)
         self.setLayout(column((sides, 1), self.outcome))
         self._forget()

@@ -222,7 +222,7 @@ def _few_columns(verdict: Callable[[SampleRecord], Mark]) -> list[Column[SampleR
         return QCoreApplication.translate("Samples", "Reviewed") if record.reviewed else confidence_text(record)
 
     return [
-        replace(_name(), width=110, mark=review),
+        replace(_name(), width=105, mark=review),
         Column(QCoreApplication.translate("Samples", "Verdict"), answer, 0, verdict),
         replace(_confidence(), text=sureness),
     ]

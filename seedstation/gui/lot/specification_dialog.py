@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QListView, QListWidget, QListWidgetItem, QTabWidget, QWidget
 
 from seedstation.common.errors import SeedStationError, Severity
@@ -33,6 +33,7 @@ USUAL_LIMIT = 0.05
 LIMITS_IN_VIEW = 3
 CLASSES_A_LINE = 3
 MOST_LINES = 3
+BOX = 44  # pixels beside a class's name, for its tick
 
 
 class LimitRow(QWidget):
@@ -55,9 +56,9 @@ class LimitRow(QWidget):
         self.classes.setFixedHeight(lines * (self.fontMetrics().height() + 8) + 10)
         for name in card.classes:
             ticked = limit is not None and name in limit.classes
-            QListWidgetItem(name, self.classes).setCheckState(
-                Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
-            )
+            item = QListWidgetItem(name, self.classes)
+            item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+            item.setSizeHint(QSize(self.fontMetrics().horizontalAdvance(name) + BOX, self.fontMetrics().height() + 4))
         self.drop_button = named(button("×", self.dropped.emit), self.tr("Remove this limit"))
         self.drop_button.setToolTip(self.drop_button.accessibleName())
         self.setLayout(row(self.direction, self.share, (self.classes, 1), self.drop_button))

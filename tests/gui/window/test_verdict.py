@@ -76,7 +76,8 @@ def test_grades_are_ordered_shown_and_offered_to_the_next_lot(empty_lot, tmp_pat
     desk.drop(write_samples(tmp_path / "scans", lot_samples([HEALTHY] * 10)))
     desk.click("Accept and classify")
     assert desk.work.lot.planned_seeds is None
-    assert "Conforms, grade Feed. You may stop measuring. More seeds may still give a better grade." in desk.text()
+    assert "Conforms, grade Feed. The lot has concluded, so you may stop measuring." in desk.text()
+    assert "more could reach Prime" in desk.text()
     desk.click("Specification…")
     assert "The number of seeds can no longer be fixed" in desk.text()
     assert not desk.front.plan.isVisible()
@@ -165,7 +166,7 @@ def test_only_a_wanted_class_gets_a_tick(measured_lot):
 @pytest.fixture
 def doubtful_lot(empty_lot, tmp_path):
     """Two clear seeds, one between two classes, two scraps of plastic and a pellet that is too thick."""
-    between = sample_of("between", (seed_scans(HEALTHY, [1, 50]) * seed_scans(MOULDY, [1, 50])) ** 0.5)
+    between = sample_of("between", seed_scans(HEALTHY, [1, 50]) ** 0.62 * seed_scans(MOULDY, [1, 50]) ** 0.38)
     samples = [
         *lot_samples([HEALTHY, MOULDY, "plastic", "plastic"]),
         between,
