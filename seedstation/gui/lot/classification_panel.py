@@ -22,7 +22,7 @@ from seedstation.gui.lot.lot_panel import (
 )
 from seedstation.gui.lot.tally import LotOutcome, Tally
 from seedstation.gui.lot.tray_results import LotTrayView
-from seedstation.gui.plots.diagrams import ProbabilityBars
+from seedstation.gui.plots.diagrams import MOST_PROBABILITIES, ProbabilityBars
 from seedstation.gui.plots.model_plots import EvidencePlot, MapPlot
 from seedstation.gui.plots.photo_views import Gallery, PhotoView
 from seedstation.gui.settings import splitter
@@ -30,6 +30,7 @@ from seedstation.gui.theme import Mark, against_mark, set_role
 from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, EmptyHint, Label, button, column, row
 from seedstation.gui.work import Work
 from seedstation.instruments.samples import Kind, Sample
+from seedstation.methods.card import MethodCard
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Photo
 from seedstation.sessions.records import Lot, SampleRecord
@@ -38,6 +39,8 @@ from seedstation.sessions.standing import Standing
 
 LARGEST, SMALLEST = 54, 18  # pixels
 MARK = 52
+MARGIN = 10
+NO_LIMIT = 2**24 - 1  # Qt's own for a widget's size
 LONGEST_NOTE = 260  # characters; the Import panel has the findings in full
 
 
@@ -80,13 +83,22 @@ class VerdictCard(Card):
         # Under the bars there is room for one line; without them, for the whole reason.
         self.remark, self.reason = ElidedLabel(), Label(wrap=True)
         top, middle = row((self.sample, 2), (self.standing, 3)), row((self.headline, 1), self.again_button)
-        super().__init__(top, middle, self.probabilities, self.remark, self.reason, STRETCH, margin=10)
+        super().__init__(top, middle, self.probabilities, self.remark, self.reason, STRETCH, margin=MARGIN)
         self.layout().setSpacing(0)  # type: ignore[union-attr]
+
+    def make_room_for(self, card: MethodCard | None) -> None:
+        """Beside a photo it takes no more than its bars need, and the photo gets the rest."""
+        if card and card.kind is Kind.PHOTOS:
+            lines = min(len(card.classes), MOST_PROBABILITIES) + 1
+            above = self.sample.sizeHint().height() + self.headline.sizeHint().height() + 2 * MARGIN
+            self.setMaximumHeight(above + lines * (self.fontMetrics().height() + 4))
+        else:
+            self.setMaximumHeight(NO_LIMIT)
 
     def show_record(self, record: SampleRecord | None, adverse: Collection[str] = ()) -> None:
         counts_against = bool(record and record.class_name in adverse)
         self.sample.setText(record.name if record else self.tr("No sample selected"))
-        self.headline.mark = standing_mark(record, adverse) if record else None
+        self.headline.mark = against_mark() if counts_against else standing_mark(record, adverse) if record else None
         self.headline.setText(record.class_name or standing_mark(record).word if record else "")
         set_role(self.headline, "bad" if counts_against else "")
         self.headline.update()
@@ -190,6 +202,7 @@ class Verdicts(QWidget):
 
     def show_lot(self, lot: Lot) -> None:
         self._photos = bool(lot.method and lot.method.card.kind is Kind.PHOTOS)
+        self.card.make_room_for(lot.method.card if lot.method else None)
         method = self._work.method
         self.device.setText(self.tr("Runs on: {device}").format(device=method.device) if method else "")
 

@@ -128,15 +128,19 @@ def test_a_day_with_photos(sit_down, tmp_path):
     desk.drop(lot)
     desk.click("Import")
     assert "5 photos" in desk.text()
-    assert len(desk.rows("Photos")) == 5
-    desk.select("Photos", desk.rows("Photos")[2][0])
-    assert desk.panel.review.samples.selected == [desk.panel.review.intake.samples[2]]
+    review = desk.panel.review
+    assert review.gallery.isVisible() and review.gallery.model().rowCount() == 5
+    review.gallery.setCurrentIndex(review.gallery.model().index(2))
+    assert review.samples.selected == [review.intake.samples[2]]
     desk.click("Accept and classify")
     answers = {name: answer for name, answer, _ in desk.rows(REVIEW)}
     assert answers == {"static": "Unknown"} | {f"{each}{at}": each for each in photos.COLOURS for at in (100, 101)}
     desk.select(REVIEW, "olive100")
     assert "What spoke for olive" in desk.text()
     assert desk.panel.verdicts.gallery.model().rowCount() == 5
+    card, photo = desk.panel.verdicts.card, desk.panel.verdicts.photo
+    assert photo.height() > 1.5 * card.height()
+    assert 0 <= card.height() - card.remark.geometry().bottom() < 30
 
     desk.select(REVIEW, "static")
     (tmp_path / "retaken.jpg").write_bytes(photos.encoded(photos.seed_picture("amber", 300)))
