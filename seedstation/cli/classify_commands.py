@@ -22,7 +22,6 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
 from seedstation.instruments.duplicates import belongs_elsewhere
-from seedstation.instruments.grouping import GROUPING
 from seedstation.instruments.inputs import Inputs, read_inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Kind
@@ -118,7 +117,7 @@ def _classify_and_save(arguments: argparse.Namespace, method: Method, progress: 
         prepared = prepare(session.state, arguments.lot, method, inputs, options)
         prepared = with_trays_checked(prepared, progress.part(0.4, 0.5))
         for problem in prepared.intake.problems:
-            if not (prepared.intake.unclear and problem.check == GROUPING):
+            if problem.failed or not prepared.intake.unclear:
                 say(problem)
         results = commit(session, prepared, progress.part(0.5, 1))
         held = (session.state.find_lot(arguments.lot) or prepared.lot).records.values()

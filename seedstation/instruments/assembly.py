@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from seedstation.instruments.intake import renamed, settled, under_free_name, wi
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.instruments.scan_names import Numbered, read_names
 
+LONGEST_SUSPICION = 3  # sets of scans that wait while it looks as if the series had shifted
 RECENT = 300  # files of the lot whose names are read together with those of new ones
 
 
@@ -135,7 +137,7 @@ class Assembly:
     def take(self, *, unfinished: Sequence[str] = (), everything: bool = False) -> list[Sample]:
         """New samples, and new scans of the lot's. A short sample is given up on once a later one is whole."""
         if self._waiting and (self._arrivals or everything):
-            drafts = self._draft([_stem(file) for file in unfinished])
+            drafts = self._draft([_stem(file) for file in unfinished], everything)
             last = max((natural_order(draft.name) for draft in drafts if draft.whole), default=[])
             self._drafts = []
             for draft in drafts:
@@ -161,7 +163,7 @@ class Assembly:
         else:  # also a name used again long after its sample passed: the numbering has started over
             self._waiting[file] = scan
 
-    def _draft(self, unfinished: list[str]) -> list[_Draft]:
+    def _draft(self, unfinished: list[str], everything: bool) -> list[_Draft]:
         """Sorts the waiting scans into samples, and hands those that belong to one of the lot's over to it."""
         recent = list(islice(reversed(self._owners), RECENT))[::-1]
         stems = [*(file.stem for file in (*recent, *self._waiting)), *unfinished, *self._skipped[-RECENT:]]
@@ -191,13 +193,15 @@ class Assembly:
         self.loose = (len(drafts) + sum(not each.pattern.names_a_seed for each in alone)) * (self._size > 1)
         reached = [max([*each.owners, *each.waiting], default=0) for each in all_series.values()]
         few_beyond = len(reached) > 1 and sum(number > self._size for number in reached) <= len(reached) // 2
-        return drafts + [draft for each in all_series.values() for draft in self._draft_series(each, few_beyond)]
+        return drafts + [
+            draft for each in all_series.values() for draft in self._draft_series(each, few_beyond, everything)
+        ]
 
-    def _draft_series(self, series: _Series, few_beyond: bool) -> list[_Draft]:
+    def _draft_series(self, series: _Series, few_beyond: bool, everything: bool) -> list[_Draft]:
         self._hand_over_late_scans(series)
         if not series.waiting:
             return []
-        numbers, size = sorted(series.waiting), self._size
+        numbers, size, sure = sorted(series.waiting), self._size, True
         below = [number for number in series.owners if number < numbers[0]]
         previous = series.owners[max(below)] if below else None
         one_seed = series.pattern.names_a_seed and numbers[-1] <= (3 * size if few_beyond else 2 * size - 1)
@@ -209,13 +213,14 @@ class Assembly:
         else:
             blocks = blocks_by_number(numbers, self._first(series, numbers[0]), size, series.skipped)
             if len(numbers) >= size and not one_seed:
-                blocks = self._by_likeness(series, blocks, previous)
+                cut = self._by_likeness(series, blocks, previous, everything)
+                blocks, sure = (blocks, False) if cut is None else (cut, True)
         drafts = []
         for block in blocks:
             files = [series.waiting[number] for number in block.numbers]
             name = sample_name(series.pattern, files[0].stem, block, only_block=block.span.start <= 1)
             expected = not series.unfinished.isdisjoint(block.span)
-            drafts.append(_Draft(name, files, len(files) >= size, expected, previous if one_seed else None))
+            drafts.append(_Draft(name, files, sure and len(files) >= size, expected, previous if one_seed else None))
         return drafts
 
     def _first(self, series: _Series, number: int) -> int:
@@ -236,8 +241,13 @@ class Assembly:
                 if len(numbers) < self._size and number not in numbers and self._shortfall(owner) > 0:
                     self._hand_over(series, [number], owner)
 
-    def _by_likeness(self, series: _Series, blocks: list[Block], previous: str | None) -> list[Block]:
-        """The sample before them is looked at too, since the first scans may be extra ones of that seed."""
+    def _by_likeness(
+        self, series: _Series, blocks: list[Block], previous: str | None, everything: bool
+    ) -> list[Block] | None:
+        """None while a shift is suspected that the next set will settle.
+
+        The sample before them is looked at too, since the first scans may be extra ones of that seed.
+        """
         held = self._lookup(previous) if previous else None
         before = [scan.spectrum for scan in held.sample.scans[-self._size :]] if held else []
         start = blocks[0].numbers[0] - sum(number == blocks[0].numbers[0] - 1 for number in series.skipped)
@@ -246,9 +256,12 @@ class Assembly:
         lead = list(range(start - len(before), start))
         spectra = [*before, *(self._waiting[series.waiting[number]].spectrum for number in sorted(series.waiting))]
         given = [Block(lead, range(0)), *blocks] if lead else blocks
-        cut = blocks_by_likeness(
-            given, spectra, self._size, series.skipped, growing=True, first_at_least=len(lead) or 1
-        )
+        recut = partial(blocks_by_likeness, size=self._size, skipped=series.skipped, growing=True)
+        cut = recut(given, spectra, first_at_least=len(lead) or 1)
+        if cut == given and not everything and len(series.waiting) < LONGEST_SUSPICION * self._size:
+            hasty = recut(given, spectra, first_at_least=len(lead) or 1, hastily=True)
+            if hasty != given or recut(blocks, spectra[len(lead) :], hastily=True) != blocks:
+                return None
         if lead and previous and (extra := cut[0].numbers[len(lead) :]):
             self._hand_over(series, extra, previous)
         return cut[1:] if lead else cut

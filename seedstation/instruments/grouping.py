@@ -89,11 +89,12 @@ def blocks_by_likeness(
     skipped: Sequence[int] = (),
     *,
     growing: bool = False,
+    hastily: bool = False,
     first_at_least: int = 1,
 ) -> list[Block]:
     """The blocks, unless the spectra plainly show that a scan too many or too few has shifted them.
 
-    In a `growing` series there is little to go by, and a shift that is missed spoils all that follows.
+    In a `growing` series the last block may not be whole yet. `hastily` follows the least sign of a shift.
     """
     numbers = [number for block in blocks for number in block.numbers]
     ends = [0]
@@ -101,11 +102,13 @@ def blocks_by_likeness(
         ends.append(ends[-1] + len(block.numbers))
     given = [range(start, end) for start, end in pairwise(ends)]
     for changes in changes_in(spectra, [_place(number, skipped) for number in numbers]):
+        if growing and size == 2:  # one step inside each of a few runs is little to go by
+            changes = replace(changes, clear_step=2 * changes.clear_step)
         by_number = changes.judge(given, size, open_end=growing)
         if all(by_number.clear):
             break
         cut = changes.best_cut(size, first_at_least=first_at_least, open_end=growing)
-        least_gain = 0.1 if growing else 0.9 if cut.clear_share >= SURE else 2.5
+        least_gain = 0.1 if hastily else 0.9 if cut.clear_share >= SURE else 2.5
         if cut.clear_share >= TELLING and by_number.cost - cut.cost > least_gain:
             return [Block(own := numbers[run.start : run.stop], range(own[0], own[-1] + 1)) for run in cut.runs]
     return blocks

@@ -183,7 +183,8 @@ def _without_repeats(problems: list[Finding]) -> list[Finding]:
     """A warning that many files share is told once."""
     alike: defaultdict[object, list[Finding]] = defaultdict(list)
     for at, problem in enumerate(problems):
-        alike[problem.message if problem.check == "file" and not problem.failed else at].append(problem)
+        shared = (problem.check == "file" and not problem.failed) or belongs_elsewhere(problem)
+        alike[problem.message if shared else at].append(problem)
     return [
         replace(same[0], subject=first_few([each.subject for each in same], FILES_NAMED)) for same in alike.values()
     ]

@@ -64,11 +64,13 @@ class Changes:
 
     @cached_property
     def _small_step(self) -> float:
-        return float(np.quantile(self.steps, 0.3)) if self.steps else 0.0
+        return float(np.quantile(self.steps, 0.3, method="lower")) if self.steps else 0.0
 
     def _judged(self, run: range, size: int, open_end: bool) -> tuple[bool, int]:
         count = len(self.numbers)
         edges = [self.steps[at - 1] for at in (run.start, run.stop) if 0 < at < count]
+        if open_end and run.stop == count and len(run) > size:
+            edges = []  # an unusual run needs both its ends
         inside = max(self.steps[run.start : run.stop - 1], default=self._small_step)
         before = self.numbers[run.start - 1] if run.start else self.numbers[0] - (2 if self.numbers[0] > 1 else 1)
         after = self.numbers[run.stop] if run.stop < count else self.numbers[-1] + (size if open_end else 1)
