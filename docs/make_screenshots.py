@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from seedstation.certificates.drafts import page_image
 from seedstation.example.demo import Example, make_example
+from seedstation.example.tray_example import make_tray_example
 from seedstation.gui.theme import Theme, apply_theme
 from seedstation.methods.library import add_to_library, load_method
 from seedstation.spectra.preprocessing import Derivative, Snv
@@ -97,6 +98,15 @@ def method_developer(desk: Desk, example: Example) -> None:
     photograph(desk, "comparison")
 
 
+def trays(desk: Desk, example: Example) -> None:
+    add_to_library(load_method(example.method))
+    desk.menu("Start a lot…")
+    desk.type("Lot ID", "W-003")
+    desk.pick("Method", "Wheat")
+    desk.click("Import a folder…", example.lot)
+    photograph(desk, "tray")
+
+
 def main() -> None:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     application = QApplication([])
@@ -110,6 +120,7 @@ def main() -> None:
         try:
             technician(desk, example)
             method_developer(desk, example)
+            trays(desk, make_tray_example(Path(scratch, "wheat")))
         finally:
             desk.close()
     application.shutdown()

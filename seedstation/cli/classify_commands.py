@@ -24,18 +24,20 @@ from seedstation.common.wording import percent
 from seedstation.instruments.duplicates import belongs_elsewhere
 from seedstation.instruments.inputs import Inputs, read_inputs
 from seedstation.instruments.intake import Intake, form_samples
-from seedstation.instruments.samples import Kind
+from seedstation.instruments.samples import Kind, Sample
 from seedstation.instruments.tray_intake import seeds_of, surveyed, with_scale, without_second_shots
 from seedstation.instruments.watched_folder import WatchSettings
 from seedstation.methods.library import load_method
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
+from seedstation.photos.decoding import Photo
+from seedstation.photos.tray_photos import SeedPhoto
 from seedstation.photos.trays import Sight
 
 if TYPE_CHECKING:  # classifying without a session does not wait for HDF5
     from seedstation.sessions.lot_watch import Step
 
-_Classified = tuple[Intake, list[Result], set[str]]  # the last has the simulated samples' names
+_Classified = tuple[Intake, list[Result], dict[str, Sample]]  # the last has the results' samples, by name
 
 
 def classify_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,13 +63,14 @@ def run_classify(arguments: argparse.Namespace) -> int:
     if (arguments.coin or arguments.dpi) and method.card.takes is not Sight.TRAY:
         raise wrong_call("--coin and --dpi are for a method that takes trays")
     classify = _classify_and_save if arguments.session else _classify
-    intake, results, simulated = classify(arguments, method, console_progress())
+    intake, results, samples = classify(arguments, method, console_progress())
     told = set(intake.problems)
     for finding in (finding for result in results for finding in result.findings):
         if finding not in told and finding.value is not None and finding.severity is not Severity.NOTE:
             say(finding)
     for result in results:
-        show_result(result, method.card.simulated or result.sample in simulated, as_json=arguments.json)
+        sample = samples.get(result.sample) or Sample(result.sample)
+        show_result(result, method.card.simulated or sample.simulated, as_json=arguments.json, photo=sample.photo)
     if not results and intake.checks:
         return int(intake.failed)
     if not results and not intake.failed:
@@ -75,9 +78,10 @@ def run_classify(arguments: argparse.Namespace) -> int:
     return int(intake.failed or all(any(map(belongs_elsewhere, result.findings)) for result in results))
 
 
-def show_result(result: Result, simulated: bool, *, as_json: bool = False) -> None:
+def show_result(result: Result, simulated: bool, *, as_json: bool = False, photo: Photo | None = None) -> None:
     if as_json:
-        print_json(result.as_record() | {"simulated": simulated})
+        place = photo.as_record() if isinstance(photo, SeedPhoto) else {}
+        print_json(result.as_record() | {"simulated": simulated} | place)
         return
     if result.verdict is Verdict.CLASSIFIED:
         answer = f"{result.class_name}, confidence {percent(result.confidence or 0)}"
@@ -102,7 +106,7 @@ def _classify(arguments: argparse.Namespace, method: Method, progress: Progress)
         say(problem)
     samples = seeds_of(intake.samples)
     results = method.classify(samples, progress.part(0.5, 1)) if samples else []
-    return intake, results, {sample.name for sample in samples if sample.simulated}
+    return intake, results, {sample.name: sample for sample in samples}
 
 
 def _classify_and_save(arguments: argparse.Namespace, method: Method, progress: Progress) -> _Classified:
@@ -120,9 +124,11 @@ def _classify_and_save(arguments: argparse.Namespace, method: Method, progress: 
             if problem.failed or not prepared.intake.unclear:
                 say(problem)
         results = commit(session, prepared, progress.part(0.5, 1))
-        held = (session.state.find_lot(arguments.lot) or prepared.lot).records.values()
-        simulated = {each.name for each in held if each.simulated}
-        return prepared.intake, results, simulated | {each.name for each in prepared.intake.samples if each.simulated}
+        held = (session.state.find_lot(arguments.lot) or prepared.lot).records
+        samples = {sample.name: sample for sample in prepared.intake.samples}
+        if method.card.takes is Sight.TRAY:
+            samples |= {result.sample: held[result.sample].sample for result in results if result.sample in held}
+        return prepared.intake, results, samples
 
 
 def watch_arguments(parser: argparse.ArgumentParser) -> None:

@@ -74,6 +74,11 @@ class SeedPhoto(Photo):
     def pixels(self) -> Pixels:
         return next(cut_out(picture_of(self.source), [self.tray.seeds[self.index]]))
 
+    def as_record(self) -> dict[str, object]:
+        """Where it lies, under the keys that `count` uses."""
+        own = self.tray.survey.measures[self.index]
+        return {"file": self.source.name, "number": self.index + 1, "x": round(own.x, 1), "y": round(own.y, 1)}
+
 
 def picture_of(source: SourceFile) -> Picture:
     """At the size that seeds are found and cut at. Threads that work on one tray's seeds share one decoding."""

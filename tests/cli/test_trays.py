@@ -30,6 +30,8 @@ def test_a_tray_is_classified_measured_and_weighed(tmp_path, capsys):
     lot = tmp_path / "s.seedsession", "--lot", "L"
     alone = records(capsys, "classify", method, tray)
     assert [each["best_class"] for each in alone].count("mouldy") == 3
+    (counted,) = records(capsys, "count", tray)
+    assert [(each["x"], each["y"]) for each in alone] == [(each["x"], each["y"]) for each in counted["seeds"]]
     assert records(capsys, "classify", method, tray, "--dpi", 200, "--session", *lot) == alone
     sizes = records(capsys, "lot", *lot, "--mass", 0.48)[0]["sizes"]
     assert sizes["unit"] == "mm" and sizes["summary"]["length"]["mean"] == pytest.approx(6.4, rel=0.08)
@@ -37,3 +39,10 @@ def test_a_tray_is_classified_measured_and_weighed(tmp_path, capsys):
     assert main(["lot", str(lot[0])]) == 0
     assert "Thousand-seed weight: 40 g" in capsys.readouterr().out
     assert main(["lot", str(lot[0]), "--lot", "other", "--mass", "1"]) == 1
+
+
+def test_trays_taken_as_whole_photos_are_pointed_out(tmp_path, capsys):
+    references, out = write_tray_references(tmp_path / "references"), tmp_path / "whole.method"
+    assert main(["train", str(references), "--weights", str(tiny_weights()), "--out", str(out)]) == 0
+    assert "train on them as trays" in capsys.readouterr().err
+    assert load_method(out).card.takes == "scene"
