@@ -28,7 +28,7 @@ from seedstation.common.errors import SeedStationError
 from seedstation.common.files import RETRY_PAUSES, replacing, station_home, write_atomically
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message, verbatim
-from seedstation.sessions import SUFFIX, known_sessions, register
+from seedstation.sessions import SUFFIX, folder_claims, known_sessions, register
 from seedstation.sessions.storage.contents import DamagedSession
 from seedstation.sessions.storage.session_file import SessionFile, saved_pages
 from seedstation.sessions.trail import now
@@ -36,7 +36,8 @@ from seedstation.sessions.trail import now
 LOCK_FILE = "backup passphrase.json"
 # Paths in the station's folder. Signing keys and the staff list go in sealed instead.
 LEFT_OUT = (
-    *("cache", "logs", "training", "example", "tray example", "replaced *", schedule.FILE_NAME, staff.ATTEMPTS_FILE),
+    *("cache", "logs", "training", "example", "replaced *"),
+    *(schedule.FILE_NAME, staff.ATTEMPTS_FILE, folder_claims.FILE_NAME),
     *("*.lock", "*.tmp", "*.journal", "*-journal", "*-wal", "*-shm"),
     *(f"{keys.FOLDER}/*.json", staff.FILE_NAME, known_sessions.FILE_NAME),
 )
@@ -117,11 +118,11 @@ class _Copier:
     def __init__(self, store: BackupFolder | BackupZip, earlier: Snapshot | None) -> None:
         self._store, self._home = store, station_home().resolve()
         self._earlier = {file.source: file for file in earlier.files} if earlier else {}
+        self._known_missing = set(earlier.missing if earlier else ())
         self._problems: list[Message] = []
 
     def snapshot(self, progress: Progress) -> tuple[Snapshot, tuple[Message, ...]]:
         made, stored, missing = now(), [], []
-        register.Register(self._home).check()  # a damaged one must not push the sound ones out
         sessions = set(known_sessions.known_sessions(self._home))
         sessions |= {Path(file.source) for file in self._earlier.values() if file.is_session}
         paths = sorted({*self._station_files(), *sessions})
@@ -132,16 +133,17 @@ class _Copier:
                     if file := self._session(path, Path(scratch, "session")):
                         stored.append(file)
                     elif not path.exists():
-                        missing.append(path.name)
+                        missing.append(str(path))
                 elif path.exists():
                     stored.append(self._file(path, Path(scratch, "database")))
-        if missing:
-            self._problems.append(Message("backup.sessions_missing", names=missing))
+        if names := [Path(path).name for path in missing if path not in self._known_missing]:
+            self._problems.append(Message("backup.sessions_missing", names=names))
         secrets, lock = self._secrets(), load_lock()
         if left_out := bool(secrets and not lock):
             self._problems.append(Message("backup.no_passphrase"))
         sealed = seal(lock, secrets) if lock and secrets else None
-        return Snapshot(snapshots.FORMAT_VERSION, made, tuple(stored), sealed, left_out), tuple(self._problems)
+        snapshot = Snapshot(snapshots.FORMAT_VERSION, made, tuple(stored), sealed, left_out, tuple(missing))
+        return snapshot, tuple(self._problems)
 
     def _station_files(self) -> Iterator[Path]:
         def fail(error: OSError) -> None:
@@ -175,8 +177,11 @@ class _Copier:
         try:
             with closing(sqlite3.connect(path, register.BUSY_SECONDS)) as live, closing(sqlite3.connect(scratch)) as to:
                 live.backup(to)
+                sound = to.execute("PRAGMA integrity_check").fetchone() == ("ok",)
         except sqlite3.Error as error:
             raise SeedStationError("register.unusable", path=path, detail=error) from error
+        if not sound:  # it must not push the sound copies out
+            raise register.DamagedRegister(path)
         return self._stored(path, scratch, None)
 
     def _session(self, path: Path, scratch: Path) -> StoredFile | None:

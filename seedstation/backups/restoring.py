@@ -1,6 +1,8 @@
 """Restoring a backup. It loses nothing, and where the station or its sessions know better, they win."""
 
+import configparser
 import filecmp
+import io
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,6 +27,9 @@ from seedstation.sessions.storage.session_file import SessionFile, WriterLock
 from seedstation.sessions.trail import now
 
 SECRETS = (staff.FILE_NAME, *(f"{keys.FOLDER}/{name}" for name in keys.OWN_KEYS))
+WINDOW_SETTINGS = "window.ini"
+# A watch that was on at the time would take today's scans into that day's lot.
+OF_THAT_DAY = ("watched", "recent", "sessions")
 
 
 @dataclass(frozen=True)
@@ -146,6 +151,8 @@ class _Restoration:
                 authority.log_lines(line for line in source.read_bytes().splitlines() if line and line not in held)
             elif name == register.FILE_NAME or name.startswith(f"{keys.FOLDER}/") or is_left_out(name):
                 continue
+            elif name == WINDOW_SETTINGS:
+                _merge_window_settings(source, target)
             elif name == LOCK_FILE and load_lock():
                 continue  # the old passphrase may have been changed because it got out
             elif not (target.exists() and filecmp.cmp(source, target, shallow=False)):
@@ -228,6 +235,19 @@ def _copy(source: Path, target: Path, *, private: bool = False) -> None:
     """Never moved: on Windows it would keep the permissions of the temporary folder, which is one account's."""
     with source.open("rb") as file, replacing(target, private=private) as out:
         shutil.copyfileobj(file, out)
+
+
+def _merge_window_settings(source: Path, target: Path) -> None:
+    """The station's own stay. None is a record, so a file that makes no sense is passed over."""
+    merged, text = configparser.RawConfigParser(delimiters="=", strict=False), io.StringIO()
+    merged.optionxform = str  # type: ignore[assignment, method-assign]
+    with suppress(configparser.Error, UnicodeError):
+        merged.read(source, "utf-8")
+        for key in OF_THAT_DAY if merged.has_section("General") else ():
+            merged.remove_option("General", key)
+        merged.read(target, "utf-8")
+        merged.write(text, space_around_delimiters=False)
+        write_atomically(target, text.getvalue().encode())
 
 
 def _entries(session: Path) -> list[str]:

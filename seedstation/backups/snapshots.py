@@ -48,6 +48,7 @@ class Snapshot(msgspec.Struct, frozen=True):
     files: tuple[StoredFile, ...]
     secrets: Sealed | None = None  # the signing keys and the staff list
     secrets_left_out: bool = False  # for want of a passphrase
+    missing: tuple[str, ...] = ()  # sessions that were gone before any copy was made
 
     @property
     def pieces(self) -> set[str]:

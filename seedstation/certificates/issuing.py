@@ -81,7 +81,7 @@ def _issue_new(
     approver = approved_by or (lot.approval.by if lot.approval else "")
     laboratory = load_laboratory(station_home())
     certificate = Certificate(lot, laboratory)
-    if not approver:
+    if not approver or not (approved_by or lot.details == session.state.lot(lot.id).details):
         raise SeedStationError("lot.not_approved", lot=lot.id)
     if (amends := register.to_be_amended(lot)) and not reason:
         if amends in (each.number for each in lot.certificates):

@@ -244,6 +244,7 @@ class _Run:
         return f"{len(lot.records)} results were saved, reopened and worked out again from the stored files."
 
     def certificate(self) -> str:
+        from seedstation.certificates import keys
         from seedstation.certificates.drafts import page_image
         from seedstation.certificates.issuing import issue
         from seedstation.certificates.verification import Status, verify
@@ -258,6 +259,7 @@ class _Run:
         _expect(np.ptp(np.asarray(page_image(pdf, 0, 400))), Message("selftest.blank_page"))
         path.write_bytes(pdf.replace(b"%PDF-1.", b"%PDF-2.", 1))
         _expect(verify(path).status is not Status.EXAMPLE, Message("selftest.change_unnoticed"))
+        keys.signing_key()  # of the self-test's own station: stored under Windows' protection, and opened again
         return "Signed with a throwaway key, verified and drawn. A changed copy was refused."
 
     def _train(self, references: Sequence[Sample], model: str) -> Method:

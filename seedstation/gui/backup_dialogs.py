@@ -160,7 +160,6 @@ class RestoreDialog(PinDialog):
         work, window = self._work, self._window
 
         def restored(outcome: Restored) -> None:
-            work.changed.emit()
             RestoredDialog(window, work, outcome).open()
 
         if self._job is None:
@@ -177,7 +176,7 @@ class RestoredDialog(PinDialog):
         self.setMinimumWidth(720)
         notices = [Notice() for _ in outcome.statement]
         told = scrolling(page(column(*notices, STRETCH)))
-        told.setMinimumHeight(min(90 * len(notices), 320))
+        told.setMinimumHeight(min(70 * len(notices), 320))
         self.last_number = QSpinBox(minimum=outcome.last_number, maximum=10**9 - 1)
         if outcome.has_gap:
             fields = self.signed_form((self.tr("Last running number issued"), self.last_number))

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QSize, QStandardPaths, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QSize, QStandardPaths, Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QCompleter,
@@ -41,6 +41,15 @@ class Dialog(QDialog):
     def sizeHint(self) -> QSize:
         """Qt would take the height that wrapped text needs in a narrower dialog."""
         return super().sizeHint().expandedTo(self.minimumSize())
+
+    def event(self, event: QEvent) -> bool:
+        """Nor does Qt make room for wrapped text that appears later, such as a refusal."""
+        handled = super().event(event)
+        if event.type() is QEvent.Type.LayoutRequest and (layout := self.layout()) and self.isVisible():
+            needed = min(layout.totalMinimumHeightForWidth(self.width()), self.screen().availableSize().height())
+            if needed > self.height():
+                self.resize(self.width(), needed)
+        return handled
 
     def lay_out(self, *parts: Part, buttons: tuple[QWidget | None, ...]) -> None:
         advice = (self._advice,) if self._advice.text() else ()

@@ -109,6 +109,7 @@ class PinDialog(Dialog):
         def succeeded(value: Value) -> None:
             self.accept()
             self._work.station_changed.emit()
+            self._work.changed.emit()  # whether a lot's approval counts, for one
             if done:
                 done(value)
 

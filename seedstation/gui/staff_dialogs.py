@@ -114,7 +114,7 @@ class StaffDialog(Dialog):
         self.add_button = button(self.tr("Add a person…"), lambda: PersonDialog(self, work).open(), primary=True)
         self.change_button = button(self.tr("Change…"), self._change)
         self.people.picked.connect(lambda: self.change_button.setEnabled(bool(self.people.selected)))
-        self.rule, self.rule_button = Label(wrap=True), button("", self._change_rule)
+        self.rule, self.rule_button = Label(wrap=True), button(self.tr("Change the rule…"), self._change_rule)
         log = button(self.tr("Who changed what…"), lambda: self._read_log())
         buttons = (self.add_button, self.change_button, log, STRETCH, self.close_button())
         self.lay_out((self.people, 1), row((self.rule, 1), self.rule_button), buttons=buttons)
@@ -130,7 +130,6 @@ class StaffDialog(Dialog):
         self.people.show_rows(staff.people if staff else ())
         self.change_button.setEnabled(bool(self.people.selected))
         self.rule_button.setEnabled(staff is not None)
-        self.rule_button.setText(self.tr("Refuse that…") if self._allowed else self.tr("Allow it…"))
         self.rule.setText(
             self.tr("Approvers may approve lots that they measured.")
             if self._allowed

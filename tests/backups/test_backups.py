@@ -5,6 +5,7 @@ import shutil
 import stat
 import zipfile
 from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
 
@@ -292,3 +293,24 @@ def test_the_commands(tmp_path, new_pc, monkeypatch, capsys):
     monkeypatch.setenv("SEEDSTATION_BACKUP_PASSPHRASE", PASSPHRASE)
     assert "cannot know" in run("--restore", tmp_path / "a.zip")[1]
     assert keys.signing_key().public == key
+
+
+def test_a_session_that_is_gone_is_named_once(session, drive):
+    issue(session)
+    lose(session)
+    assert [[each.code for each in back_up_daily().problems] for _ in range(2)] == [["backup.sessions_missing"], []]
+
+
+def test_a_session_is_copied_whole_while_it_is_written(session, drive, new_pc):
+    add_answers(session, [HEALTHY])
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: [add_answers(session, [HEALTHY]) for _ in range(8)])
+        outcome = back_up_daily()
+        writing.result()
+    assert outcome.problems == ()
+    trail = session.state.trail
+    lose(session)
+    new_pc()
+    restore(drive, PASSPHRASE)
+    restored = read_session(known_sessions(home())[0], check_all=True).trail
+    assert restored and restored == trail[: len(restored)]

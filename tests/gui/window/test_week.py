@@ -7,6 +7,7 @@ from seedstation.certificates import keys
 from seedstation.certificates.verification import Status, verify
 from seedstation.common import authority
 from seedstation.common.staff import Role, load_staff
+from seedstation.gui import settings
 from seedstation.methods.library import add_to_library
 from seedstation.sessions.register import Register
 from seedstation.sessions.session import read_session
@@ -74,6 +75,7 @@ def test_a_week(sit_down, station_home, tmp_path, monkeypatch):
     desk.click("Save")
     assert desk.rows("Staff")[1] == [TECHNICIAN, "Technician"]
     desk.click("Close")
+    settings.remember("tables", {"种子 = a;b": '50 % "x", y'})
     tiny_method().save(tmp_path / "tea.method")
     desk.menu("Add a method from a file…", tmp_path / "tea.method")
     desk.click("Backups…")
@@ -122,6 +124,7 @@ def test_a_week(sit_down, station_home, tmp_path, monkeypatch):
     desk.menu("Restore the station…", max((tmp_path / "unplugged").glob("*/*.seedbackup")))
     desk.click("Restore")
     assert "under a passphrase" in desk.text()
+    assert desk.front.problem.height() >= desk.front.problem.heightForWidth(desk.front.problem.width())
     desk.type("Passphrase", PASSPHRASE)
     desk.click("Restore")
     assert "cannot know" in desk.text() and "The last running number known is 2." in desk.text()
@@ -136,6 +139,9 @@ def test_a_week(sit_down, station_home, tmp_path, monkeypatch):
         (first, (sent / "1.pdf").read_bytes()),
         (amended, (sent / "2.pdf").read_bytes()),
     ]
+
+    assert settings.recall("tables", dict, None) == {"种子 = a;b": '50 % "x", y'}
+    assert settings.recent_work() == []
 
     desk.click("Sign in…")
     sign_in(desk, TECHNICIAN)
