@@ -54,6 +54,10 @@ Samples = str | Sequence[str]  # one name or several
 CLOCK_SLACK = timedelta(minutes=10)  # between the PCs that share a session
 
 
+class ApprovalNeeded(SeedStationError):
+    """The lot has one, but not one that this station issues on."""
+
+
 @dataclass(frozen=True)
 class Issue:
     """What a certificate is to say."""
@@ -360,7 +364,7 @@ class Session:
             raise SeedStationError("lot.not_approved", lot=lot.id)
         authorise(Duty.RECORD)
         if not lot.approval.counts_here:
-            raise SeedStationError("staff.approval_unchecked", lot=lot.id, name=lot.approval.by)
+            raise ApprovalNeeded("staff.approval_unchecked", lot=lot.id, name=lot.approval.by)
         amends = register.to_be_amended(lot)
         reason = reason.strip() if amends else ""
         if amends and not reason:

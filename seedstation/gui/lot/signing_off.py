@@ -20,7 +20,7 @@ from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, page, row, scrolling
 from seedstation.gui.work import Work
 from seedstation.sessions.records import IssuedCertificate, Lot
-from seedstation.sessions.session import Session
+from seedstation.sessions.session import ApprovalNeeded, Session
 from seedstation.sessions.standing import Standing
 
 TALLEST_RESULT = 340  # pixels
@@ -171,6 +171,10 @@ class IssueDialog(Dialog):
             self._fields.setRowVisible(self.password, True)
             self.password.selectAll()
             self.password.setFocus()
+        if isinstance(error, ApprovalNeeded) and self._work.standing:  # such as one from before the staff list
+            approval = ApprovalDialog(self, self._work, self._work.standing)
+            approval.accepted.connect(self.problem.hide)
+            approval.open()
 
     def _issue(self) -> None:
         lot_id, reason, password = self._lot.id, self.reason.currentText(), self.password.text()
