@@ -1,6 +1,7 @@
 """Page one, for a buyer: which lot, what was found, how sure, against what limit, who approved it, how to check it."""
 
 from datetime import date
+from itertools import zip_longest
 
 from reportlab.lib.colors import HexColor
 from reportlab.lib.enums import TA_RIGHT
@@ -278,7 +279,13 @@ def _particulars(content: Content, card: MethodCard) -> Flowable:
         (subject_label(card), card.subject),
         ("Method", card.name),
     ]
-    rows = [[*_particular(*one), "", *_particular(*other)] for one, other in zip(left, right, strict=True)]
+    optional = {"Variety *": details.variety, "Lot mass *": details.text("lot_mass_kg"), "Supplier *": details.supplier}
+    for stated in ((label, value) for label, value in optional.items() if value):
+        (left if len(left) == len(right) else right).append(stated)
+    rows = [
+        [*_particular(*one), "", *(_particular(*other) if other else ["", ""])]
+        for one, other in zip_longest(left, right)
+    ]
     return grid(rows, [22, 66, 4, 23, 59], padding(0, 1.8), spaceAfter=3)
 
 

@@ -29,7 +29,7 @@ from seedstation.sessions.lot_import import read_check_scan
 from seedstation.sessions.lot_trays import SIZE_HEADINGS, LotSizes, lot_sizes
 from seedstation.sessions.records import CheckKind, Lot
 from seedstation.sessions.review import awaits_review, concerns, review_order
-from seedstation.sessions.sample_sheet import DATES, parse_date, read_sample_sheet
+from seedstation.sessions.sample_sheet import DATES, MASS, parse_detail, read_sample_sheet
 from seedstation.sessions.session import Session, check_plan, read_session
 from seedstation.sessions.specifications import (
     Limit,
@@ -49,7 +49,10 @@ def lot_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lot", metavar="ID")
     parser.add_argument("--sheet", type=Path, metavar="FILE", help="take lots' details from a sample sheet")
     for name in DETAILS:
-        parser.add_argument(f"--{name.replace('_', '-')}", metavar="DATE" if name in DATES else "TEXT")
+        if name == MASS:
+            parser.add_argument("--lot-mass", dest=name, metavar="MASS", help="of the whole lot, in kg or with a unit")
+        else:
+            parser.add_argument(f"--{name.replace('_', '-')}", metavar="DATE" if name in DATES else "TEXT")
     add_specification_options(parser)
     parser.add_argument("--seeds", type=positive_integer, metavar="N", help="fix the number of seeds, before measuring")
     parser.add_argument("--mass", type=positive_number, metavar="GRAMS", help="of all the seeds on the lot's trays")
@@ -127,7 +130,7 @@ def _change(
 ) -> bool:
     """All input is read before the first change. Returns whether the checks passed."""
     held = session.state.find_lot(arguments.lot)
-    values: dict[str, Any] = {name: parse_date(text) if name in DATES else text.strip() for name, text in typed.items()}
+    values: dict[str, Any] = {name: parse_detail(name, text) for name, text in typed.items()}
     details = replace(held.details if held else LotDetails(), **values)
     if held and held.method:
         specifications = [each.within(held.method.card) for each in specifications]
@@ -158,7 +161,8 @@ def _change(
 
 def _show(lot: Lot) -> None:
     result = lot_result(lot)
-    lines = [f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in vars(lot.details).items() if value]
+    stated = {name.removesuffix("_kg").replace("_", " ").capitalize(): lot.details.text(name) for name in DETAILS}
+    lines = [f"{label}: {text}" for label, text in stated.items() if text]
     lines += [f"{check.kind.capitalize()}: {check.name}, {check.outcome}" for check in lot.checks]
     lines.append(f"Samples: {result.total} counted, {result.excluded} excluded, {result.overridden} overridden")
     lines += [

@@ -87,7 +87,7 @@ class DetailsSet(LotEvent, frozen=True):
         changes = [
             _changed(field.name, old, new)
             for field in fields(LotDetails)
-            if (old := getattr(lot.details, field.name)) != (new := getattr(self.details, field.name))
+            if (old := lot.details.text(field.name)) != (new := self.details.text(field.name))
         ]
         return replace(lot, details=self.details), joined(changes)
 

@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -44,6 +45,7 @@ def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
 
 
 def xlsx_bytes(rows: Iterable[Sequence[Cell]], title: str) -> bytes:
+    from lxml.etree import LxmlError
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -56,10 +58,22 @@ def xlsx_bytes(rows: Iterable[Sequence[Cell]], title: str) -> bytes:
         cell.data_type, cell.number_format = "s", "@"
         return cell
 
-    for row in rows:
-        sheet.append([(text_cell(cell) if cell else None) if isinstance(cell, str) else cell for cell in row])
     buffer = io.BytesIO()
-    workbook.save(buffer)
+    try:
+        for row in rows:
+            sheet.append([(text_cell(cell) if cell else None) if isinstance(cell, str) else cell for cell in row])
+        sheet.close()
+        # openpyxl spools the sheet to a temporary file, and lxml does not report a failure to write its end.
+        with open(sheet._writer.out, "rb") as spooled:
+            if not spooled.read().endswith(b"</worksheet>"):
+                raise OSError
+        workbook.save(buffer)
+    except (OSError, LxmlError) as error:
+        if sheet._writer:
+            for tidy in (sheet.close, sheet._writer.close, sheet._writer.cleanup):
+                with suppress(Exception):  # or each would fail again, with a traceback, when it is collected
+                    tidy()
+        raise SeedStationError("export.no_room", folder=tempfile.tempdir or "TEMP") from error
     return buffer.getvalue()
 
 

@@ -5,6 +5,8 @@ from datetime import date
 
 from seedstation.common.errors import SeedStationError
 
+LEAST_KG, MOST_KG = 0.001, 10**9
+
 
 @dataclass(frozen=True)
 class LotDetails:
@@ -19,12 +21,22 @@ class LotDetails:
     received_on: date | None = None
     condition: str = ""  # on receipt
     notes: str = ""
+    variety: str = ""
+    supplier: str = ""
+    lot_mass_kg: float | None = None  # of the whole lot, not of the seeds that were tested
 
     def __post_init__(self) -> None:
+        if self.lot_mass_kg is not None and not LEAST_KG <= self.lot_mass_kg <= MOST_KG:
+            raise SeedStationError("mass.out_of_range", least=LEAST_KG, most=MOST_KG)
         if self.sampled_on and self.received_on and self.received_on < self.sampled_on:
             raise SeedStationError(
                 "lot.received_before_sampled", received_on=self.received_on, sampled_on=self.sampled_on
             )
+
+    def text(self, field: str) -> str:
+        """As people are shown it, and as it may be typed in again."""
+        value = getattr(self, field)
+        return f"{value:.12g} kg" if isinstance(value, float | int) else str(value or "")
 
     def check_dates(self, today: date, tested: date | None = None) -> None:
         """`tested` is the first day of testing."""

@@ -1,4 +1,4 @@
-"""Lots' details as people type them: a sheet with a row for each lot, and dates, refused where ambiguous."""
+"""Lots' details as people type them: a sheet with a row for each lot, dates and masses, refused where ambiguous."""
 
 import re
 import unicodedata
@@ -22,6 +22,16 @@ _MONTHS = "january february march april may june july august september october n
 _TIME = re.compile(r"(?<=\d)[t,\s]+(at\s+)?\d{1,2}:\d\d.*")
 _FILLER = re.compile(r"(?<=\d)(st|nd|rd|th)\b|\bof\b|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|[年月日]")
 
+KILOGRAMS = {
+    **dict.fromkeys(("g", "gram", "grams", "克"), 0.001),
+    **dict.fromkeys(("kg", "kgs", "kilo", "kilos", "kilogram", "kilograms", "千克", "公斤"), 1.0),
+    **dict.fromkeys(("t", "mt", "tonne", "tonnes", "吨"), 1000.0),
+    **dict.fromkeys(("lb", "lbs"), 0.45359237),
+}
+_MASS = re.compile(r"(?P<number>[0-9][0-9.,' ]*?|[.,][0-9]+) ?(?P<unit>[^\W0-9_]*)\.?")
+_MASS_TITLES = ("lot mass", "lot weight", "mass of lot", "weight of lot", "mass")
+_MASS_HEADINGS = {f"{title} {word}{unit}": unit for title in _MASS_TITLES for word in ("", "in ") for unit in KILOGRAMS}
+
 HEADINGS = {
     "lot": ("lot", "lot id", "lot no", "lot number", "lot code", "seed lot"),
     "customer": ("customer", "customer name", "client", "applicant"),
@@ -33,12 +43,49 @@ HEADINGS = {
     "received_on": ("received on", "received", "date received", "received date", "receipt date", "date of receipt"),
     "condition": ("condition", "condition on receipt"),
     "notes": ("notes", "note", "comments", "comment", "remarks"),
+    "variety": ("variety", "cultivar", "variety name"),
+    "supplier": ("supplier", "supplier name", "supplied by", "grower", "vendor"),
+    "lot_mass_kg": (*_MASS_TITLES, *_MASS_HEADINGS),
 }
 MOST_LOTS = 2000
 DATES = ("sampled_on", "received_on")
+MASS = "lot_mass_kg"
 
 # Spaces do not tell headings apart: "LotID" is "Lot ID".
 _FIELDS = {heading.replace(" ", ""): field for field, headings in HEADINGS.items() for heading in headings}
+_UNITS = {heading.replace(" ", ""): unit for heading, unit in _MASS_HEADINGS.items()}
+
+
+def parse_detail(field: str, text: str) -> str | date | float | None:
+    if field == MASS:
+        return parse_mass(text, "kg")
+    return parse_date(text) if field in DATES else text.strip()
+
+
+def parse_mass(text: str, unit: str = "") -> float | None:
+    """In kilograms; None for empty text. `unit` is that of a bare number."""
+    if not text.strip():
+        return None
+    typed = _MASS.fullmatch(" ".join(unicodedata.normalize("NFKC", text).casefold().split()))
+    numbers = _numbers(typed["number"]) if typed else []
+    if not (typed and numbers) or typed["unit"] not in ("", *KILOGRAMS):
+        raise SeedStationError("mass.invalid", text=text)
+    if not (unit := typed["unit"] or unit):
+        raise SeedStationError("mass.no_unit", text=text)
+    if len(numbers) > 1:
+        raise SeedStationError("mass.ambiguous", text=text, small=numbers[0], large=numbers[1], unit=unit)
+    return round(numbers[0] * KILOGRAMS[unit], 6)
+
+
+def _numbers(text: str) -> list[float]:
+    """Its readings with a decimal point and with a decimal comma."""
+    return sorted(
+        {
+            float(re.sub(f"[{between}' ]", "", text).replace(mark, "."))
+            for mark, between in (".,", ",.")
+            if re.fullmatch(rf"(\d*|[1-9]\d?\d?([{between}' ]\d{{3}})+)([{mark}]\d+)?", text)
+        }
+    )
 
 
 def parse_date(text: str, orders: Collection[str] = ORDERS) -> date | None:
@@ -129,12 +176,14 @@ def _field(heading: str) -> str | None:
 
 def _by_field(row: dict[str, str]) -> tuple[dict[str, Any], list[str]]:
     """Also the headings of the cells that were not used."""
-    values: dict[str, str] = {}
+    values: dict[str, Any] = {}
     others = []
     for heading, cell in row.items():
         field = _field(heading)
         if cell and field in (None, *values):
             others.append(heading)
+        elif cell and field == MASS:
+            values[MASS] = parse_mass(cell, _UNITS.get(heading.replace(" ", ""), ""))
         elif cell and field:
             values[field] = cell
     if "lot" not in values:

@@ -7,7 +7,7 @@ from openpyxl.utils.escape import unescape
 
 from seedstation.common.errors import SeedStationError
 from seedstation.instruments.reading import open_source, read_spectra
-from seedstation.sessions.exporting import export_results, export_spectra
+from seedstation.sessions.exporting import export_results, export_spectra, export_table
 from seedstation.sessions.lot_details import LotDetails
 from tests.support.sessions import AXIS, HEALTHY, MOULDY, add_answers, card_only_method
 
@@ -71,3 +71,18 @@ def test_the_examples_mark_outlives_all_columns_but_the_name(session, tmp_path):
     rows = [line.split(",") for line in path.read_text("utf-8-sig").splitlines()]
     path.write_text("\n".join(",".join([row[0], *row[4:]]) for row in rows))
     assert [spectrum.simulated for spectrum in read_spectra(open_source(path))] == [True, True]
+
+
+@pytest.mark.parametrize(("rows", "room"), [(3, 0), (3, 300), (900, 20_000)])
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_full_disk_gives_an_error_and_never_half_a_workbook(tmp_path, rows, room):
+    resource = pytest.importorskip("resource")
+    export_table(["name"], [["earlier"]], tmp_path / "t.xlsx", "Table")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(SeedStationError, match="disk is full"):
+            export_table(["name"], [["seed"]] * rows, tmp_path / "t.xlsx", "Table")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(load_workbook(tmp_path / "t.xlsx").active.values) == [("name",), ("earlier",)]

@@ -6,7 +6,7 @@ from openpyxl import Workbook
 from seedstation.common.errors import SeedStationError
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import SessionState
-from seedstation.sessions.sample_sheet import parse_date, read_sample_sheet
+from seedstation.sessions.sample_sheet import parse_date, parse_mass, read_sample_sheet
 
 
 @pytest.fixture
@@ -82,3 +82,27 @@ def test_an_empty_cell_leaves_what_was_typed(read, session):
 def test_a_faulty_sheet_is_refused_with_its_row(read, text, message):
     with pytest.raises(SeedStationError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["2500", "2500 kg", "2.5t", "2,5 T", "2 500 kgs", "2,500.0 kg", "2.500,00", "２５００公斤", "2'500 kg."]
+)
+def test_masses_as_people_type_them(text):
+    assert parse_mass(text, "kg") == 2500
+    assert parse_mass(LotDetails(lot_mass_kg=2500.0).text("lot_mass_kg")) == 2500
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("2,500 kg", "2.5 or 2500"), ("2.500 kg", "2.5 or 2500"), ("25", "no unit"), ("0 kg", "from 0.001")]
+    + [(text, "not a mass") for text in ("40 bags", "-3 kg", "nan", "1,2,3 kg", "2 5 t", "20-25 t", "3 tons")],
+)
+def test_a_doubtful_mass_is_refused(read, text, cause):
+    with pytest.raises(SeedStationError, match=cause):
+        read(f'Lot,Mass\nA,"{text}"\n')
+
+
+def test_a_sheet_gives_variety_supplier_and_mass(read):
+    lots = read("Lot,Cultivar,Supplier,Lot weight (t)\nA,Longjing 43,Hill farm,1.5\nB,,,800 kg\n")
+    assert lots["A"] == LotDetails(variety="Longjing 43", supplier="Hill farm", lot_mass_kg=1500)
+    assert lots["B"].lot_mass_kg == 800

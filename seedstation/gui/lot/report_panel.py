@@ -32,11 +32,9 @@ from seedstation.gui.widgets import (
 )
 from seedstation.gui.work import Work
 from seedstation.sessions.records import IssuedCertificate, Lot
-from seedstation.sessions.sample_sheet import parse_date
+from seedstation.sessions.sample_sheet import DATES, MASS, parse_detail
 from seedstation.sessions.session import Session
 from seedstation.sessions.standing import Standing
-
-DATES = ("sampled_on", "received_on")
 
 
 class DetailsForm(QWidget):
@@ -51,7 +49,10 @@ class DetailsForm(QWidget):
             "customer": self.tr("Customer"),
             "customer_contact": self.tr("Contact"),
             "species": self.tr("Species"),
+            "variety": self.tr("Variety"),
             "origin": self.tr("Origin"),
+            "supplier": self.tr("Supplier"),
+            MASS: self.tr("Lot mass"),
             "sampler": self.tr("Sampled by"),
             "sampled_on": self.tr("Sampled on"),
             "received_on": self.tr("Received on"),
@@ -63,6 +64,7 @@ class DetailsForm(QWidget):
             field.setPlaceholderText(self.tr("year-month-day") if name in DATES else self.tr("not stated"))
             field.editingFinished.connect(partial(self._save, name))
             field.returnPressed.connect(field.focusNextChild)  # a barcode scanner ends with Enter
+        self.fields[MASS].setPlaceholderText(self.tr("in kg, or as 25 t"))
         layout = form(*((labels[name], field) for name, field in self.fields.items()))
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
@@ -72,7 +74,7 @@ class DetailsForm(QWidget):
     def show_lot(self, lot: Lot) -> None:
         self._lot_id = lot.id
         for name, field in self.fields.items():
-            text = str(getattr(lot.details, name) or "")
+            text = lot.details.text(name)
             if not (field.isModified() or name in self._saving or field.text() == text):
                 field.setText(text)
                 field.setCursorPosition(0)
@@ -98,7 +100,7 @@ class DetailsForm(QWidget):
         text = field.text().strip()
 
         def save(session: Session, _progress: Progress) -> None:
-            value = parse_date(text) if name in DATES else text
+            value = parse_detail(name, text)
             session.describe_lots({lot_id: replace(session.state.lot(lot_id).details, **{name: value})})  # type: ignore[arg-type]
 
         def show_saved() -> None:
