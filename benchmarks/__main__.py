@@ -35,6 +35,7 @@ BENCHMARKS = {
     "window-session": ("window.session", BOTH),
     "window-plots": ("window.plots", BOTH),
     "window-photos": ("window.photos", BOTH),
+    "window-register": ("many_lots.register", DAY),
     "window-trays": ("window.trays", DAY),
     "window-training": ("window.training", DAY),
     "window-photo-training": ("window.photo_training", DAY),

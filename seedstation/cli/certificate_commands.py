@@ -17,6 +17,8 @@ from seedstation.certificates.verification import verify
 from seedstation.cli.console import print_json, say, wrong_call
 from seedstation.cli.credentials import at_keyboard
 from seedstation.common.errors import SeedStationError
+from seedstation.common.files import station_home
+from seedstation.reporting import LIMS_FILE
 from seedstation.sessions.session import Session, read_session
 
 PASSWORD_VARIABLE = "SEEDSTATION_KEY_PASSWORD"
@@ -92,7 +94,10 @@ def run_certify(arguments: argparse.Namespace) -> int:
             raise wrong_call("--reason needs --approved-by or --issue")
         _write_draft(arguments)
     elif arguments.approved_by is None or arguments.approved_by.strip():
-        _issue(arguments)
+        try:
+            _issue(arguments)
+        finally:  # the certificate may exist though its PDF could not be written
+            _tell_lims()
     else:
         raise wrong_call("--approved-by needs a name")
     return 0
@@ -120,6 +125,17 @@ def _issue(arguments: argparse.Namespace) -> None:
         f"{'Reprinted' if reprinted else 'Issued'} {kind} {certificate.number}{replacing}, "
         f"approved by {certificate.approved_by}: {arguments.out}"
     )
+
+
+def _tell_lims() -> None:
+    """A failure leaves the exit code alone, or a script would take the certificate for not issued."""
+    if (station_home() / LIMS_FILE).exists():
+        from seedstation.reporting.lims_folder import drop_files
+
+        try:
+            drop_files()
+        except (SeedStationError, OSError) as error:
+            say(f"{error} To try now, run: seedstation lims")
 
 
 def verify_arguments(parser: argparse.ArgumentParser) -> None:

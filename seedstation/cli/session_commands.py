@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from seedstation.cli.console import console_progress, print_json, say, wrong_call
+from seedstation.reporting.lot_tables import export_results
 from seedstation.sessions import exporting
 from seedstation.sessions.recovery import recover
 from seedstation.sessions.review import rerun
@@ -33,7 +34,7 @@ def run_export(arguments: argparse.Namespace) -> int:
         if without := exporting.export_spectra(lots, out):
             say(f"Left out, having no spectrum: {', '.join(without)}.")
     elif out:
-        exporting.export_results(lots, out)
+        export_results(lots, out)
     if arguments.json:
         for lot in lots:
             for record in lot.records.values():

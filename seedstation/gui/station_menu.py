@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from seedstation.gui import dialogs, settings
 from seedstation.gui.jobs import with_module
+from seedstation.gui.lims import LimsDelivery, LimsDialog
 from seedstation.gui.messages import inform
 from seedstation.gui.safekeeping import DailyBackup, StationState
 from seedstation.gui.signing_in import Attendance, staff_list
@@ -39,6 +40,7 @@ class StationCommands(QObject):
         super().__init__(window)
         self._work, self._window, self._open_session = work, window, open_session
         self.attendance, self.daily_backup = Attendance(work, window), DailyBackup(work, self)
+        self.lims = LimsDelivery(work, self)
         self.state = StationState(work, self.show_backups, self.show_staff)
 
     def fill(self, menu: QMenu) -> None:
@@ -52,11 +54,13 @@ class StationCommands(QObject):
         add_action(menu, self.tr("Signing &keys…"), partial(show, "KeysDialog"))
         add_action(menu, self.tr("&Controls…"), self.show_controls)
         menu.addSeparator()
-        find = partial(show, "RegisterDialog", self._open_session)
+        add_action(menu, self.tr("Register and &trends…"), self.show_register, "Ctrl+Shift+R")
+        find = partial(self.show_register, certificates=True)
         add_action(menu, self.tr("&Find a certificate…"), find, "Ctrl+Shift+F")
         add_action(menu, self.tr("&Verify a certificate…"), self.choose_certificate)
         menu.addSeparator()
         add_action(menu, self.tr("Folder for &new sessions…"), self.choose_sessions_folder)
+        add_action(menu, self.tr("Folder for a LI&MS…"), self.show_lims)
         add_action(menu, self.tr("&Backups…"), self.show_backups)
         add_action(menu, self.tr("&Restore the station…"), self.restore)
 
@@ -64,6 +68,15 @@ class StationCommands(QObject):
         with_module(
             self._work.jobs, "controls_dialog", lambda module: module.ControlsDialog(self._window, self._work).open()
         )
+
+    def show_register(self, *, certificates: bool = False) -> None:
+        def show(module: Any) -> None:
+            module.RegisterDialog(self._window, self._work, self._open_session, certificates).open()
+
+        with_module(self._work.jobs, "register_dialog", show)
+
+    def show_lims(self) -> None:
+        LimsDialog(self._window, self._work, self.lims.run).open()
 
     def choose_method(self) -> None:
         if path := ask_for_method(self._window):

@@ -15,10 +15,7 @@ import numpy as np
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import write_atomically
-from seedstation.common.wording import ENGLISH
-from seedstation.methods.results import Verdict
-from seedstation.sessions.disclosures import misfits
-from seedstation.sessions.records import CheckKind, Lot, SampleRecord
+from seedstation.sessions.records import Lot, SampleRecord
 from seedstation.spectra.spectrum import SIMULATED_MARK
 
 Cell = str | float
@@ -131,27 +128,18 @@ def _block(spectrum: NamedSpectrum, number: int) -> Iterator[str]:
     yield "##END="
 
 
-def export_results(lots: Sequence[Lot], path: Path) -> None:
-    """A row for each sample."""
-    suffix = _suffix(path, RESULT_SUFFIXES)
-    fits = {lot.id: not misfits(lot) for lot in lots}
-    rows = [_result_row(lot, record, fits[lot.id]) for lot in lots for record in lot.records.values()]
-    if not rows:
-        raise SeedStationError("export.no_results")
-    table: list[list[Cell]] = [list(rows[0]), *(list(row.values()) for row in rows)]
-    _keep_other_files(path, lots, lambda heading: heading[:3] == table[0][:3] and set(heading) <= set(table[0]))
-    write_atomically(path, xlsx_bytes(table, "Results") if suffix == ".xlsx" else csv_bytes(table))
+def table_bytes(rows: Iterable[Sequence[Cell]], path: Path, title: str) -> bytes:
+    return xlsx_bytes(rows, title) if path.suffix.lower() == ".xlsx" else csv_bytes(rows)
 
 
 def export_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]], path: Path, title: str) -> None:
     check_own_table(path, columns)
-    table = chain([columns], rows)
-    write_atomically(path, xlsx_bytes(table, title) if path.suffix.lower() == ".xlsx" else csv_bytes(table))
+    write_atomically(path, table_bytes(chain([columns], rows), path, title))
 
 
 def check_own_table(path: Path, columns: Sequence[str]) -> None:
     """Only an earlier table with just these columns may be replaced."""
-    suffix = _suffix(path, RESULT_SUFFIXES)
+    suffix = checked_suffix(path, RESULT_SUFFIXES)
     if not path.exists() or not path.stat().st_size:
         return
     if suffix == ".xlsx":
@@ -176,7 +164,7 @@ def _headings(path: Path) -> list[tuple[object, ...]]:
 
 def export_spectra(lots: Sequence[Lot], path: Path) -> list[str]:
     """Each sample's mean absorbance on the method's axis. Returns the samples that have none, being rejected."""
-    suffix = _suffix(path, SPECTRUM_SUFFIXES)
+    suffix = checked_suffix(path, SPECTRUM_SUFFIXES)
     spectra, without = [], []
     for lot in lots:
         for record in lot.records.values():
@@ -187,7 +175,7 @@ def export_spectra(lots: Sequence[Lot], path: Path) -> list[str]:
                 spectra.append(NamedSpectrum(lot.id, record.name, lot.simulated, axis, absorbance))
     if not spectra:
         raise SeedStationError("export.no_spectra")
-    _keep_other_files(path, lots, lambda heading: _SPECTRA_HEADING.fullmatch(",".join(heading)))
+    keep_other_files(path, [lot.id for lot in lots], lambda heading: _SPECTRA_HEADING.fullmatch(",".join(heading)))
     write_atomically(path, _spectra_table(spectra) if suffix == ".csv" else jcamp_bytes(spectra))
     return without
 
@@ -201,35 +189,6 @@ def export_record(lot: Lot, record: SampleRecord) -> dict[str, object]:
         "method": record.method.card.name,
         "method_sha256": record.method.sha256,
         "simulated": lot.simulated,
-    }
-
-
-def _result_row(lot: Lot, record: SampleRecord, fits: bool) -> dict[str, Cell]:
-    result, decision = record.summary, record.override or record.exclusion
-    blank = record.checks.get(CheckKind.BLANK)
-    return {
-        "lot": lot.id,
-        "sample": record.name,
-        "verdict": result.verdict.value,
-        "class": result.class_name or "",
-        "confidence": round(result.confidence, 6) if result.class_name and result.confidence is not None else "",
-        "candidates": "; ".join(result.candidates) if result.verdict is Verdict.AMBIGUOUS else "",
-        "reason": ENGLISH.text(result.reason),
-        "overridden to": record.override.class_name if record.override else "",
-        "excluded": "yes" if record.exclusion else "",
-        "decided by": decision.by if decision else "",
-        "reason for decision": decision.reason if decision else "",
-        "peaks (cm-1)": "; ".join(f"{peak.wavenumber:.1f} {peak.assignment}".strip() for peak in result.peaks),
-        "earlier results": "; ".join(old.class_name or old.summary.verdict for old in record.earlier),
-        "blank": blank.name if blank else "",
-        "taken in at": record.when.isoformat(),
-        "method": record.method.card.name,
-        "method SHA-256": record.method.sha256,
-        "customer": lot.details.customer,
-        "approved by": lot.approval.by if lot.approval else "",
-        "certificate": lot.current_certificate.number if lot.current_certificate else "",
-        "origin": SIMULATED_MARK if lot.simulated else "measured",
-        "lot fits the method": "yes" if fits else "no",
     }
 
 
@@ -251,23 +210,28 @@ def _rounded(values: Floats) -> list[Cell]:
     return values.astype(np.float64).round(7).tolist()
 
 
-def _keep_other_files(path: Path, lots: Sequence[Lot], is_own_heading: Callable[[list[str]], object]) -> None:
-    """Scans, references and sample sheets end as exports do. Only the same export of the same lots is replaced."""
+def keep_other_files(
+    path: Path, lot_ids: Sequence[str] | None, is_own_heading: Callable[[list[str]], object], title: str = ""
+) -> None:
+    """Scans, references and sample sheets end as exports do. Only the same export of the same lots is replaced.
+
+    Without `lot_ids`, it may be of any lots. `title` is that of a workbook's one sheet.
+    """
     if not (path.is_file() and path.stat().st_size):
         return
     try:
-        exported = _lots_exported(path, is_own_heading)
+        exported = _lots_exported(path, is_own_heading, title)
     except Exception:  # the workbook parser raises all kinds for a file that is none
         exported = []
 
     def plain(lot_id: str) -> str:
         return "".join(lot_id.lstrip("'").casefold().split())
 
-    if not exported or not set(map(plain, exported)) <= {plain(lot.id) for lot in lots}:
+    if not exported or (lot_ids is not None and not set(map(plain, exported)) <= set(map(plain, lot_ids))):
         raise SeedStationError("export.would_replace", path=path)
 
 
-def _lots_exported(path: Path, is_own_heading: Callable[[list[str]], object]) -> list[str]:
+def _lots_exported(path: Path, is_own_heading: Callable[[list[str]], object], title: str) -> list[str]:
     def lots_in(rows: Iterator[Sequence[object]]) -> list[str]:
         heading = [str(cell) for cell in next(rows)]
         return [str(row[heading.index("lot")]) for row in rows] if is_own_heading(heading) else []
@@ -276,12 +240,12 @@ def _lots_exported(path: Path, is_own_heading: Callable[[list[str]], object]) ->
         from openpyxl import load_workbook
 
         with closing(load_workbook(path, read_only=True)) as workbook:
-            return lots_in(workbook["Results"].values) if workbook.sheetnames == ["Results"] else []
+            return lots_in(workbook[title].values) if workbook.sheetnames == [title] else []
     with path.open(encoding="utf-8-sig", newline="") as file:
         return lots_in(csv.reader(file)) if path.suffix.lower() == ".csv" else _JCAMP_LOT.findall(file.read())
 
 
-def _suffix(path: Path, allowed: tuple[str, ...]) -> str:
+def checked_suffix(path: Path, allowed: tuple[str, ...]) -> str:
     if path.suffix.lower() not in allowed:
         raise SeedStationError("export.suffix", file=path.name, suffixes=allowed)
     return path.suffix.lower()

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
 from datetime import date, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -91,6 +92,15 @@ class Gap:
     until: datetime
 
 
+class Lineage(NamedTuple):
+    """What ties a certificate to its lot and to other certificates."""
+
+    first_results: str | None
+    superseded_by: str | None
+    session: str
+    blanks: str  # a line each
+
+
 class Register:
     """`home` is the station's folder, or a throwaway one. Holds nothing open, so any thread may use it."""
 
@@ -161,6 +171,15 @@ class Register:
         with self._transaction() as database:
             return [Path(path) for (path,) in database.execute(f"SELECT DISTINCT session {_ISSUED}")]
 
+    def lineage(self) -> dict[str, Lineage]:
+        """Of every certificate by its number, in the order of the running numbers."""
+        if not self.path.exists():
+            return {}
+        query = f"""SELECT number, {", ".join(Lineage._fields)} FROM certificates LEFT JOIN lots USING (number)
+            WHERE sha256 NOT NULL ORDER BY serial"""
+        with self._transaction() as database:
+            return {number: Lineage(*line) for number, *line in database.execute(query)}
+
     def relocate(self, moved: Mapping[str, Path]) -> None:
         """Sessions, by their old paths, that a restore has put elsewhere."""
         with self._transaction() as database:
@@ -225,6 +244,7 @@ class Register:
     def search(
         self,
         *,
+        number: str = "",
         lot: str = "",
         customer: str = "",
         method: str = "",
@@ -235,8 +255,8 @@ class Register:
         """The newest first. Text matches any part, in any letter case; `method` matches its name or its hash."""
         return self._entries(
             "has(lot, ?) AND has(customer, ?) AND (has(method, ?) OR instr(method_sha256, lower(?)) = 1) "
-            "AND has(blanks, ?) AND substr(issued, 1, 10) BETWEEN ? AND ?",
-            *(lot, customer, method, method, blank, str(since or date.min), str(until or date.max)),
+            "AND has(blanks, ?) AND has(number, ?) AND substr(issued, 1, 10) BETWEEN ? AND ?",
+            *(lot, customer, method, method, blank, number, str(since or date.min), str(until or date.max)),
         )
 
     def pdf(self, number: str) -> bytes:

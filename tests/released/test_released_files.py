@@ -190,6 +190,18 @@ def test_the_register_lists_and_reprints_its_certificates(station, run, ask, ans
         assert Path(f"{name}.pdf").read_bytes() == pdf
 
 
+def test_an_issued_lot_is_listed_with_the_result_that_its_certificate_states(old_station, run, ask, answers):
+    lots = {each["certificate"]: each for each in ask("register", "--add", "sessions") if each["certificate"]}
+    assert set(lots) >= {each["number"] for each in answers["register"] if not each["superseded_by"]}
+    stated = [each for session in answers["sessions"].values() for each in session["lot"]]
+    judged = [each for each in stated if set(each["certificates"]) & set(lots) and each["result"]["conformity"]]
+    assert judged
+    for old in judged:
+        result, conformity = lots[old["certificates"][-1]]["result"], old["result"]["conformity"]
+        assert result["classes"] == {share["name"]: share["count"] for share in old["result"]["classes"]}
+        assert (result["outcome"], result["limits"][0]["high"]) == (conformity["outcome"], conformity["high"])
+
+
 def test_the_station_keeps_its_details_keys_and_methods(station, run, answers):
     details, keys = run("station"), run("keys")
     assert all(text in details for text in ("Test laboratory 实验室", "Line 1\nLine 2", "Front desk", "Letter"))

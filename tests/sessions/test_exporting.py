@@ -7,7 +7,8 @@ from openpyxl.utils.escape import unescape
 
 from seedstation.common.errors import SeedStationError
 from seedstation.instruments.reading import open_source, read_spectra
-from seedstation.sessions.exporting import export_results, export_spectra, export_table
+from seedstation.reporting.lot_tables import export_results
+from seedstation.sessions.exporting import export_spectra, export_table
 from seedstation.sessions.lot_details import LotDetails
 from tests.support.sessions import AXIS, HEALTHY, MOULDY, add_answers, card_only_method
 

@@ -21,6 +21,7 @@ from seedstation.gui.notices import FindingsList
 from seedstation.gui.station_menu import open_station_dialog
 from seedstation.gui.widgets import add_action
 from seedstation.gui.work import Work
+from seedstation.reporting.lot_tables import export_results
 from seedstation.sessions import exporting
 from seedstation.sessions.records import CheckKind, Lot
 from seedstation.sessions.review import rerun
@@ -119,7 +120,7 @@ class LotCommands(QObject):
             self._work.change(read, tell, title=self.tr("Reading the sample sheet"))
 
     def export_results(self) -> None:
-        self._export(self.tr("Export results"), "Excel (*.xlsx);;CSV (*.csv)", "results.xlsx", exporting.export_results)
+        self._export(self.tr("Export results"), "Excel (*.xlsx);;CSV (*.csv)", "results.xlsx", export_results)
 
     def export_spectra(self) -> None:
         filters = "CSV (*.csv);;JCAMP-DX (*.jdx)"
