@@ -91,7 +91,10 @@ def method_developer(desk: Desk, example: Example) -> None:
     model.setCurrentIndex(model.findData("auto"))
     desk.click("Train")
     photograph(desk, "validation")
-    desk.tab("Compare models")
+    desk.click("Save to the station's methods")
+    desk.tab("All methods")
+    photograph(desk, "methods")
+    desk.tab("Compare")
     for name, box in developer.comparison.form.models.items():
         box.setChecked(name in ("pls-da", "svm", "random-forest"))
     desk.click("Compare")

@@ -1,6 +1,7 @@
 """A method's validation report, and the parts of it that certificates print too."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from reportlab.platypus import Flowable
@@ -19,12 +20,15 @@ from seedstation.certificates.typesetting.text_and_tables import (
     table,
     text,
 )
+from seedstation.certificates.upkeep_report import fitness_section, history_section
 from seedstation.common.files import check_output, station_home, write_atomically
 from seedstation.common.wording import counted, percent
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import HeldOutAnswer, MethodCard, Validation
 from seedstation.methods.metrics import Metrics
 from seedstation.methods.results import Verdict
+from seedstation.methods.upkeep.testing import MethodTest
+from seedstation.sessions.fitness import judge
 from seedstation.sessions.laboratory import load_laboratory
 
 NOT_STATED = "not stated"
@@ -112,12 +116,13 @@ def _count(count: int, right: bool) -> Flowable | str:
     return text(f"{count:,}", STRONG_FIGURE) if right else f"{count:,}" if count else "·"
 
 
-def save_method_report(card: MethodCard, path: Path) -> None:
+def save_method_report(card: MethodCard, path: Path, tests: Sequence[MethodTest] = ()) -> None:
     check_output(path)
-    write_atomically(path, method_report(card, load_laboratory(station_home()).paper))
+    write_atomically(path, method_report(card, load_laboratory(station_home()).paper, tests))
 
 
-def method_report(card: MethodCard, paper: str = "A4") -> bytes:
+def method_report(card: MethodCard, paper: str = "A4", tests: Sequence[MethodTest] = ()) -> bytes:
+    judgement = judge(card, tests)
     validation, metrics = card.validation, card.validation.metrics
     overall = [
         ("Accuracy", percent(metrics.accuracy)),
@@ -128,7 +133,10 @@ def method_report(card: MethodCard, paper: str = "A4") -> bytes:
     story = [
         text("Method validation report", TITLE),
         facts([*method_facts(card), *_identity(card), ("Random seed", str(card.seed))]),
-        box([[[text(accuracy_sentence(card), STRONG), text(card.rule.guarantee)]]], [1]),
+        box(
+            [[[text(str(judgement.statement), STRONG), text(accuracy_sentence(card)), text(card.rule.guarantee)]]], [1]
+        ),
+        *history_section(card, tests),
         *heading("Figures of merit"),
         text("These count the most probable class of every held-out sample, whatever its verdict."),
         table([name for name, _ in overall], [[value for _, value in overall]], [1] * len(overall)),
@@ -136,6 +144,7 @@ def method_report(card: MethodCard, paper: str = "A4") -> bytes:
         *heading("Confusion matrix"),
         *confusion_matrix(card.classes, metrics),
         *_verdicts(card),
+        *fitness_section(card, judgement),
         *_calibration(validation),
         *_trials(validation),
         *_disturbances(validation),

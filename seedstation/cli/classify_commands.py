@@ -27,7 +27,7 @@ from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.instruments.tray_intake import seeds_of, surveyed, with_scale, without_second_shots
 from seedstation.instruments.watched_folder import WatchSettings
-from seedstation.methods.library import load_method
+from seedstation.methods.library import cautions, load_method
 from seedstation.methods.method import Method
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Photo
@@ -59,7 +59,7 @@ def run_classify(arguments: argparse.Namespace) -> int:
         raise wrong_call("--session and --lot go together")
     if (arguments.again or arguments.as_sample) and not arguments.session:
         raise wrong_call("--again and --as need --session")
-    method = load_method(arguments.method)
+    method = _open_method(arguments.method)
     if (arguments.coin or arguments.dpi) and method.card.takes is not Sight.TRAY:
         raise wrong_call("--coin and --dpi are for a method that takes trays")
     classify = _classify_and_save if arguments.session else _classify
@@ -76,6 +76,13 @@ def run_classify(arguments: argparse.Namespace) -> int:
     if not results and not intake.failed:
         say("There was nothing to classify.")
     return int(intake.failed or all(any(map(belongs_elsewhere, result.findings)) for result in results))
+
+
+def _open_method(path: Path) -> Method:
+    method = load_method(path)
+    for caution in cautions(method):
+        say(caution)
+    return method
 
 
 def show_result(result: Result, simulated: bool, *, as_json: bool = False, photo: Photo | None = None) -> None:
@@ -163,7 +170,7 @@ def run_watch(arguments: argparse.Namespace) -> int:
 
     if not arguments.folder.is_dir():
         raise SeedStationError("watch.not_a_folder", folder=arguments.folder)
-    method = load_method(arguments.method)
+    method = _open_method(arguments.method)
     step, failed = Step(), False
     told: set[Finding] = set()
     with Session(arguments.session, create=True) as session:

@@ -1,8 +1,9 @@
-"""`train`, `report` and `compare`: making methods, and measuring them."""
+"""`health`, `train`, `report` and `compare`: making methods, and measuring them."""
 
 import argparse
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from seedstation.cli.console import (
@@ -15,32 +16,58 @@ from seedstation.cli.console import (
     wrong_call,
 )
 from seedstation.common.errors import SeedStationError
-from seedstation.common.files import check_output, station_home
+from seedstation.common.files import check_output, station_home, write_atomically
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
 from seedstation.instruments.intake import Intake, gather_references
+from seedstation.instruments.samples import Sample
 from seedstation.instruments.tray_intake import reference_seeds
 from seedstation.methods.card import MethodCard
 from seedstation.methods.comparison.comparing import compare
 from seedstation.methods.comparison.contenders import CONTENDERS, ComparisonOptions
 from seedstation.methods.comparison.figures import Table, tables
-from seedstation.methods.library import load_method
+from seedstation.methods.corrections import read_corrections, sheet_rows
+from seedstation.methods.library import load_method, recorded_tests
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
+from seedstation.methods.origins import as_independent
 from seedstation.methods.results import Verdict
-from seedstation.methods.training import check_options, train
+from seedstation.methods.training import check_options, check_references, train
+from seedstation.methods.upkeep.adjusting import trade
+from seedstation.methods.upkeep.kept_references import Kept, keep_references
+from seedstation.methods.upkeep.testing import MethodTest
+from seedstation.sessions.fitness import judge
 from seedstation.spectra.preprocessing import STEP_NAMES, Step, parse_step
 
 COMPARED_MODELS = list(dict.fromkeys(contender.model for contenders in CONTENDERS.values() for contender in contenders))
 
 
-def add_reference_options(parser: argparse.ArgumentParser) -> None:
+def add_source_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("references", type=Path, metavar="REFERENCES", help="a folder for each class, or a table")
     add_import_options(parser)
     parser.add_argument("--trays", action="store_true", help="each picture holds many seeds of its folder's class")
+    add_correction_options(parser)
+    parser.add_argument("--weights", type=Path, metavar="DIR", help="pretrained weights for photos, on an offline PC")
+
+
+def add_reference_options(parser: argparse.ArgumentParser) -> None:
+    add_source_options(parser)
     parser.add_argument("--seed", type=seed, default=0, metavar="N")
     about = f"preprocessing, in order, in place of the default: {', '.join(STEP_NAMES)}"
     parser.add_argument("--step", type=_step, action="append", metavar="NAME[:KEY=VALUE,...]", help=about)
-    parser.add_argument("--weights", type=Path, metavar="DIR", help="pretrained weights for photos, on an offline PC")
+
+
+def add_correction_options(parser: argparse.ArgumentParser) -> None:
+    about = "a sheet of classes, groups and samples to leave out, as `health --out` writes it"
+    parser.add_argument("--corrections", type=Path, metavar="FILE", help=about)
+    about = "state that each reference without a group has an origin of its own"
+    parser.add_argument("--independent", action="store_true", help=about)
+
+
+def corrected(arguments: argparse.Namespace, samples: Sequence[Sample]) -> tuple[Sample, ...]:
+    if arguments.corrections:
+        kept, left_out = read_corrections(arguments.corrections, samples).apply(samples)
+        samples = (*kept, *left_out)
+    return as_independent(samples) if arguments.independent else tuple(samples)
 
 
 def take_references(arguments: argparse.Namespace, progress: Progress) -> Intake:
@@ -70,6 +97,34 @@ def _step(text: str) -> Step:
         raise argparse.ArgumentTypeError(str(error)) from error
 
 
+def health_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source_options(parser)
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="a new sheet to correct, for --corrections")
+    parser.add_argument("--json", action="store_true", help="print the findings, groups and pairs of classes")
+
+
+def run_health(arguments: argparse.Namespace) -> int:
+    if arguments.out and (arguments.out.exists() or arguments.out.suffix.lower() != ".csv"):
+        raise wrong_call("--out names a CSV file that does not exist yet")
+    progress = console_progress()
+    intake = take_references(arguments, progress.part(0, 0.3))
+    samples = corrected(arguments, intake.samples)
+    health = check_references(samples, progress.part(0.3, 1), arguments.weights)
+    if arguments.out:
+        from seedstation.sessions.exporting import csv_bytes
+
+        write_atomically(arguments.out, csv_bytes(sheet_rows(samples, health.groups)))
+    if arguments.json:
+        print_json({"findings": health.findings, "groups": health.groups, "pairs": health.pairs})
+        return int(intake.failed)
+    for finding in health.findings:
+        print(finding)
+    for pair in health.pairs:
+        bands = f"; they differ most at {', '.join(f'{at:.0f}' for at in pair.bands)} cm⁻¹" if pair.bands else ""
+        print(f"{pair.first} and {pair.second}: a quick model confuses {percent(pair.confused)}{bands}.")
+    return int(intake.failed)
+
+
 def train_arguments(parser: argparse.ArgumentParser) -> None:
     add_reference_options(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="METHOD")
@@ -88,13 +143,23 @@ def run_train(arguments: argparse.Namespace) -> int:
     check_output(arguments.out, "method")
     progress = console_progress()
     intake = take_references(arguments, progress.part(0, 0.05))
-    method = train(intake.samples, options, progress.part(0.05, 1))
+    samples = corrected(arguments, intake.samples)
+    method = train(samples, options, progress.part(0.05, 1))
     method.save(arguments.out)
-    if arguments.json:
-        print_json(method.card)
-    else:
-        print(summary(method.card))
+    keep_references(method.sha256, Kept(samples, options))
+    show_method(method.card, as_json=arguments.json)
     return int(intake.failed)
+
+
+def show_method(card: MethodCard, tests: Sequence[MethodTest] = (), *, as_json: bool = False) -> None:
+    judgement = judge(card, tests)
+    if as_json:
+        print_json(card)
+        say(judgement.statement)
+        return
+    history = [str(each.statement) for each in (card.revision, card.transfer) if each]
+    history += [f"Test of {test.when.astimezone():%Y-%m-%d}: {test.statement}" for test in tests]
+    print(summary(card), *history, judgement.statement, *(f"- {each}" for each in judgement.advice), sep="\n")
 
 
 def summary(card: MethodCard) -> str:
@@ -106,7 +171,7 @@ def summary(card: MethodCard) -> str:
     rows += [("macro mean", metrics.macro, ()), ("weighted mean", metrics.weighted, ())]
     return "\n".join(
         [
-            f"{card.name}{' (simulated example)' if card.simulated else ''}: {card.description}",
+            f"{card.name}{' (simulated example)' * card.simulated}, version {card.version}: {card.description}",
             f"{metrics.sample_count} held-out samples. {validation.design}",
             f"Accuracy {percent(metrics.accuracy)} (95 % interval {low} to {high}), kappa {metrics.kappa:.3f}, "
             f"MCC {metrics.mcc:.3f}, calibration error {validation.calibration_error:.3f}",
@@ -150,14 +215,45 @@ def _all(names: dict) -> list[str]:
 
 def report_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("method", type=Path, metavar="METHOD")
-    parser.add_argument("--out", type=Path, required=True, metavar="PDF")
+    parser.add_argument("--out", type=Path, metavar="PDF", help="write the validation report")
+    parser.add_argument("--json", action="store_true", help="print the main figures and the judgement")
 
 
 def run_report(arguments: argparse.Namespace) -> int:
-    from seedstation.certificates.method_report import save_method_report
+    method = load_method(arguments.method)
+    card, tests = method.card, recorded_tests(method.sha256)
+    if arguments.out:
+        from seedstation.certificates.method_report import save_method_report
 
-    save_method_report(load_method(arguments.method).card, arguments.out)
+        save_method_report(card, arguments.out, tests)
+    if arguments.json:
+        print_json(_report_record(card, method.sha256, tests))
+    elif not arguments.out:
+        show_method(card, tests)
     return 0
+
+
+def _report_record(card: MethodCard, sha256: str, tests: Sequence[MethodTest]) -> dict[str, object]:
+    validation, judgement = card.validation, judge(card, tests)
+    stated = ("name", "version", "parent", "classes", "instruments", "revision", "transfer")
+    return {key: getattr(card, key) for key in stated} | {
+        "sha256": sha256,
+        "accuracy": validation.metrics.accuracy,
+        "accuracy_interval": validation.metrics.accuracy_interval,
+        "guaranteed": card.rule.guaranteed,
+        "guarantee": card.rule.guarantee,
+        "design": validation.design,
+        "groups": len({answer.group for answer in validation.answers}),
+        "verdicts": validation.tally,
+        "confidence": card.rule.least_confidence,
+        "grade": judgement.grade,
+        "judgement": judgement.statement,
+        "certifies": judgement.capabilities,
+        "advice": judgement.advice,
+        "learning_curve": validation.learning_curve,
+        "trade": [{"confidence": cut, **vars(tally)} for cut, tally in trade(card).items()],
+        "tests": [{key: getattr(test, key) for key in ("when", "source", "outcome", "tally")} for test in tests],
+    }
 
 
 def compare_arguments(parser: argparse.ArgumentParser) -> None:
@@ -187,7 +283,7 @@ def run_compare(arguments: argparse.Namespace) -> int:
     progress = console_progress()
     intake = take_references(arguments, progress.part(0, 0.02))
     check_output(arguments.out / REPORT_NAME)  # now, rather than after hours of training
-    comparison = compare(intake.samples, options, progress.part(0.02, 1))
+    comparison = compare(corrected(arguments, intake.samples), options, progress.part(0.02, 1))
     for finding in comparison.findings:
         say(finding)
     print(f"{'Simulated example. ' if comparison.simulated else ''}{comparison.design}")

@@ -24,6 +24,7 @@ from seedstation.instruments.inputs import read_inputs
 from seedstation.instruments.intake import gather_references
 from seedstation.methods.library import method_from_bytes
 from seedstation.methods.options import TrainingOptions
+from seedstation.methods.origins import as_independent
 from seedstation.methods.training import train_to_bytes
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.lot_import import ImportOptions, commit, prepare
@@ -136,7 +137,7 @@ def _make(example: Example, references_a_class: int, progress: Progress) -> None
     _write_lot(example.lot, random)
 
     references = gather_references(example.references, scans_per_sample=SCANS, progress=progress.part(0.1, 0.15))
-    training = partial(train_to_bytes, references.samples, OPTIONS)
+    training = partial(train_to_bytes, as_independent(references.samples), OPTIONS)
     method = method_from_bytes(in_child_process(training, progress.part(0.15, 0.85)))
     method.save(example.method)
 

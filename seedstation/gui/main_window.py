@@ -112,6 +112,7 @@ class MainWindow(QMainWindow):
     def _fill_method(self, menu: QMenu) -> None:
         show = self.show_developer_page
         add_action(menu, self.tr("&Make a method"), show, "Ctrl+M")
+        add_action(menu, self.tr("&Test, revise or transfer a method"), lambda: show(lambda page: page.show_library()))
         add_action(menu, self.tr("&Compare models"), lambda: show(lambda page: page.show_comparison()))
         add_action(menu, self.tr("&Add a method from a file…"), self.station.choose_method)
 

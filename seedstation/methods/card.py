@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import Any
 
 from seedstation.common.arrays import Floats
 from seedstation.common.errors import Finding, upgrade_findings
+from seedstation.common.wording import Message, joined
 from seedstation.instruments.formats import details
 from seedstation.instruments.samples import Kind, Sample
-from seedstation.methods.decision import DecisionRule, groups_needed_for
-from seedstation.methods.metrics import Metrics
+from seedstation.methods.decision import Caveat, DecisionRule, groups_needed_for
+from seedstation.methods.metrics import Metrics, both_limits
 from seedstation.methods.results import Verdict
 from seedstation.photos.trays import Sight
 from seedstation.spectra.spectrum import Spectrum, point_spacing
@@ -37,6 +38,41 @@ class HeldOutAnswer:
     probabilities: Mapping[str, float] = field(default_factory=dict)  # format 1 kept none, nor the distance
     distance: float | None = None  # as a share of the limit
 
+    @property
+    def class_name(self) -> str | None:
+        return self.best_class if self.verdict is Verdict.CLASSIFIED else None
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Samples by what a technician would have been told."""
+
+    right: int
+    wrong: int
+    undecided: int
+
+    @classmethod
+    def of(cls, answers: Iterable[tuple[str | None, str | None]]) -> "Tally":
+        """Each is the class that should have been given, and the one that was."""
+        counts = Counter("right" if given == label else "wrong" if given else "none" for label, given in answers)
+        return cls(counts["right"], counts["wrong"], counts["none"])
+
+    @property
+    def total(self) -> int:
+        return self.right + self.wrong + self.undecided
+
+    @property
+    def statement(self) -> Message:
+        return Message("fitness.figures", undecided=self.undecided / self.total, wrong=self.wrong / self.total)
+
+
+@dataclass(frozen=True)
+class CurveStep:
+    """Of a learning curve."""
+
+    references: int
+    error: float
+
 
 @dataclass(frozen=True)
 class Disturbance:
@@ -58,6 +94,11 @@ class Validation:
     trials: tuple[Trial, ...] = ()
     disturbances: tuple[Disturbance, ...] = ()
     findings: tuple[Finding, ...] = ()  # about the references
+    learning_curve: tuple[CurveStep, ...] = ()
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of((answer.label, answer.class_name) for answer in self.answers)
 
 
 @dataclass(frozen=True)
@@ -109,6 +150,56 @@ class Parent:
 
 
 @dataclass(frozen=True)
+class Revision:
+    """The last version and this one, on samples whose groups neither had learned."""
+
+    new_classes: tuple[str, ...]
+    on_earlier: tuple[Tally, Tally]  # the references that both have
+    on_added: tuple[Tally, Tally]
+    better_groups: int
+    worse_groups: int
+
+    @property
+    def statement(self) -> Message:
+        """By the sign test over groups, two-sided at 95 %."""
+        better, worse = self.better_groups, self.worse_groups
+        low, high = both_limits(better, better + worse)
+        change = "better" if low > 0.5 else "worse" if high < 0.5 else "same"
+        parts = [Message("revision.compared", change=change, better=better, worse=worse)]
+        for samples, (before, after) in (("earlier", self.on_earlier), ("added", self.on_added)):
+            if before.total:
+                right, wrong = (before.right, after.right), (before.wrong, after.wrong)
+                parts.append(
+                    Message(
+                        "revision.counts",
+                        samples=samples,
+                        total=before.total,
+                        right_before=right[0],
+                        right=right[1],
+                        wrong_before=wrong[0],
+                        wrong=wrong[1],
+                    )
+                )
+        if self.new_classes:
+            parts.append(Message("revision.new_classes", classes=self.new_classes))
+        return joined(parts)
+
+
+@dataclass(frozen=True)
+class Transfer:
+    paired: bool  # the samples were measured on both instruments; else their classes were known
+    samples: int
+    retrained: bool
+    correction: str
+    trials: tuple[tuple[str, float], ...]  # each correction, and the share of the difference that it left
+
+    @property
+    def statement(self) -> Message:
+        basis = "retrained" if self.retrained else "paired" if self.paired else "known"
+        return Message("transfer.statement", count=self.samples, correction=self.correction, basis=basis)
+
+
+@dataclass(frozen=True)
 class MethodCard:
     name: str
     kind: Kind
@@ -128,10 +219,24 @@ class MethodCard:
     parent: Parent | None = None
     instruments: tuple[Instrument, ...] = ()  # that it is for, the main one first; none for photos or in format 1
     takes: Sight | None = None  # what its pictures show; None for spectra and in format 1
+    replaces: tuple[str, ...] = ()  # the SHA-256 of each earlier version
+    revision: Revision | None = None
+    transfer: Transfer | None = None
+    chosen_confidence: float | None = None  # the rule's cut, if the method developer moved it
 
     @property
     def classes(self) -> tuple[str, ...]:
         return self.rule.classes
+
+    def succeeding(self, last: "MethodCard", sha256: str) -> "MethodCard":
+        """This card as the version after `last`, whose file has that hash."""
+        return replace(
+            self,
+            version=last.version + 1,
+            parent=Parent(last.name, last.version, sha256),
+            replaces=(*last.replaces, sha256),
+            created=datetime.now(UTC).replace(microsecond=0),
+        )
 
 
 def upgrade_card(card: dict[str, Any]) -> None:
@@ -139,4 +244,6 @@ def upgrade_card(card: dict[str, Any]) -> None:
     rule = card["rule"]
     rule["temperature"] = 1 / rule.pop("sharpness")
     rule["least_confidence"] = 0.6 if min(rule["group_counts"]) >= groups_needed_for(rule["error_rate"]) else 0.85
+    if all(answer["group"] == answer["sample"] for answer in card["validation"]["answers"]):
+        rule["caveat"] = Caveat.ORIGINS_UNSTATED
     upgrade_findings(card["validation"]["findings"])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -19,6 +20,14 @@ DISTANCE_MARGIN = 1.05
 CLASS_MARGIN = 1.5
 
 
+class Caveat(StrEnum):
+    """Why a rule guarantees nothing, however many references it rests on."""
+
+    NONE = ""
+    ORIGINS_UNSTATED = "origins unstated"
+    TRANSFERRED = "transferred"
+
+
 @dataclass(frozen=True)
 class DecisionRule:
     classes: tuple[str, ...]
@@ -30,6 +39,7 @@ class DecisionRule:
     # Tighter limits for the best class, so that a varied class does not let anything pass as a uniform one.
     class_limits: tuple[float, ...]
     least_confidence: float  # below it, the two most probable classes are both candidates
+    caveat: Caveat = Caveat.NONE
 
     @property
     def groups_needed(self) -> int:
@@ -38,7 +48,7 @@ class DecisionRule:
 
     @property
     def guaranteed(self) -> bool:
-        return min(self.group_counts) >= self.groups_needed
+        return not self.caveat and min(self.group_counts) >= self.groups_needed
 
     @property
     def guarantee(self) -> str:
@@ -48,9 +58,14 @@ class DecisionRule:
                 f"At most {100 * self.error_rate:g} % of samples are expected to be given a wrong class, "
                 "provided that they come from the same population as the references."
             )
+        why = {
+            Caveat.ORIGINS_UNSTATED: "nobody stated which references share an origin",
+            Caveat.TRANSFERRED: "references that it rests on were measured on another instrument",
+            Caveat.NONE: f"a rate of {100 * self.error_rate:g} % needs {self.groups_needed} independent references "
+            f"of each class in validation, and the smallest class has {min(self.group_counts)}",
+        }
         return (
-            f"No error rate is guaranteed: a rate of {100 * self.error_rate:g} % needs {self.groups_needed} "
-            f"independent references of each class in validation, and the smallest class has {min(self.group_counts)}. "
+            f"No error rate is guaranteed: {why[self.caveat]}. "
             f"A class is given only at a probability of {100 * self.least_confidence:g} % or more."
         )
 
@@ -150,7 +165,7 @@ def groups_needed_for(error_rate: float) -> int:
 
 
 def fit_thresholds(
-    probabilities: Floats, labels: Integers, groups: Integers, error_rate: float
+    probabilities: Floats, labels: Integers, groups: Integers, error_rate: float, least: float | None = None
 ) -> tuple[float, tuple[float, ...]]:
     """The least confidence, and each class's threshold, from held-out `probabilities`, (samples, classes).
 
@@ -160,7 +175,7 @@ def fit_thresholds(
     members = [labels == label for label in range(probabilities.shape[1])]
     counts = np.array([len(np.unique(groups[member])) for member in members])
     guaranteed = counts.min() >= groups_needed_for(error_rate)
-    least = LEAST_CONFIDENCE if guaranteed else LEAST_UNGUARANTEED_CONFIDENCE
+    least = least or (LEAST_CONFIDENCE if guaranteed else LEAST_UNGUARANTEED_CONFIDENCE)
     # The new sample's own group takes one place. Without a guarantee, one odd group is let pass.
     allowed = (error_rate * (counts.sum() + 1) - 1) * counts / counts.sum()
     allowed = allowed if guaranteed else np.maximum(error_rate * counts, 1)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.wording import Message
 from seedstation.instruments.formats.details import INSTRUMENT, SERIAL, TIME
+from seedstation.methods.corrections import RELABELLED
 from seedstation.methods.decision import fit_temperature, groups_needed_for, log_softmax
 from seedstation.methods.kernel_model import squared_distances
 from seedstation.methods.kernel_ridge import quick_held_out_scores
 from seedstation.methods.novelty import Novelty
 from seedstation.methods.references import References
+from seedstation.methods.separation import ClassPair, class_pairs
 
 DUPLICATE_SHARE = 0.03  # of the usual distance to the nearest other reference
 OUTLIER_MULTIPLE = 3.0  # of the usual distance to the nearest reference of another group
@@ -27,8 +30,33 @@ CIRCUMSTANCES: dict[str, Callable[[Mapping[str, str]], str]] = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class Health:
+    findings: tuple[Finding, ...]
+    groups: dict[str, str]  # of each usable reference, as validation would have them
+    groups_stated: bool
+    classes: tuple[str, ...]
+    pairs: tuple[ClassPair, ...]
+    axis: Floats | None  # for spectra, as are the differences
+    differences: Floats | None
+
+    @classmethod
+    def of(
+        cls,
+        references: References,
+        features: Floats,
+        findings: tuple[Finding, ...],
+        axis: Floats | None = None,
+        differences: Floats | None = None,
+    ) -> "Health":
+        groups = dict(zip((sample.name for sample in references.samples), references.group_names(), strict=True))
+        pairs = class_pairs(references, features, axis, differences)
+        return cls(findings, groups, references.groups_stated, references.classes, pairs, axis, differences)
+
+
 def health_findings(references: References, features: Floats, error_rate: float) -> tuple[Finding, ...]:
     return (
+        *(finding for sample in references.samples for finding in sample.findings if finding.check == RELABELLED),
         *_small_classes(references, error_rate),
         *_confounded_classes(references),
         *_duplicates(references, features),

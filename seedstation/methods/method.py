@@ -27,6 +27,7 @@ from seedstation.methods.results import Result
 
 FORMAT_VERSION = 2
 SUFFIX = ".method"
+KEY_LENGTH = 12  # digits of its SHA-256, by which the station knows a method
 MAX_BYTES = 2 * 1024**3
 
 Settings = TypeVar("Settings")
@@ -79,6 +80,14 @@ def pack(card: MethodCard, settings: object, arrays: Arrays) -> MethodFile:
             with archive.open(f"arrays/{name}.npy", "w") as member:
                 np.save(member, array, allow_pickle=False)
     return unpack(buffer.getvalue())
+
+
+def repack(file: MethodFile, card: MethodCard, *, fingerprints: Arrays | None = None) -> MethodFile:
+    """The same model under another card. `fingerprints` take the place of its own."""
+    arrays = file.arrays
+    if fingerprints is not None:
+        arrays = {name: array for name, array in arrays.items() if not name.startswith("fingerprints/")} | fingerprints
+    return pack(card, msgspec.Raw(file.settings_json), arrays)
 
 
 def fingerprint_arrays(references: Sequence[Sample]) -> Arrays:

@@ -20,7 +20,7 @@ class References:
     samples: tuple[Sample, ...]
     classes: tuple[str, ...]
     labels: Integers  # positions in `classes`
-    groups: Integers  # a sample without a group is a group of its own
+    groups: Integers  # as stated, or as `origins` finds them
 
     @classmethod
     def of(cls, samples: Sequence[Sample], near_duplicates: Sequence[tuple[int, int]] = ()) -> "References":
@@ -40,8 +40,12 @@ class References:
                 raise SeedStationError("references.single_group", class_name=name)
         return references
 
+    @property
+    def groups_stated(self) -> bool:
+        return all(sample.group for sample in self.samples)
+
     def group_names(self) -> list[str]:
-        """For each sample, a name for its group as validated, which duplicates share."""
+        """For each sample, a name for its group as validated, which is its first sample's if none is stated."""
         names: dict[int, str] = {}
         pairs = zip(self.groups.tolist(), self.samples, strict=True)
         return [names.setdefault(group, sample.group or sample.name) for group, sample in pairs]

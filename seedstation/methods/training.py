@@ -1,23 +1,36 @@
 """Making a method from references of either kind, or only checking their health."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from seedstation.common.errors import Finding, SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import SILENT, Progress
 from seedstation.instruments.samples import Kind, Sample
+from seedstation.methods.health import Health
 from seedstation.methods.method import Method
 from seedstation.methods.neural.checkpoints import discard_checkpoints
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.methods.references import kind_of
+from seedstation.methods.spectral.standardisation import Residuals
 
 
-def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progress = SILENT) -> Method:
+def train(
+    samples: Sequence[Sample], options: TrainingOptions, progress: Progress = SILENT, residuals: Residuals | None = None
+) -> Method:
+    """`residuals` go with references that were converted from another spectrometer."""
     kind = kind_of(samples)
     if options.model not in MODELS[kind]:
         raise SeedStationError("training.unknown_model", model=options.model, kind=kind, models=MODELS[kind])
     check_options(options)
-    method = _trainer(kind)(samples, options, progress)
+    method: Method
+    if kind is Kind.PHOTOS:
+        from seedstation.methods.photo.photo_training import train_photos
+
+        method = train_photos(samples, options, progress)
+    else:
+        from seedstation.methods.spectral.spectral_training import train_spectra
+
+        method = train_spectra(samples, options, progress, residuals)
     if options.checkpoints:
         discard_checkpoints(options.checkpoints)
     return method
@@ -26,17 +39,6 @@ def train(samples: Sequence[Sample], options: TrainingOptions, progress: Progres
 def train_to_bytes(samples: Sequence[Sample], options: TrainingOptions, progress: Progress) -> bytes:
     """The method's file, which unlike the method can leave a child process."""
     return train(samples, options, progress).file.content
-
-
-def _trainer(kind: Kind) -> Callable[[Sequence[Sample], TrainingOptions, Progress], Method]:
-    if kind is Kind.PHOTOS:
-        from seedstation.methods.photo.photo_training import train_photos
-
-        return train_photos
-
-    from seedstation.methods.spectral.spectral_training import train_spectra
-
-    return train_spectra
 
 
 def check_options(options: TrainingOptions) -> None:
@@ -48,9 +50,7 @@ def check_options(options: TrainingOptions) -> None:
         raise SeedStationError("training.error_rate")
 
 
-def check_references(
-    samples: Sequence[Sample], progress: Progress = SILENT, weights: Path | None = None
-) -> tuple[Finding, ...]:
+def check_references(samples: Sequence[Sample], progress: Progress = SILENT, weights: Path | None = None) -> Health:
     """Raises SeedStationError if no method can be made from them."""
     if samples and samples[0].kind is Kind.PHOTOS:
         from seedstation.methods.photo.photo_training import check_photo_references
@@ -59,4 +59,4 @@ def check_references(
 
     from seedstation.methods.spectral.reference_spectra import measure_references
 
-    return measure_references(samples, progress).all_findings(TrainingOptions.error_rate)
+    return measure_references(samples, progress).health(TrainingOptions.error_rate)

@@ -1,29 +1,54 @@
-"""The window's trainings and comparisons: run in a child process, and kept on disk so that no stop loses them."""
+"""The window's long work on methods: run in a child process, and kept on disk so that no stop loses it."""
 
+import hashlib
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from seedstation.common.child_process import in_child_process
-from seedstation.common.errors import Finding, SeedStationError, Severity
+from seedstation.common.errors import SeedStationError
 from seedstation.common.files import remove_abandoned, station_home, write_atomically
 from seedstation.common.progress import SILENT, Progress
-from seedstation.common.wording import Message
 from seedstation.instruments.formats.table_model import ReadOptions
 from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import Intake, form_samples
 from seedstation.instruments.samples import Sample
 from seedstation.instruments.tray_intake import reference_seeds
+from seedstation.methods.card import MethodCard
 from seedstation.methods.comparison.contenders import Comparison, ComparisonOptions
+from seedstation.methods.corrections import Corrections
+from seedstation.methods.library import LibraryEntry, load_method, record_test
 from seedstation.methods.method import SUFFIX, MethodFile, unpack
 from seedstation.methods.neural.checkpoints import discard_checkpoints
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.training import train_to_bytes
+from seedstation.methods.upkeep.adjusting import adjusted
+from seedstation.methods.upkeep.kept_references import Kept, forget_references, keep_references, kept_references
+from seedstation.methods.upkeep.revising import joined_references, options_of, revise
+from seedstation.methods.upkeep.testing import MethodTest, try_method
+from seedstation.methods.upkeep.transferring import transfer
+from seedstation.photos.trays import Sight
 from seedstation.spectra.spectrum import Unit
+
+
+@dataclass(frozen=True, eq=False)
+class Revised:
+    """A method whose next version is being made."""
+
+    card: MethodCard
+    samples: tuple[Sample, ...]  # none if this station does not have its references
+    options: TrainingOptions
+
+    @classmethod
+    def read(cls, path: Path, progress: Progress) -> "Revised":
+        file = unpack(path.read_bytes())
+        if kept := kept_references(file.sha256, progress):
+            return cls(file.card, kept.samples, kept.options)
+        return cls(file.card, (), options_of(load_method(path)))
 
 
 @dataclass(frozen=True)
@@ -33,30 +58,28 @@ class ReferenceChoice:
     path: Path
     unit: Unit | None = None
     scans_per_sample: int | None = None
-    left_out: frozenset[str] = frozenset()
+    corrections: Corrections = field(default_factory=Corrections)
     trays: bool = False  # each picture holds many seeds of its class
     tables: ReadOptions | None = None  # None until the table step has been through them
+    revises: Path | None = None  # the method that they are added to; it is `path` too if nothing is added
 
-    def intake(self, inputs: Inputs, progress: Progress = SILENT) -> tuple[Intake, tuple[Sample, ...]]:
-        """Those that stay, and those left out. Training refuses the latter, and so the method's report names them."""
-        formed = form_samples(inputs.with_unit(self.unit), scans_per_sample=self.scans_per_sample)
-        if self.trays:
+    @classmethod
+    def for_revising(
+        cls, method: LibraryEntry, path: Path, unit: Unit | None = None, tables: ReadOptions | None = None
+    ) -> "ReferenceChoice":
+        return cls(path, unit, tables=tables, trays=method.card.takes is Sight.TRAY, revises=method.path)
+
+    def intake(
+        self, inputs: Inputs, progress: Progress = SILENT, revised: Revised | None = None
+    ) -> tuple[Intake, tuple[Sample, ...]]:
+        """Those that stay, and those left out."""
+        usual = revised.card.scans_per_sample if revised else 1
+        formed = form_samples(inputs.with_unit(self.unit), scans_per_sample=self.scans_per_sample, usual_scans=usual)
+        if self.trays and not all(sample.tray for sample in formed.samples):
             formed = reference_seeds(formed, progress)
-        refused = tuple(
-            replace(
-                sample,
-                findings=(
-                    Finding(
-                        "left out", Severity.FAILURE, Message("references.left_out_by_choice"), subject=sample.name
-                    ),
-                ),
-            )
-            for sample in formed.samples
-            if sample.name in self.left_out
-        )
-        return replace(
-            formed, samples=tuple(each for each in formed.samples if each.name not in self.left_out)
-        ), refused
+        samples, copies = joined_references(revised.samples, formed.samples) if revised else (formed.samples, [])
+        kept, refused = self.corrections.apply(samples)
+        return replace(formed, samples=kept, input_problems=(*formed.input_problems, *copies)), refused
 
 
 @dataclass(frozen=True)
@@ -72,10 +95,28 @@ def train_resumably(training: Training, samples: Sequence[Sample], progress: Pro
     """
     write_atomically(_note_path(), msgspec.json.encode(training, enc_hook=str))
     options = replace(training.options, checkpoints=_folder())
-    method = unpack(in_child_process(partial(train_to_bytes, samples, options), progress))
-    _keep_spare(unsaved_method_path(), method.content)
+    if parent := training.references.revises:
+        method = unpack(in_child_process(partial(_revise, parent, samples, options), progress))
+    else:
+        method = unpack(in_child_process(partial(train_to_bytes, samples, options), progress))
+        keep_references(method.sha256, Kept(tuple(samples), options))
+    _keep_unsaved(method)
     discard_unfinished_training()
     return method
+
+
+def transfer_and_keep(
+    method: Path, new: Sequence[Sample], old: Sequence[Sample] | None, name: str, progress: Progress
+) -> MethodFile:
+    made = unpack(in_child_process(partial(_transfer, method, new, old, name), progress))
+    _keep_unsaved(made)
+    return made
+
+
+def try_and_record(method: Path, samples: Sequence[Sample], source: str, progress: Progress) -> MethodTest:
+    test = in_child_process(partial(_try, method, samples, source), progress)
+    record_test(test)
+    return test
 
 
 def unfinished_training() -> Training | None:
@@ -96,11 +137,23 @@ def unsaved_method_path() -> Path:
     return _folder() / f"unsaved{SUFFIX}"
 
 
-def forget_if_unsaved(method: MethodFile) -> None:
-    """For when the method has been saved."""
-    path = unsaved_method_path()
-    if path.exists() and path.read_bytes() == method.content:
+def discard_unsaved_method() -> None:
+    if (path := unsaved_method_path()).exists():
+        forget_references(hashlib.sha256(path.read_bytes()).hexdigest())
         path.unlink()
+
+
+def save_at_confidence(method: MethodFile, cut: float, save: Callable[[MethodFile], Path]) -> tuple[MethodFile, Path]:
+    """Moving the cut of a method that was saved before makes its next version."""
+    path = unsaved_method_path()
+    unsaved = path.exists() and path.read_bytes() == method.content
+    made = adjusted(method, cut, next_version=not unsaved)
+    saved = save(made)
+    if unsaved and made is method:
+        path.unlink()
+    elif unsaved:
+        discard_unsaved_method()
+    return made, saved
 
 
 def compare_and_keep(samples: Sequence[Sample], options: ComparisonOptions, progress: Progress) -> Comparison:
@@ -124,6 +177,26 @@ def _compare(samples: Sequence[Sample], options: ComparisonOptions, progress: Pr
     from seedstation.methods.comparison.comparing import compare  # only the child needs its libraries
 
     return compare(samples, options, progress)
+
+
+def _revise(parent: Path, samples: Sequence[Sample], options: TrainingOptions, progress: Progress) -> bytes:
+    return revise(load_method(parent), samples, options, progress).content
+
+
+def _transfer(
+    method: Path, new: Sequence[Sample], old: Sequence[Sample] | None, name: str, progress: Progress
+) -> bytes:
+    return transfer(load_method(method), new, old, name, progress).content
+
+
+def _try(method: Path, samples: Sequence[Sample], source: str, progress: Progress) -> MethodTest:
+    return try_method(load_method(method), samples, source, progress)
+
+
+def _keep_unsaved(method: MethodFile) -> None:
+    if unsaved_method_path().exists() and unsaved_method_path().read_bytes() != method.content:
+        discard_unsaved_method()
+    _keep_spare(unsaved_method_path(), method.content)
 
 
 def _keep_spare(path: Path, content: bytes) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from seedstation import SOFTWARE
 from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import Finding
-from seedstation.methods.card import HeldOutAnswer, MethodCard, Trial, Validation, instruments_of
-from seedstation.methods.decision import DecisionRule, fit_rule
+from seedstation.methods.card import CurveStep, HeldOutAnswer, MethodCard, Trial, Validation, instruments_of
+from seedstation.methods.decision import Caveat, DecisionRule, fit_rule
 from seedstation.methods.lot_statistics import intraclass_correlation
 from seedstation.methods.metrics import calibration_error, measure
 from seedstation.methods.options import TrainingOptions
@@ -41,6 +41,7 @@ def make_card(
     preprocessing: tuple[str, ...],
     trials: tuple[Trial, ...] = (),
     findings: tuple[Finding, ...] = (),
+    learning_curve: tuple[CurveStep, ...] = (),
 ) -> MethodCard:
     samples = references.samples
     rule = _rule_from(references, held_out, options, np.ones(len(held_out.rows), dtype=bool))
@@ -53,8 +54,13 @@ def make_card(
         preprocessing=preprocessing,
         reference_counts=tuple(np.bincount(references.labels).tolist()),
         scans_per_sample=mode(len(sample.scans) for sample in samples) or 1,
-        rule=rule,
-        validation=replace(_validate(references, held_out, options, rule), trials=trials, findings=findings),
+        rule=rule if references.groups_stated else replace(rule, caveat=Caveat.ORIGINS_UNSTATED),
+        validation=replace(
+            _validate(references, held_out, options, rule),
+            trials=trials,
+            findings=findings,
+            learning_curve=learning_curve,
+        ),
         seed=options.seed,
         created=datetime.now(UTC).replace(microsecond=0),
         software=SOFTWARE,

@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import replace
+from pathlib import Path
 
-from seedstation.common.errors import Finding, Severity
+from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
+from seedstation.instruments.inputs import Entry, Inputs
 from seedstation.instruments.reading import Rereader
 from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result, Verdict
-from seedstation.sessions.records import Lot, SampleRecord
+from seedstation.sessions.records import Lot, SampleRecord, SessionState
 
 TOLERANCE = 1e-3  # of a probability: another processor rounds differently
 
@@ -103,3 +105,21 @@ def _told(result: Result) -> list[Message]:
     return [
         Message("result.candidate", name=name, probability=result.probabilities[name]) for name in result.candidates
     ]
+
+
+def reviewed_references(state: SessionState, lot_id: str | None = None) -> Inputs:
+    """The samples to which a reviewer gave a class, as references. A lot is one origin.
+
+    The method's own answers are left alone, since learning them would only confirm its mistakes.
+    """
+    entries = []
+    for lot in [state.lot(lot_id)] if lot_id else state.lots.values():
+        for record in lot.records.values():
+            if record.override and not record.exclusion:
+                sample, used = record.sample, record.summary.accepted_scans
+                known = Sample(f"{lot.id} {record.name}", (), sample.photo, record.override.class_name, lot.id)
+                parts = [known] if sample.photo else [replace(known, scans=(sample.scans[at],)) for at in used]
+                entries += [Entry(part, Path(lot.id), Path(lot.id), named=True) for part in parts]
+    if not entries:
+        raise SeedStationError("revision.nothing_reviewed")
+    return Inputs(tuple(entries))

@@ -229,6 +229,15 @@ def learn_limits(axis: Floats, replicate_sets: Sequence[Floats]) -> QualityLimit
     return QualityLimits(limits, _agreement(axis, replicate_sets))
 
 
+def looser_limits(first: QualityLimits, second: QualityLimits) -> QualityLimits:
+    """The checks of `first`, each passing whatever either passes."""
+    limits = {}
+    for key, limit in first.limits.items():
+        other, looser = second.limits.get(key, limit), min if CHECKS[key].lower else max
+        limits[key] = Limit(looser(limit.warn, other.warn), looser(limit.fail, other.fail))
+    return QualityLimits(limits, min(first.agreement, second.agreement))
+
+
 def check_scans(axis: Floats, scans: Floats, names: Sequence[str], limits: QualityLimits) -> ScanChecks:
     """One sample's scans, a row each."""
     if not len(scans):

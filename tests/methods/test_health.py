@@ -5,13 +5,14 @@ import pytest
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import SILENT
+from seedstation.methods.origins import as_independent
 from seedstation.methods.spectral.reference_spectra import measure_references
 from seedstation.methods.training import check_references
 from tests.support.methods import CLASSES, reference_samples, sample_of, seed_sample, seed_scans
 
 
 def flagged(samples):
-    return {(finding.check, finding.subject) for finding in check_references(samples)}
+    return {(finding.check, finding.subject) for finding in check_references(as_independent(samples)).findings}
 
 
 def test_sound_references_raise_no_flag():

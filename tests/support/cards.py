@@ -14,11 +14,13 @@ from seedstation.methods.metrics import calibration_error, measure
 CLASSES = ("dry healthy", "dry mouldy", "soaked healthy", "soaked mouldy")
 
 
-def made_up_card(classes=CLASSES, per_class=90, kind=Kind.SPECTRA, simulated=False, subject="Tea seed in KBr pellets"):
+def made_up_card(
+    classes=CLASSES, per_class=90, kind=Kind.SPECTRA, simulated=False, subject="Tea seed in KBr pellets", apart=4
+):
     rng = np.random.default_rng(0)
     labels = np.repeat(np.arange(len(classes)), per_class)
     groups = np.arange(len(labels))
-    scores = 4 * np.eye(len(classes))[labels] + rng.normal(size=(len(labels), len(classes)))
+    scores = apart * np.eye(len(classes))[labels] + rng.normal(size=(len(labels), len(classes)))
     rule = fit_rule(tuple(classes), scores, np.ones(len(labels)), labels, groups, 0.05)
     results = [rule.decide(f"reference {row}", scores[row], 1.0) for row in groups]
     best = scores.argmax(axis=1)

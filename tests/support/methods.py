@@ -9,6 +9,7 @@ from seedstation.example import demo
 from seedstation.instruments.formats.perkinelmer_sp import write_sp
 from seedstation.instruments.samples import Sample, Scan
 from seedstation.methods.options import TrainingOptions
+from seedstation.methods.origins import as_independent
 from seedstation.methods.training import train
 from seedstation.spectra.spectrum import Spectrum, Unit
 
@@ -52,7 +53,32 @@ def reference_samples(each=20):
 
 @cache
 def tiny_method():
-    return train(reference_samples(), TrainingOptions(name="Tea seeds", model="pls-da", subject="KBr pellets of seed"))
+    return train(
+        as_independent(reference_samples()),
+        TrainingOptions(name="Tea seeds", model="pls-da", subject="KBr pellets of seed"),
+    )
+
+
+def known_samples(each, batch, classes=CLASSES, prefix="new"):
+    """Of known class, and none of the references."""
+    return [
+        sample_of(f"{prefix} {label} {number:02d}", seed_scans(label, [3, batch, index, number]), label)
+        for index, label in enumerate(classes)
+        for number in range(each)
+    ]
+
+
+def on_other_instrument(samples, shift=3.0, ripple=0.08):
+    """Its scale is off, its gain slopes, and its optics add bands of their own."""
+    random, along = np.random.default_rng(len(samples)), np.linspace(-1, 1, len(AXIS))
+
+    def measured(scan):
+        absorbance = np.interp(AXIS + shift, AXIS[::-1], scan.spectrum.absorbance()[::-1])
+        absorbance = absorbance * (1 + 0.15 * along) + ripple * (1 + np.sin(AXIS / 25))
+        return 100 * 10 ** -(absorbance + random.normal(0, 2e-4, len(AXIS)))
+
+    stated = {"instrument": "Other spectrometer", "serial": "B2"}
+    return [sample_of(each.name, list(map(measured, each.scans)), each.label, each.group, stated) for each in samples]
 
 
 def write_samples(folder, samples):

@@ -12,6 +12,7 @@ from seedstation.common.errors import Severity
 from seedstation.gui import settings
 from seedstation.gui.development.comparison_page import ComparisonPage
 from seedstation.gui.development.health_page import HealthPage
+from seedstation.gui.development.library_page import LibraryPage
 from seedstation.gui.development.page_parts import ReadyReferences
 from seedstation.gui.development.references_page import ReferencesPage
 from seedstation.gui.development.training_page import TrainingPage
@@ -58,7 +59,11 @@ class Leftovers(Notice):
         elif self._files:
             path = next(iter(self._files))
             text, show = self._files.pop(path)
-            self._choices = show, partial(path.unlink, missing_ok=True)
+            is_method = path == unfinished.unsaved_method_path()
+            self._choices = (
+                show,
+                unfinished.discard_unsaved_method if is_method else partial(path.unlink, missing_ok=True),
+            )
             self.take_button.setText(self.tr("Show it"))
             self.say(Severity.NOTE, text)
         else:
@@ -107,7 +112,7 @@ class DeveloperPage(QWidget):
         self._comparing_next = False
         self.references, self.health = ReferencesPage(jobs), HealthPage(jobs)
         self.training, self.validation, self.comparison = TrainingPage(jobs), ValidationPage(jobs), ComparisonPage(jobs)
-        self.steps = StepsPage(jobs)
+        self.steps, self.library = StepsPage(jobs), LibraryPage(jobs)
         self.pages = named(QTabWidget(), self.tr("Making a method"))
         self.pages.tabBar().setProperty("role", "steps")
         for page, title in (
@@ -115,8 +120,9 @@ class DeveloperPage(QWidget):
             (self.health, self.tr("&2  Health")),
             (self.training, self.tr("&3  Train")),
             (self.validation, self.tr("&4  Validate and save")),
-            (self.comparison, self.tr("Compare models")),
-            (self.steps, self.tr("Try preprocessing")),
+            (self.comparison, self.tr("Compare")),
+            (self.steps, self.tr("Preprocessing")),
+            (self.library, self.tr("All methods")),
         ):
             page.setContentsMargins(0, GAP, 0, 0)
             self.pages.addTab(page, title)
@@ -163,11 +169,18 @@ class DeveloperPage(QWidget):
         )
         self.pages.setCurrentWidget(self.comparison if self._ready else self.references)
 
+    def show_library(self) -> None:
+        self.pages.setCurrentWidget(self.library)
+
     def _connect_pages(self) -> None:
+        self.library.table.picked.connect(self.start_button.hide)  # "it" would no longer be the method just saved
         self.references.changed.connect(self._use)
         self.references.went_on.connect(self._leave_references)
         self.health.went_on.connect(self._leave_health)
-        self.health.left_out.connect(self.references.leave_out)
+        self.health.corrected.connect(self.references.correct)
+        self.library.validation_wanted.connect(self.open_references)
+        self.library.revision_wanted.connect(self._revise)
+        self.library.transferred.connect(self._show_transferred)
         self.training.started.connect(self.leftovers.hide)
         self.training.started.connect(self.start_button.hide)
         self.training.stopped.connect(self.leftovers.offer)
@@ -214,6 +227,15 @@ class DeveloperPage(QWidget):
             inform(self.tr("“{name}” is trained. Look at its validation, and save it.").format(name=method.card.name))
             if not self.isVisible():
                 self.pages.setCurrentWidget(self.validation)
+
+    def _revise(self, choice: ReferenceChoice) -> None:
+        self.references.open(choice)
+        self.pages.setCurrentWidget(self.references)
+
+    def _show_transferred(self, method: MethodFile) -> None:
+        self.leftovers.hide()
+        self.validation.show_method(method)
+        self.pages.setCurrentWidget(self.validation)
 
     def _offer_first(self, method: Path) -> None:
         settings.remember("method", str(method))

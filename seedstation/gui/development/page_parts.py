@@ -16,7 +16,7 @@ from seedstation.gui.plots.photo_views import Gallery
 from seedstation.gui.plots.spectrum_plot import CLASS_MEANS, SpectrumPlot
 from seedstation.gui.widgets import STRETCH, Card, EmptyHint, Label, button, column, row, scrolling
 from seedstation.instruments.samples import Kind, Sample
-from seedstation.methods.unfinished import ReferenceChoice
+from seedstation.methods.unfinished import ReferenceChoice, Revised
 from seedstation.spectra.preprocessing import Step
 
 SIDE_WIDTH = 380
@@ -28,6 +28,7 @@ class ReadyReferences:
     samples: tuple[Sample, ...]
     left_out: tuple[Sample, ...]
     weights: Path | None  # photos: a folder of pretrained weights, on an offline PC
+    revised: Revised | None = None
 
     @property
     def kind(self) -> Kind:

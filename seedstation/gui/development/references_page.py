@@ -8,13 +8,13 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QStackedLayout, QTabWidget, QWidget
 
-from seedstation.common.errors import Finding
+from seedstation.common.errors import Finding, Severity
 from seedstation.common.progress import Progress
 from seedstation.gui import dialogs
 from seedstation.gui.development.page_parts import SIDE_WIDTH, ReadyReferences, ReferenceViewer, footer
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.messages import report_error
-from seedstation.gui.notices import FindingsList, ProgressStrip, UnitQuestion, unit_name
+from seedstation.gui.notices import FindingsList, Notice, ProgressStrip, UnitQuestion, unit_name
 from seedstation.gui.plots.diagrams import Bar, Bars
 from seedstation.gui.table import Column, Table
 from seedstation.gui.table_step import confirm_tables, remembered_options
@@ -39,7 +39,9 @@ from seedstation.instruments.inputs import Inputs
 from seedstation.instruments.intake import UNIT, Intake
 from seedstation.instruments.reference_files import NoReferences, read_references
 from seedstation.instruments.samples import MAX_SCANS_PER_SAMPLE, Kind, Sample
-from seedstation.methods.unfinished import ReferenceChoice
+from seedstation.methods.corrections import Corrections
+from seedstation.methods.unfinished import ReferenceChoice, Revised
+from seedstation.sessions import SUFFIX as SESSION_SUFFIX
 from seedstation.spectra.spectrum import Unit
 
 
@@ -52,16 +54,28 @@ class _Read:
     problems: list[Finding]
     without_unit: int
     suggested_unit: Unit | None
+    revised: Revised | None
 
 
-def _read(choice: ReferenceChoice, inputs: Inputs | None, progress: Progress) -> _Read:
-    inputs = inputs or read_references(choice.path, progress, choice.tables or remembered_options())
-    intake, left_out = choice.intake(inputs, progress)
+def _inputs(choice: ReferenceChoice, progress: Progress) -> Inputs:
+    if choice.path == choice.revises:
+        return Inputs(())
+    if choice.path.suffix.lower() == SESSION_SUFFIX:
+        from seedstation.sessions.review import reviewed_references
+        from seedstation.sessions.session import read_session
+
+        return reviewed_references(read_session(choice.path))
+    return read_references(choice.path, progress, choice.tables or remembered_options())
+
+
+def _read(choice: ReferenceChoice, inputs: Inputs | None, progress: Progress, revised: Revised | None = None) -> _Read:
+    revised = revised or (Revised.read(choice.revises, progress) if choice.revises else None)
+    inputs = inputs or _inputs(choice, progress)
+    intake, left_out = choice.intake(inputs, progress, revised)
     unconfirmed = 0 if choice.unit else len(inputs.without_unit)
     problems = [problem for problem in intake.problems if problem.check != UNIT]  # the unit is asked for instead
-    return _Read(
-        choice, inputs, intake, left_out, problems, unconfirmed, inputs.suggested_unit() if unconfirmed else None
-    )
+    suggested = inputs.suggested_unit() if unconfirmed else None
+    return _Read(choice, inputs, intake, left_out, problems, unconfirmed, suggested, revised)
 
 
 class ReferencesPage(QWidget):
@@ -73,7 +87,7 @@ class ReferencesPage(QWidget):
         self._jobs = jobs
         self._read: _Read | None = None
         self.weights: Path | None = None
-        self.strip, self.unit_question = ProgressStrip(), UnitQuestion()
+        self.strip, self.unit_question, self.revision = ProgressStrip(), UnitQuestion(), Notice()
         self.next_button = button(self.tr("&Next: check their health"), self.went_on.emit, primary=True)
         self._views = QStackedLayout()
         self._views.addWidget(self._invitation())
@@ -82,7 +96,7 @@ class ReferencesPage(QWidget):
         self.next_button.hide()
         self.unit_question.confirmed.connect(lambda unit: self._revise(unit=unit))
         self.scans.valueChanged.connect(
-            lambda count: self._revise(scans_per_sample=count or None, left_out=frozenset())
+            lambda count: self._revise(scans_per_sample=count or None, corrections=Corrections())
         )
         self.table.picked.connect(self._show_selected)
         self.viewer.picked.connect(self._select)
@@ -116,8 +130,15 @@ class ReferencesPage(QWidget):
         self.strip.follow(job, self.tr("Reading the references"))
 
     def leave_out(self, names: Collection[str]) -> None:
+        self.correct(Corrections(frozenset(names)))
+
+    def correct(self, corrections: Corrections) -> None:
         if self._read:
-            self._revise(left_out=self._read.choice.left_out.union(names))
+            self._revise(corrections=self._read.choice.corrections | corrections)
+
+    def _take_back(self) -> None:
+        assert self._read
+        self._revise(corrections=replace(self._read.choice.corrections, left_out=frozenset()))
 
     def _invitation(self) -> QWidget:
         self.folder_button = button(self.tr("&Choose a folder…"), self._choose_folder, primary=True)
@@ -137,7 +158,7 @@ class ReferencesPage(QWidget):
         self._scans_label = Label(self.tr("Scans for each sample"))
         self._scans_label.setBuddy(self.scans)
         self.trays = check_box(self.tr("Each picture is a tray of many seeds"), False)
-        self.trays.clicked.connect(lambda on: self._revise(trays=on, left_out=frozenset()))
+        self.trays.clicked.connect(lambda on: self._revise(trays=on, corrections=Corrections()))
         self.weights_button = button("", self._choose_weights)
         self.weights_button.setToolTip(self.tr("For a PC that is offline and has no pretrained weights of its own."))
         self.classes, self.problems = Bars(), FindingsList()
@@ -155,7 +176,7 @@ class ReferencesPage(QWidget):
         self.leave_button = button(
             self.tr("Leave o&ut"), lambda: self.leave_out([each.name for each in self.table.selected])
         )
-        self.back_button = button("", lambda: self._revise(left_out=frozenset()))
+        self.back_button = button("", self._take_back)
         self.details = named(QTabWidget(), self.tr("Details"))
         self.details.addTab(scrolling(page(column(self.classes, STRETCH))), self.tr("Classes"))
         self.details.addTab(
@@ -179,7 +200,7 @@ class ReferencesPage(QWidget):
         side.setFixedWidth(SIDE_WIDTH)
         self.viewer = ReferenceViewer(self._jobs)
         contents = QWidget()
-        contents.setLayout(column(self.unit_question, (row(side, (self.viewer, 1)), 1)))
+        contents.setLayout(column(self.revision, self.unit_question, (row(side, (self.viewer, 1)), 1)))
         return contents
 
     def _choose_folder(self) -> None:
@@ -200,16 +221,16 @@ class ReferencesPage(QWidget):
         """Forms the samples again, without reading the files again."""
         assert self._read
         choice, inputs = replace(self._read.choice, **changes), self._read.inputs  # type: ignore[arg-type]
-        self._read = replace(self._read, choice=choice)
+        self._read, revised = replace(self._read, choice=choice), self._read.revised
         self.changed.emit(None)
-        job = self._jobs.latest(self, lambda progress: _read(choice, inputs, progress), self._show)
+        job = self._jobs.latest(self, lambda progress: _read(choice, inputs, progress, revised), self._show)
         if changes.get("trays"):
             self.strip.follow(job, self.tr("Finding the seeds"))
 
     def _show(self, read: _Read) -> None:
         fresh = self._read is None or read.inputs is not self._read.inputs
         self._read, samples = read, read.intake.samples
-        spectra = read.inputs.entries[0].sample.kind is Kind.SPECTRA
+        spectra = (*samples, *read.left_out)[0].kind is Kind.SPECTRA
         self.name.setText(read.choice.path.name)
         self.summary.setText(self._in_words(read.intake, read.choice.unit))
         with QSignalBlocker(self.scans):
@@ -219,7 +240,7 @@ class ReferencesPage(QWidget):
         self._scans_label.setVisible(spectra)
         self.table.setColumnHidden(2, not any(sample.group for sample in samples))
         self.table.setColumnHidden(3, not spectra)
-        self.trays.setVisible(not spectra)
+        self.trays.setVisible(not spectra and not read.revised)
         self.trays.setChecked(read.choice.trays)
         self.weights_button.setVisible(not spectra)
         self.weights_button.setText(
@@ -227,8 +248,8 @@ class ReferencesPage(QWidget):
             if self.weights
             else self.tr("Pretrained weights from a folder…")
         )
-        self.back_button.setText(self.tr("Take back {count}").format(count=len(read.choice.left_out)))
-        self.back_button.setVisible(bool(read.choice.left_out))
+        self.back_button.setText(self.tr("Take back {count}").format(count=len(read.left_out)))
+        self.back_button.setVisible(bool(read.left_out))
         self.problems.show_findings(read.problems, self.tr("Every file was read."))
         self.details.setTabText(2, self.tr("Problems ({count})").format(count=len(read.problems)))
         if fresh:
@@ -236,13 +257,26 @@ class ReferencesPage(QWidget):
         self.table.show_rows(samples)
         self.viewer.show_samples(samples)
         self.unit_question.ask(read.without_unit, read.suggested_unit)
+        self._show_revision(read)
         self._show_classes()
         self._show_selected()
         self._views.setCurrentIndex(1)
         ready = bool(samples) and not read.without_unit
         self.next_button.show()
         self.next_button.setEnabled(ready)
-        self.changed.emit(ReadyReferences(read.choice, samples, read.left_out, self.weights) if ready else None)
+        self.changed.emit(
+            ReadyReferences(read.choice, samples, read.left_out, self.weights, read.revised) if ready else None
+        )
+
+    def _show_revision(self, read: _Read) -> None:
+        self.revision.hide()
+        if revised := read.revised:
+            text = self.tr("Making version {version} of “{name}”: {earlier:,} earlier references and {added:,} added.")
+            earlier, total = len(revised.samples), len(read.intake.samples) + len(read.left_out)
+            version, name = revised.card.version + 1, revised.card.name
+            self.revision.say(
+                Severity.NOTE, text.format(version=version, name=name, earlier=earlier, added=total - earlier)
+            )
 
     def _in_words(self, intake: Intake, unit: Unit | None) -> str:
         samples = intake.samples
@@ -256,10 +290,10 @@ class ReferencesPage(QWidget):
             words.insert(0, self.tr("Simulated example."))
         if unit:
             words.append(self.tr("Unit confirmed: {unit}.").format(unit=unit_name(unit)))
-        if groups:
+        if all(sample.group for sample in samples):
             words.append(self.tr("Validation keeps each of {count} groups whole.").format(count=len(groups)))
         else:
-            words.append(self.tr("No groups are given, so each sample counts as an origin of its own."))
+            words.append(self.tr("Where no group is given, the next page looks for shared origins."))
         return " ".join(words)
 
     def _show_classes(self) -> None:

@@ -21,7 +21,7 @@ from seedstation.instruments.samples import Kind
 from seedstation.methods.comparison.contenders import CONTENDERS, PART_TITLES
 from seedstation.methods.method import MethodFile
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
-from seedstation.methods.unfinished import Training, train_resumably
+from seedstation.methods.unfinished import Revised, Training, train_resumably
 
 LONGEST_NAME = 120
 
@@ -140,6 +140,7 @@ class TrainingPage(LongJobPage):
         super().__init__(jobs)
         self._succeeded = False
         self._named_after: Path | None = None
+        self._revised: Revised | None = None
         self.form = OptionsForm()
         self.train_button = button(self.tr("&Train"), self.start, primary=True)
         middle = row(side_card(self.form), (self.curves, 1))
@@ -152,7 +153,10 @@ class TrainingPage(LongJobPage):
         self._references = references
         if references and not self.busy:
             self.form.offer(references.kind)
-            if references.choice.path != self._named_after:
+            if references.revised is not self._revised:
+                self._revised, self._named_after = references.revised, None
+                self.form.show_options(self._revised.options if self._revised else TrainingOptions())
+            if not self._revised and references.choice.path != self._named_after:
                 self._named_after = references.choice.path
                 self.form.subject.clear()  # certificates print it, and it was true of other references
                 self.form.name.setText(references.choice.path.name.split(".")[0])

@@ -1,11 +1,10 @@
 """What validation found, down to the held-out samples behind each mistake, and saving the method."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
@@ -14,6 +13,7 @@ from PySide6.QtWidgets import QStackedLayout, QTabWidget, QWidget
 from seedstation.common.errors import Severity
 from seedstation.common.wording import percent
 from seedstation.gui import dialogs
+from seedstation.gui.development.fitness_view import FitnessView
 from seedstation.gui.development.page_parts import ReferenceViewer, footer
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.messages import inform, say_saved
@@ -23,11 +23,13 @@ from seedstation.gui.table import Column, Table, TextTable, replace_tables
 from seedstation.gui.theme import Mark, verdict_mark
 from seedstation.gui.widgets import Card, ElidedLabel, EmptyHint, Label, button, column, named, page, row
 from seedstation.instruments.samples import Kind, Sample
-from seedstation.methods.card import HeldOutAnswer, MethodCard
-from seedstation.methods.library import add_to_library, library_methods, load_method
+from seedstation.methods.card import HeldOutAnswer, MethodCard, Tally
+from seedstation.methods.library import add_to_library, is_in_library, library_methods, load_method, recorded_tests
 from seedstation.methods.method import SUFFIX, MethodFile
-from seedstation.methods.results import Verdict
-from seedstation.methods.unfinished import forget_if_unsaved
+from seedstation.methods.unfinished import save_at_confidence
+from seedstation.methods.upkeep.adjusting import at_confidence, trade
+from seedstation.methods.upkeep.testing import MethodTest
+from seedstation.sessions.fitness import Judgement, judge
 
 
 class Mistakes(QWidget):
@@ -84,37 +86,43 @@ class ValidationView(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self.name, self.design = ElidedLabel(role="heading"), ElidedLabel(role="muted")
-        self.caution = Notice()
+        self.judgement, self.history, self.fitness = Notice(), Notice(), FitnessView()
         self.figures = [Label(role="figure") for _ in range(3)]
         self._captions = [Label(role="muted") for _ in self.figures]
         self.mistakes, self.findings = Mistakes(jobs), FindingsList()
         self.tabs = named(QTabWidget(), self.tr("Details"))
+        self.tabs.addTab(page(column(self.fitness)), self.tr("Fitness"))
         self.tabs.addTab(page(column(self.mistakes)), self.tr("Mistakes"))
         self.tabs.addTab(page(column(self.findings)), "")
         pairs = [row(figure, caption) for figure, caption in zip(self.figures, self._captions, strict=True)]
         headline = Card(row((column(self.name, self.design, gap=0), 1), *pairs, gap=24), margin=8)
-        self.setLayout(column(headline, self.caution, (self.tabs, 1), gap=4))
+        self.setLayout(column(headline, self.judgement, self.history, (self.tabs, 1), gap=4))
 
-    def show_card(self, card: MethodCard, samples: Sequence[Sample]) -> None:
-        validation, metrics = card.validation, card.validation.metrics
-        self.name.setText(self.tr("{name} (simulated example)").format(name=card.name) if card.simulated else card.name)
-        self.design.setText(self.tr("Tested on {count:,} held-out samples").format(count=metrics.sample_count))
-        outcomes = Counter(
-            each.best_class == each.label for each in validation.answers if each.verdict is Verdict.CLASSIFIED
-        )
+    def show_judgement(self, card: MethodCard, judgement: Judgement, tallies: dict[float, Tally]) -> None:
+        """All that moves with the confidence cut."""
+        metrics, tally = card.validation.metrics, card.validation.tally
         low, high = map(percent, metrics.accuracy_interval)
         headline = [
             (metrics.accuracy, self.tr("best guess right\n({low} to {high})").format(low=low, high=high)),
-            (outcomes[False] / metrics.sample_count, self.tr("given a\nwrong class")),
-            (1 - outcomes.total() / metrics.sample_count, self.tr("left ambiguous\nor unknown")),
+            (tally.wrong / tally.total, self.tr("given a\nwrong class")),
+            (tally.undecided / tally.total, self.tr("left ambiguous\nor unknown")),
         ]
         for figure, caption, (share, words) in zip(self.figures, self._captions, headline, strict=True):
             figure.setText(percent(share))
             caption.setText(words)
-        self.caution.say(Severity.WARNING, "" if card.rule.guaranteed else card.rule.guarantee)
+        self.judgement.say(judgement.severity, str(judgement.statement))
+        self.fitness.show_judgement(card, judgement, tallies)
+
+    def show_card(self, card: MethodCard, samples: Sequence[Sample]) -> None:
+        validation = card.validation
+        name = self.tr("{name}, version {version}").format(name=card.name, version=card.version)
+        self.name.setText(self.tr("{name} (simulated example)").format(name=name) if card.simulated else name)
+        self.design.setText(self.tr("Tested on {count:,} held-out samples").format(count=len(validation.answers)))
+        history = card.revision or card.transfer
+        self.history.say(Severity.NOTE, str(history.statement) if history else "")
         self.mistakes.show_card(card, samples)
         self.findings.show_findings(validation.findings, self.tr("Nothing was found wrong with the references."))
-        self.tabs.setTabText(1, self.tr("Findings ({count})").format(count=len(validation.findings)))
+        self.tabs.setTabText(2, self.tr("Findings ({count})").format(count=len(validation.findings)))
         replace_tables(self.tabs, list(self._tables(card)))
         self.tabs.setCurrentIndex(0)
 
@@ -131,7 +139,7 @@ class ValidationView(QWidget):
                 kappa=metrics.kappa,
                 mcc=metrics.mcc,
                 calibration=validation.calibration_error,
-                guarantee=card.rule.guarantee if card.rule.guaranteed else "",
+                guarantee=card.rule.guarantee,
             ),
             [self.tr("Class"), self.tr("Held out"), self.tr("Precision"), self.tr("Recall"), self.tr("F1")],
             [
@@ -159,10 +167,26 @@ class ValidationView(QWidget):
             )
 
 
-def _write_report(card: MethodCard, path: Path) -> None:
+@dataclass(frozen=True)
+class _Assessment:
+    card: MethodCard  # at the chosen cut
+    tests: tuple[MethodTest, ...]
+    judgement: Judgement
+    trade: dict[float, Tally]
+    saved: bool
+
+    @classmethod
+    def of(cls, method: MethodFile, cut: float, known: "_Assessment | None") -> "_Assessment":
+        card = at_confidence(method.card, cut)
+        tests = recorded_tests(method.sha256)
+        saved = card is method.card and is_in_library(method.sha256)
+        return cls(card, tests, judge(card, tests), known.trade if known else trade(card), saved)
+
+
+def _write_report(shown: _Assessment, path: Path) -> None:
     from seedstation.certificates.method_report import save_method_report
 
-    save_method_report(card, path)
+    save_method_report(shown.card, path, shown.tests)
 
 
 class ValidationPage(QWidget):
@@ -172,6 +196,8 @@ class ValidationPage(QWidget):
         super().__init__()
         self._jobs = jobs
         self.method: MethodFile | None = None
+        self._shown: _Assessment | None = None
+        self._cut, self._given = 0.0, False
         self.strip = ProgressStrip()
         self.open_button = button(self.tr("&Open a method file…"), self._choose_method)
         self.report_button = button(self.tr("&Report as PDF…"), self._save_report)
@@ -189,32 +215,49 @@ class ValidationPage(QWidget):
     @cached_property
     def view(self) -> ValidationView:
         self._views.addWidget(view := ValidationView(self._jobs))
+        view.fitness.cut_chosen.connect(self._move_cut)
         return view
 
     def show_method(self, method: MethodFile, samples: Sequence[Sample] = ()) -> None:
-        self.method = method
-        self.view.show_card(method.card, samples)
-        self._views.setCurrentWidget(self.view)
-        self.save_button.setText(self.tr("S&ave to the station's methods"))
-        self.save_button.setEnabled(True)
-        for each in self._buttons:
-            each.show()
+        def show(assessment: _Assessment) -> None:
+            self.method = method
+            self.view.show_card(method.card, samples)
+            self._show_assessment(assessment)
+            self._views.setCurrentWidget(self.view)
+            for each in self._buttons:
+                each.show()
+
+        self._given = True
+        self._jobs.discard(self._views)
+        self._jobs.latest(self, lambda _: _Assessment.of(method, method.card.rule.least_confidence, None), show)
+
+    def _move_cut(self, cut: float) -> None:
+        method, known = self.method, self._shown
+        assert method
+        self._cut = cut
+        self._jobs.latest(self._views, lambda _: _Assessment.of(method, cut, known), self._show_assessment)
+
+    def _show_assessment(self, shown: _Assessment) -> None:
+        self._shown, self._cut = shown, shown.card.rule.least_confidence
+        self.view.show_judgement(shown.card, shown.judgement, shown.trade)
+        self._offer_saving(not shown.saved)
+
+    def _offer_saving(self, unsaved: bool) -> None:
+        self.save_button.setText(self.tr("S&ave to the station's methods") if unsaved else self.tr("Saved"))
+        self.save_button.setEnabled(unsaved)
 
     def showEvent(self, _event: QShowEvent) -> None:
         """With nothing trained or opened since the start, the station's newest method is shown."""
 
         def show(newest: list[MethodFile]) -> None:
-            if newest and self.method is None:
+            if newest and not self._given:
                 self.show_method(newest[0])
-                self.save_button.setText(self.tr("Saved"))
-                self.save_button.setEnabled(False)
 
-        if self.method is None:
-            self._jobs.latest(
-                self._views, lambda _: [load_method(each.path).file for each in library_methods()[:1]], show
-            )
+        if not self._given:
+            self._jobs.latest(self, lambda _: [load_method(each.path).file for each in library_methods()[:1]], show)
 
     def open_method(self, path: Path) -> None:
+        self._given = True
         job = self._jobs.latest(self, lambda _: load_method(path).file, self.show_method)
         self.strip.follow(job, self.tr("Opening"))
 
@@ -223,38 +266,42 @@ class ValidationPage(QWidget):
             self.open_method(path)
 
     def _add_to_library(self) -> None:
-        method = self.method
-        assert method
-
-        def done(path: Path) -> None:
+        def done(method: MethodFile, path: Path) -> None:
             if method is self.method:
-                self.save_button.setText(self.tr("Saved"))
-                self.save_button.setEnabled(False)
+                self._offer_saving(False)
             inform(self.tr("“{name}” is now among the station's methods.").format(name=method.card.name))
             self.added.emit(path)
 
-        self._keep(method, lambda: add_to_library(method), done)
+        self._keep(add_to_library, done)
 
     def _export(self) -> None:
-        method = self.method
-        assert method
-        name = f"{method.card.name}{SUFFIX}"
+        def save(path: Path, method: MethodFile) -> Path:
+            method.save(path)
+            return path
+
+        assert self.method
+        name = f"{self.method.card.name}{SUFFIX}"
         if path := dialogs.save_file(self, self.tr("Export the method"), "methods", f"*{SUFFIX}", name):
-            self._keep(method, lambda: method.save(path), lambda _: say_saved(path))
+            self._keep(partial(save, path), lambda _, saved: say_saved(saved))
 
-    def _keep(self, method: MethodFile, save: Callable[[], Any], done: Callable[[Any], None]) -> None:
-        def work(_progress: object) -> object:
-            saved = save()
-            forget_if_unsaved(method)
-            return saved
+    def _keep(self, save: Callable[[MethodFile], Path], done: Callable[[MethodFile, Path], None]) -> None:
+        method, cut = self.method, self._cut
+        assert method
 
-        job = self._jobs.in_order(work, done)  # closing the window waits for these
+        def kept(outcome: tuple[MethodFile, Path]) -> None:
+            made, path = outcome
+            if method is self.method and made is not method and self._shown:
+                self.method, self._shown = made, replace(self._shown, card=made.card)
+                self.view.show_card(made.card, ())
+            done(made, path)
+
+        job = self._jobs.in_order(lambda _: save_at_confidence(method, cut, save), kept)  # closing waits for these
         self.strip.follow(job, self.tr("Saving"))
 
     def _save_report(self) -> None:
-        assert self.method
-        card = self.method.card
-        name = self.tr("{name} validation.pdf").format(name=card.name)
+        shown = self._shown
+        assert shown
+        name = self.tr("{name} validation.pdf").format(name=shown.card.name)
         if path := dialogs.save_file(self, self.tr("Save the validation report"), "methods", "*.pdf", name):
-            job = self._jobs.in_order(lambda _: _write_report(card, path), lambda _: say_saved(path))
+            job = self._jobs.in_order(lambda _: _write_report(shown, path), lambda _: say_saved(path))
             self.strip.follow(job, self.tr("Writing the report"))

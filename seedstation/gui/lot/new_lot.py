@@ -2,24 +2,28 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from seedstation.common.errors import Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import percent
 from seedstation.gui import dialogs, settings
 from seedstation.gui.dialogs import Dialog, form
 from seedstation.gui.jobs import Jobs
 from seedstation.gui.lot.seed_plan import SavedChoice, SeedPlan
+from seedstation.gui.notices import Notice
 from seedstation.gui.opening import Opener
 from seedstation.gui.station_menu import add_file_to_library, ask_for_method
 from seedstation.gui.widgets import STRETCH, Label, button, column, named, row
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import MethodCard
-from seedstation.methods.library import LibraryEntry, library_methods
+from seedstation.methods.library import LibraryEntry, State, library_methods
+from seedstation.sessions.fitness import Judgement, judge
 
 
 class MethodChoice(QWidget):
@@ -33,11 +37,13 @@ class MethodChoice(QWidget):
         self.names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.names.currentIndexChanged.connect(self._describe)
         self.about = Label(role="muted", wrap=True)
-        self.about.setMinimumHeight(3 * self.fontMetrics().height())
+        self.about.setMinimumHeight(2 * self.fontMetrics().height())
         self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.judgement = Notice()
         self.file_button = button(self.tr("From a file…"), self._add_file)
-        self.setLayout(column(row((self.names, 1), self.file_button), self.about, gap=4))
+        self.setLayout(column(row((self.names, 1), self.file_button), self.about, self.judgement, gap=4))
         dialog.finished.connect(lambda: jobs.discard(self))
+        dialog.finished.connect(lambda: jobs.discard(self.judgement))
         self._list(None)
 
     @property
@@ -56,7 +62,10 @@ class MethodChoice(QWidget):
         last_used = Path(settings.recall("method", str, ""))
 
         def read(_progress: Progress) -> tuple[Path, list[LibraryEntry]]:
-            return add_file_to_library(new_file) if new_file else last_used, library_methods()
+            added = add_file_to_library(new_file) if new_file else None
+            return added or last_used, [
+                each for each in library_methods() if each.state is State.IN_USE or each.path == added
+            ]
 
         self._jobs.latest(self, read, lambda found: self._show(*found), self._failed)
 
@@ -64,7 +73,8 @@ class MethodChoice(QWidget):
         self._methods = []
         self.names.clear()
         self._methods = methods
-        self.names.addItems([f"{each.card.name} ({each.card.created.astimezone():%Y-%m-%d %H:%M})" for each in methods])
+        title = self.tr("{card.name}, version {card.version} ({made:%Y-%m-%d %H:%M})")
+        self.names.addItems([title.format(card=each.card, made=each.card.created.astimezone()) for each in methods])
         self.names.setCurrentIndex(next((at for at, each in enumerate(methods) if each.path == first), 0))
         self.names.setEnabled(bool(methods))
         self._describe()
@@ -73,6 +83,17 @@ class MethodChoice(QWidget):
         none = self.tr("This station has no method yet. Add one from a file, or make one from references.")
         self.about.setText(self._in_words(self._methods[self.names.currentIndex()].card) if self._methods else none)
         self.changed.emit()
+        if self._methods:
+            entry = self._methods[self.names.currentIndex()]
+            self._jobs.latest(self.judgement, lambda _: judge(entry.card, entry.tests), partial(self._judged, entry))
+
+    def _judged(self, entry: LibraryEntry, judgement: Judgement) -> None:
+        if entry.state is State.IN_USE:
+            self.judgement.say(judgement.severity, str(judgement.statement))
+        else:
+            self.judgement.say(Severity.FAILURE, str(entry.caution))
+        window = self.window()
+        window.resize(window.width(), max(window.height(), window.heightForWidth(window.width())))
 
     def _in_words(self, card: MethodCard) -> str:
         text = self.tr("{kind}: {classes}. Right for {accuracy} of held-out references.").format(

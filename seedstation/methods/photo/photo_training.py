@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from seedstation.common.arrays import thinned
-from seedstation.common.errors import Finding, SeedStationError
+from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import Progress
 from seedstation.instruments.samples import Sample
+from seedstation.methods.health import Health
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo.descriptors import Describer, frames_of
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
@@ -18,6 +19,7 @@ from seedstation.methods.photo.photo_learners import Ensemble, Learner, SeedEnse
 from seedstation.methods.photo.photo_method import PhotoMethod
 from seedstation.methods.photo.reference_photos import ReferencePhotos, measure_references
 from seedstation.methods.references import References
+from seedstation.methods.separation import learning_curve
 from seedstation.methods.splits import FOLDS, NETWORK_FOLDS, Split, design_splits, nothing_held_out
 from seedstation.methods.validation import HeldOut, make_card
 from seedstation.photos.framing import SIDE
@@ -72,6 +74,7 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
         preprocessing=SEED_PREPROCESSING if photos.sight is Sight.TRAY else PREPROCESSING,
         trials=fit.trials,
         findings=findings,
+        learning_curve=learning_curve(references, photos.novelty_features, options.seed),
     )
     card = replace(card, takes=photos.sight)
     by_class = np.argsort(references.labels, kind="stable")
@@ -80,8 +83,9 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
     return PhotoMethod.assemble(card, describer, fit.head, photos.worst, examples, references.samples)
 
 
-def check_photo_references(samples: Sequence[Sample], progress: Progress, weights: Path | None) -> tuple[Finding, ...]:
-    return measure_references(samples, weights, progress).all_findings(TrainingOptions.error_rate)
+def check_photo_references(samples: Sequence[Sample], progress: Progress, weights: Path | None) -> Health:
+    photos = measure_references(samples, weights, progress)
+    return Health.of(photos.references, photos.novelty_features, photos.all_findings(TrainingOptions.error_rate))
 
 
 def learner(photos: ReferencePhotos, options: TrainingOptions, progress: Progress) -> Learner:

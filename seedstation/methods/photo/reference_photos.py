@@ -13,6 +13,7 @@ from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
 from seedstation.methods.health import health_findings, near_duplicates
 from seedstation.methods.kernel_ridge import quick_held_out_scores
+from seedstation.methods.origins import find_groups
 from seedstation.methods.photo import backbones, pretrained
 from seedstation.methods.photo.descriptors import (
     DENSENET,
@@ -91,8 +92,8 @@ def measure_references(samples: Sequence[Sample], folder: Path | None, progress:
     graph = backbones.densenet_graph(backbones.densenet(weights, 1, backbones.PLAIN, seed=0), side)
     textures = describe(kept, {DENSENET: graph}, [DENSENET], progress.part(0.2, 1))[DENSENET]
     novelty_features = Reduction.fit(DENSENET, textures)(textures).astype(np.float64)
-    references = References.of(kept, near_duplicates(novelty_features))
-    flaws += backdrop_findings(references, np.array(colours))
+    references, grouping = find_groups(References.of(kept, near_duplicates(novelty_features)), novelty_features)
+    flaws += [*grouping, *backdrop_findings(references, np.array(colours))]
     sight, doubts = sight_of_references(kept)
     return ReferencePhotos(references, worst, weights, graph, textures, novelty_features, (*flaws, *doubts), sight)
 

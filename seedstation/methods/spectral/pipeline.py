@@ -39,8 +39,8 @@ class ClassProfiles:
         for label in range(labels.max() + 1):
             own = spectra[labels == label]
             # Amount and baseline are taken out, or the envelope would show only how pellets differ.
-            matched = _matched(own, own.mean(axis=0))
-            envelopes.append([matched.mean(axis=0), *np.quantile(matched, [0.05, 0.95], axis=0)])
+            alike = matched(own, own.mean(axis=0))
+            envelopes.append([alike.mean(axis=0), *np.quantile(alike, [0.05, 0.95], axis=0)])
         centre = features.mean(axis=0)
         leading = principal_components(features - centre, count=2)[0]
         directions = np.pad(leading, ((0, 2 - len(leading)), (0, 0)))
@@ -66,7 +66,8 @@ def _amount_and_baseline(spectra: Floats, model: Floats) -> tuple[Floats, Floats
     return fitted[:, :1], fitted[:, 1:] @ line.T
 
 
-def _matched(spectra: Floats, model: Floats) -> Floats:
+def matched(spectra: Floats, model: Floats) -> Floats:
+    """Each with the amount and baseline of `model`, (points,)."""
     amounts, baselines = _amount_and_baseline(spectra, model)
     return (spectra - baselines) / np.maximum(amounts, 0.05)
 

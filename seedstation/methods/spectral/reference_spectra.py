@@ -10,12 +10,15 @@ from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample
-from seedstation.methods.health import health_findings, near_duplicates
+from seedstation.methods.health import Health, health_findings, near_duplicates
+from seedstation.methods.kernel_model import fit_projection
+from seedstation.methods.origins import find_groups
 from seedstation.methods.references import References, check_count, left_out
-from seedstation.methods.spectral.pipeline import NoveltyView
+from seedstation.methods.separation import class_differences
+from seedstation.methods.spectral.pipeline import NoveltyView, matched
 from seedstation.methods.spectral.spectral_method import checked, resample
 from seedstation.methods.spectral.spectral_model import TrainingSet
-from seedstation.spectra.quality import QualityLimits, learn_limits
+from seedstation.spectra.quality import QualityLimits, learn_limits, looser_limits
 from seedstation.spectra.spectrum import common_axis
 
 IMPLAUSIBLE_ABSORBANCE = 8.0
@@ -27,14 +30,19 @@ class ReferenceSpectra:
     data: TrainingSet  # raw absorbance
     limits: QualityLimits
     novelty_features: Floats
-    left_out: tuple[Finding, ...]
+    flaws: tuple[Finding, ...]
 
     def all_findings(self, error_rate: float) -> tuple[Finding, ...]:
         return (
-            *self.left_out,
+            *self.flaws,
             *self._doubtful_unit(),
             *health_findings(self.references, self.novelty_features, error_rate),
         )
+
+    def health(self, error_rate: float) -> Health:
+        axis, spectra = self.data.axis, self.data.spectra
+        differences = class_differences(matched(spectra, spectra.mean(axis=0)), self.data.labels)
+        return Health.of(self.references, self.novelty_features, self.all_findings(error_rate), axis, differences)
 
     def _doubtful_unit(self) -> list[Finding]:
         """The quality limits are learned from the references, so they miss a wrong unit that many of them share."""
@@ -51,7 +59,10 @@ class ReferenceSpectra:
         ]
 
 
-def measure_references(samples: Sequence[Sample], progress: Progress) -> ReferenceSpectra:
+def measure_references(
+    samples: Sequence[Sample], progress: Progress, at_least: QualityLimits | None = None
+) -> ReferenceSpectra:
+    """The quality limits are never tighter than `at_least`."""
     check_count(samples)
     spectra = [scan.spectrum for sample in samples for scan in sample.scans]
     if not any(spectrum.unit.known for spectrum in spectra):
@@ -62,6 +73,7 @@ def measure_references(samples: Sequence[Sample], progress: Progress) -> Referen
     if not any(each.accepted for each in resampled):
         raise SeedStationError("references.none_usable", problem=resampled[0].findings[0].statement)
     limits = learn_limits(axis, [each.scans for each in resampled if each.accepted])
+    limits = looser_limits(limits, at_least) if at_least else limits
     kept: list[Sample] = []
     rows, findings = [], []
     for sample, each in zip(samples, resampled, strict=True):
@@ -80,5 +92,6 @@ def measure_references(samples: Sequence[Sample], progress: Progress) -> Referen
     except SeedStationError as error:  # those left out may be why too few remain
         examples = [finding.statement for finding in findings[:3]]
         raise SeedStationError("references.too_few_left", problem=error.message, left_out=examples) from error
+    references, grouping = find_groups(references, fit_projection(novelty_features, "standardised")(novelty_features))
     data = TrainingSet(axis, absorbance, references.labels, references.groups, len(references.classes))
-    return ReferenceSpectra(references, data, limits, novelty_features, tuple(findings))
+    return ReferenceSpectra(references, data, limits, novelty_features, (*findings, *grouping))

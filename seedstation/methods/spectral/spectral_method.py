@@ -16,6 +16,7 @@ from seedstation.methods.novelty import Novelty
 from seedstation.methods.results import Result
 from seedstation.methods.spectral import learners
 from seedstation.methods.spectral.pipeline import ClassProfiles, NoveltyView, Pipeline
+from seedstation.methods.spectral.standardisation import Correction
 from seedstation.spectra.peaks import characteristic_peaks
 from seedstation.spectra.preprocessing import Step
 from seedstation.spectra.quality import QualityLimits, check_scans
@@ -76,6 +77,7 @@ class _Settings:
     model: StoredModel
     steps: tuple[Step, ...]
     limits: QualityLimits
+    corrected: bool = False  # scans are converted to another instrument before the model sees them
 
 
 class SpectralMethod(Method):
@@ -88,8 +90,9 @@ class SpectralMethod(Method):
         self.profiles = ClassProfiles(**unnest("atlas", file.arrays))
         model = learners.restore(settings.model, unnest("model", file.arrays))
         novelty = Novelty.restore(unnest("novelty", file.arrays))
-        self._pipeline = Pipeline(self.axis, self.steps, model, NoveltyView(self.axis), novelty)
+        self.pipeline = Pipeline(self.axis, self.steps, model, NoveltyView(self.axis), novelty)
         self.device = model.device
+        self.correction = Correction(**unnest("correction", file.arrays)) if settings.corrected else None
 
     @classmethod
     def assemble(
@@ -111,10 +114,18 @@ class SpectralMethod(Method):
             )
         )
 
+    def behind(self, correction: Correction, card: MethodCard, limits: QualityLimits) -> MethodFile:
+        """The same model, for an instrument whose scans need this correction and these limits."""
+        settings = replace(self.file.settings(_Settings), limits=limits, corrected=True)
+        return pack(card, settings, self.file.arrays | nest("correction", vars(correction)))
+
+    def corrected(self, spectra: Floats) -> Floats:
+        return self.correction(spectra) if self.correction else spectra
+
     def reproduces_stored_cases(self) -> bool:
         cases, rule = unnest("cases", self.file.arrays), self.card.rule
-        drift = rule.probabilities(self._pipeline.scores(cases["spectra"])) - rule.probabilities(cases["scores"])
-        distance_drift = (self._pipeline.distances(cases["spectra"]) - cases["distances"]) / rule.distance_limit
+        drift = rule.probabilities(self.pipeline.scores(cases["spectra"])) - rule.probabilities(cases["scores"])
+        distance_drift = (self.pipeline.distances(cases["spectra"]) - cases["distances"]) / rule.distance_limit
         return bool(np.abs(np.append(drift, distance_drift)).max() <= CASE_TOLERANCE)
 
     def _classify(self, samples: Sequence[Sample], progress: Progress) -> list[Result]:
@@ -137,14 +148,14 @@ class SpectralMethod(Method):
         ]
 
     def _answer(self, usable: list[tuple[str, Measurement]]) -> list[Result]:
-        spectra = np.stack([measurement.spectrum for _, measurement in usable])
-        scores, evidence = self._pipeline.explained_scores(spectra)
-        novelty_features = self._pipeline.novelty_viewer(spectra)
+        spectra = self.corrected(np.stack([measurement.spectrum for _, measurement in usable]))
+        scores, evidence = self.pipeline.explained_scores(spectra)
+        novelty_features = self.pipeline.novelty_viewer(spectra)
         distances, positions = (
-            self._pipeline.novelty.distances(novelty_features),
+            self.pipeline.novelty.distances(novelty_features),
             self.profiles.place(novelty_features).tolist(),
         )
-        nearest = self._pipeline.novelty.nearest(novelty_features) / self.card.rule.distance_limit
+        nearest = self.pipeline.novelty.nearest(novelty_features) / self.card.rule.distance_limit
         results = []
         for row, (name, measurement) in enumerate(usable):
             result = self.card.rule.decide(name, scores[row], distances[row])

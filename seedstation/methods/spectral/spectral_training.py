@@ -5,16 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from seedstation.common.arrays import Floats, spaced_rows, thinned
+from seedstation.common.arrays import Floats, Integers, spaced_rows, thinned
 from seedstation.common.progress import Progress
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import Disturbance
-from seedstation.methods.decision import DecisionRule
+from seedstation.methods.decision import Caveat, DecisionRule
 from seedstation.methods.options import TrainingOptions
+from seedstation.methods.separation import learning_curve
 from seedstation.methods.spectral import learners
 from seedstation.methods.spectral.pipeline import ClassProfiles, Pipeline, fit_pipeline
 from seedstation.methods.spectral.reference_spectra import measure_references
 from seedstation.methods.spectral.spectral_method import SpectralMethod
+from seedstation.methods.spectral.spectral_model import Fit
+from seedstation.methods.spectral.standardisation import Residuals, augmented, in_turn
 from seedstation.methods.splits import FOLDS, NETWORK_FOLDS, design_splits
 from seedstation.methods.validation import HeldOut, make_card
 from seedstation.spectra.air import carbon_dioxide, water_lines
@@ -71,8 +74,11 @@ def disturbances(rule: DecisionRule, runs: Sequence[Answers]) -> tuple[Disturban
     )
 
 
-def train_spectra(samples: Sequence[Sample], options: TrainingOptions, progress: Progress) -> SpectralMethod:
-    measured = measure_references(samples, progress.part(0, 0.04))
+def train_spectra(
+    samples: Sequence[Sample], options: TrainingOptions, progress: Progress, residuals: Residuals | None = None
+) -> SpectralMethod:
+    """With `residuals`, the model learns to ignore some of them and is validated with the others."""
+    measured = measure_references(samples, progress.part(0, 0.04), residuals.limits if residuals else None)
     findings = measured.all_findings(options.error_rate)
     progress.report(0.04, "Validating", findings=findings)
     data, learn = measured.data, learners.learner(options.model)
@@ -80,18 +86,31 @@ def train_spectra(samples: Sequence[Sample], options: TrainingOptions, progress:
     folds = NETWORK_FOLDS if learners.trains_network(options) else FOLDS
     design = design_splits(measured.references, options.seed, folds=folds, paper=options.preset == "paper")
     fitting, runs = progress.part(0.04, 0.98), len(design.splits) + 1
+    errors = residuals.on(data.axis) if residuals else data.spectra[:0]
+
+    def fitted(rows: Integers, learned: Floats, run: int) -> tuple[Pipeline, Fit]:
+        spectra, sources = augmented(data.spectra[rows], learned, options.seed)
+        taught = replace(data.rows(rows[sources]), spectra=spectra)
+        return fit_pipeline(taught, steps, learn, options, fitting.step(run, runs))
 
     rows, scores, distances, stressed = [], [], [], []
     for run, split in enumerate(design.splits):
-        held = split.tested
-        pipeline, _ = fit_pipeline(data.rows(split.training), steps, learn, options, fitting.step(run, runs))
-        rows.append(held)
-        scores.append(pipeline.scores(data.spectra[held]))
-        distances.append(pipeline.distances(data.spectra[held]))
-        stressed.append(answer_disturbed(pipeline, data.spectra[held], options.seed))
-    held_out = HeldOut(design.description, np.concatenate(rows), np.concatenate(scores), np.concatenate(distances))
+        spared = np.arange(len(errors)) % max(len(design.splits), 3) == run % max(len(errors), 1)
+        pipeline, _ = fitted(split.training, errors[~spared], run)
+        tested = data.spectra[split.tested] + in_turn(errors[spared], len(split.tested))
+        rows.append(split.tested)
+        scores.append(pipeline.scores(tested))
+        distances.append(pipeline.distances(tested))
+        stressed.append(answer_disturbed(pipeline, tested, options.seed))
+    description = design.description
+    if residuals:
+        description += " References from another instrument were converted to this one"
+        description += (
+            f", and given the errors that this left in {len(errors)} samples measured on both." if len(errors) else "."
+        )
+    held_out = HeldOut(description, np.concatenate(rows), np.concatenate(scores), np.concatenate(distances))
 
-    pipeline, fit = fit_pipeline(data, steps, learn, options, fitting.step(runs - 1, runs))
+    pipeline, fit = fitted(np.arange(len(data.labels)), errors, runs - 1)
     progress.report(0.98, "Writing the method")
     card = make_card(
         measured.references,
@@ -101,7 +120,10 @@ def train_spectra(samples: Sequence[Sample], options: TrainingOptions, progress:
         preprocessing=tuple(step.describe() for step in steps),
         trials=fit.trials,
         findings=findings,
+        learning_curve=learning_curve(measured.references, measured.novelty_features, options.seed),
     )
+    if residuals:
+        card = replace(card, rule=replace(card.rule, caveat=Caveat.TRANSFERRED))
     card = replace(card, validation=replace(card.validation, disturbances=disturbances(card.rule, stressed)))
     profiles = ClassProfiles.of(data.spectra, measured.novelty_features, data.labels)
     cases = data.spectra[spaced_rows(len(data.spectra), STORED_CASES)]

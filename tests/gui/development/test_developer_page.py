@@ -97,7 +97,7 @@ def train(developer, click):
     return shown_method(developer)
 
 
-def test_from_a_folder_to_a_saved_method_and_its_report(developer, click, qtbot, monkeypatch, tmp_path):
+def test_from_a_folder_to_a_saved_method_and_its_report(developer, click, settle, qtbot, monkeypatch, tmp_path):
     assert developer.references.summary.text().startswith("60 samples in 3 classes. Most have 3 scans.")
     click(developer.references.next_button)
     assert any(finding.subject == MISLABELLED for finding in developer.health.findings.findings)
@@ -105,7 +105,9 @@ def test_from_a_folder_to_a_saved_method_and_its_report(developer, click, qtbot,
     click(developer.training.train_button)
 
     mistakes = developer.validation.view.mistakes
+    developer.validation.view.tabs.setCurrentIndex(1)
     mistakes.matrix.choose((0, 1))
+    settle()
     assert mistakes.table.selected[0].sample == keys_of(mistakes.viewer.plot)[-1] == MISLABELLED
     monkeypatch.setattr(dialogs, "save_file", lambda *asked: tmp_path / asked[-1])
     click(developer.validation.report_button)

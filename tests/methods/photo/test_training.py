@@ -138,7 +138,7 @@ def test_a_cancelled_training_resumes_and_ends_as_an_unbroken_one(photos, on_cpu
 def test_the_checkup_names_a_dark_reference_and_a_copy():
     dark = photo_sample("dusk", seed_picture("amber", 50).point(lambda level: level // 5), "amber")
     samples = photo_samples(6)
-    findings = check_references([*samples, dark, replace(samples[0], name="copy")], weights=tiny_weights())
+    findings = check_references([*samples, dark, replace(samples[0], name="copy")], weights=tiny_weights()).findings
     assert {("dark", "dusk"), ("duplicate", "copy")} <= {(finding.check, finding.subject) for finding in findings}
     assert str(findings[0]).startswith("dusk: Left out")
 
@@ -147,7 +147,7 @@ def test_the_checkup_names_a_dark_reference_and_a_copy():
 def test_the_checkup_tells_when_a_class_had_its_own_light(light):
     pictures = [seed_picture("olive", number).point(lambda level: level * light) for number in range(8)]
     samples = photo_samples(8)[:8] + [photo_sample(f"{at}", each, "olive") for at, each in enumerate(pictures)]
-    checks = {finding.check for finding in check_references(samples, weights=tiny_weights())}
+    checks = {finding.check for finding in check_references(samples, weights=tiny_weights()).findings}
     assert ("confounded with backdrop" in checks) == (light != 1)
 
 

@@ -1,0 +1,1 @@
+"""Living with a method: testing, revising, adjusting and transferring it, and what the station keeps for that."""
