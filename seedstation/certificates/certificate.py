@@ -12,8 +12,9 @@ from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, KeepTogether, PageBreak, Spacer
 
 from seedstation.certificates import method_report
+from seedstation.certificates.amendments import differences
 from seedstation.certificates.content import Content, SampleLine, Stamp, lot_content, method_of
-from seedstation.certificates.front_page import front_page, span, title
+from seedstation.certificates.front_page import changes_fit_page_one, front_page, span, title, value_shown
 from seedstation.certificates.method_report import NOT_STATED
 from seedstation.certificates.tray_pages import tray_pages
 from seedstation.certificates.typesetting.illustrations import Photo, SpectrumChart
@@ -59,6 +60,7 @@ MOST_LISTED = 6
 
 PEAKS_LISTED = 5
 LONGEST_TABLE = 1000  # rows; reportlab copies the rest of a table at every page
+LONGEST_VALUE = 1000  # characters, so that a row fits a page; the embedded data has the rest
 FEW_PHOTOS = 12  # more are printed smaller
 
 MOST_SHOWN_SINGLY = 4
@@ -278,9 +280,13 @@ class Certificate:
         front_page(self._draft, self._card, laboratory)
         self._later_pages = _later_pages(lot, self._draft)
 
-    def pdf(self, stamp: Stamp | None, progress: Progress = SILENT) -> bytes:
-        """A draft, without a stamp. Setting the pages uses them up, so call this once."""
-        content = replace(self._draft, stamp=stamp)
+    def pdf(self, stamp: Stamp | None, progress: Progress = SILENT, replaced: bytes | None = None) -> bytes:
+        """A draft, without a stamp. Setting the pages uses them up, so call this once.
+
+        `replaced` is the certificate that this one amends.
+        """
+        changes = differences(replaced, self._draft, stamp.approval.by) if stamp and replaced else None
+        content = replace(self._draft, stamp=stamp, changes=changes)
         name = f"{title(content)} {stamp.number}" if stamp else title(content)
         document = Document(
             title=f"{name}, lot {content.lot}",
@@ -292,7 +298,7 @@ class Certificate:
             data=content.as_json(),
         )
         first_page = document.one_page(lambda: front_page(content, self._card, self._laboratory))
-        return document.pdf([*first_page, PageBreak(), *self._later_pages], progress)
+        return document.pdf([*first_page, PageBreak(), *_changes(content), *self._later_pages], progress)
 
 
 def draft_pdf(lot: Lot, progress: Progress = SILENT) -> bytes:
@@ -323,6 +329,20 @@ def _later_pages(lot: Lot, content: Content) -> list[Flowable]:
         *method_report.class_rates(card),
         end_mark("End of document"),
     ]
+
+
+def _changes(content: Content) -> list[Flowable]:
+    if not content.changes or changes_fit_page_one(content.changes):
+        return []
+    rows = [
+        [str(each.what), value_shown(each.before, LONGEST_VALUE), value_shown(each.after, LONGEST_VALUE)]
+        for each in content.changes
+    ]
+    tables = [
+        table(["What", "Was", "Is now"], rows[start : start + LONGEST_TABLE], [50, 62, 62])
+        for start in range(0, len(rows), LONGEST_TABLE)
+    ]
+    return [*heading("Changes from the certificate that this replaces"), *tables]
 
 
 def _decision_rule(content: Content) -> list[Flowable]:

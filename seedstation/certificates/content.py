@@ -66,6 +66,14 @@ class Analyst(msgspec.Struct, frozen=True):
     name_checked: bool  # on the issuing station's staff list
 
 
+class Difference(msgspec.Struct, frozen=True):
+    """Between a certificate and the one that it replaces. An empty value was not stated."""
+
+    what: Message
+    before: str
+    after: str
+
+
 class Content(Identity, frozen=True):
     revision: str
     details: LotDetails
@@ -75,6 +83,7 @@ class Content(Identity, frozen=True):
     result: LotResult
     remarks: tuple[Message, ...]  # all that qualifies the result, as on page 1
     samples: tuple[SampleLine, ...]
+    changes: tuple[Difference, ...] | None = None  # None unless it replaces a certificate that the station has
 
     def as_json(self) -> str:
         return msgspec.json.encode(published(self)).decode()

@@ -9,7 +9,7 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, HRFlowable, Spacer
 
-from seedstation.certificates.content import Content
+from seedstation.certificates.content import Content, Difference
 from seedstation.certificates.method_report import NOT_STATED, accuracy_sentence, subject_label
 from seedstation.certificates.typesetting.illustrations import Logo, ShareBar
 from seedstation.certificates.typesetting.text_and_tables import (
@@ -40,6 +40,8 @@ from seedstation.sessions.conformity import Conformity, LimitResult, LotResult, 
 from seedstation.sessions.laboratory import Laboratory
 
 NOT_FOR_THIS_LOT = "That figure does not hold for this lot."
+FIRST_CHANGES = 4
+SHORT_VALUE = 80  # characters
 MOST_EMPTY_CLASSES = 5  # more share one row
 UNDECIDED = {
     Verdict.AMBIGUOUS: "Ambiguous: several classes fit",
@@ -256,7 +258,29 @@ def _amendment(content: Content) -> list[Flowable]:
     if not (stamp and stamp.amends):
         return []
     notice = lead_in(f"This certificate replaces No. {stamp.amends}, which is void.", f"Reason: {stamp.reason}", CELL)
-    return [box([[notice]], [1]), Spacer(0, 2 * mm)]
+    return [box([[[notice, *_changes(content.changes)]]], [1]), Spacer(0, 2 * mm)]
+
+
+def _changes(changes: tuple[Difference, ...] | None) -> list[Flowable]:
+    if changes is None:
+        return []
+    if not changes:
+        return [text("The lot's details and results are the same as on that certificate.", CELL)]
+    lines = [
+        f"• {each.what}: was {value_shown(each.before, SHORT_VALUE)}, now {value_shown(each.after, SHORT_VALUE)}"
+        for each in changes[:FIRST_CHANGES]
+    ]
+    rest = [] if changes_fit_page_one(changes) else ["The next page lists every change."]
+    return [text(line, CELL) for line in (*lines, *rest)]
+
+
+def changes_fit_page_one(changes: tuple[Difference, ...]) -> bool:
+    longest = max(len(value) for each in changes for value in (each.before, each.after))
+    return len(changes) <= FIRST_CHANGES and longest <= SHORT_VALUE
+
+
+def value_shown(value: str, longest: int) -> str:
+    return spelled_out(value if len(value) <= longest else f"{value[:longest]}…") or NOT_STATED
 
 
 def _particulars(content: Content, card: MethodCard) -> Flowable:

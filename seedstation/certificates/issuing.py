@@ -107,7 +107,7 @@ def _issue_new(
         )
         # The pages that were checked serve only if they are those of the lot as approved.
         pages = certificate if terms.lot.revision == lot.revision else Certificate(terms.lot, laboratory)
-        return sign(pages.pdf(stamp, progress), key)
+        return sign(pages.pdf(stamp, progress, _replaced(terms, register)), key)
 
     try:
         return session.issue(lot.id, register, render, key_fingerprint=key.public.fingerprint, reason=reason)
@@ -115,6 +115,17 @@ def _issue_new(
         for saved in session.state.lot(lot.id).certificates[len(lot.certificates) :]:
             raise _undelivered(saved, error) from error
         raise
+
+
+def _replaced(terms: Issue, register: Register) -> bytes | None:
+    """The PDF that is amended. Another session's may be known here only by its number."""
+    for certificate in terms.lot.certificates:
+        if certificate.number == terms.amends:
+            return certificate.pdf()
+    try:
+        return register.pdf(terms.amends) if terms.amends else None
+    except SeedStationError:
+        return None
 
 
 @contextmanager

@@ -200,4 +200,8 @@ class VerificationDialog(Dialog):
         for name, value in verification.lines:
             text = Label(value, wrap=True)
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-            self._lines.addRow(Label(name, "muted"), text)
+            self._lines.addRow(label := Label(name, "muted"), text)
+            label.show()
+            text.show()
+        # Qt makes room for one line of each new label, however many it takes.
+        self.resize(self.width(), self.heightForWidth(self.width()))

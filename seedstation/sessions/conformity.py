@@ -267,8 +267,12 @@ def _share(name: str, count: int, total: int) -> Share:
 
 
 def stated_bounds(result: LimitResult) -> tuple[str, str]:
-    """Rounded outwards, so that 5.04 % does not seem to meet a limit of 5 %."""
-    low, high = round(1000 * result.low, 6), round(1000 * result.high, 6)
+    return rounded_outwards(result.low, result.high)
+
+
+def rounded_outwards(low: float, high: float) -> tuple[str, str]:
+    """So that 5.04 % does not seem to meet a limit of 5 %."""
+    low, high = round(1000 * low, 6), round(1000 * high, 6)
     return percent(math.floor(low) / 1000), percent(math.ceil(high) / 1000)
 
 

@@ -8,6 +8,7 @@ from seedstation.cli.main import main
 from seedstation.common.errors import Cancelled, SeedStationError
 from seedstation.common.progress import Progress
 from seedstation.example.demo import LOT_ID, make_example
+from seedstation.sessions.conformity import Outcome, lot_result, remarks
 from seedstation.sessions.session import read_session
 
 
@@ -37,6 +38,11 @@ def test_the_session_holds_what_the_command_line_finds_in_the_files(example, cap
     assert verdicts == {name: record.summary.verdict for name, record in lot.records.items()}
     assert {"classified", "unknown", "rejected"} <= set(verdicts.values())
     assert lot.simulated
+
+
+def test_the_lot_is_planned_before_it_is_measured_and_conforms_with_nothing_to_note(example):
+    result = lot_result(read_session(example.session).lot(LOT_ID))
+    assert (result.conformity.outcome, result.planned_seeds, remarks(result)) == (Outcome.CONFORMS, result.total, [])
 
 
 def test_a_method_trained_from_the_examples_files_is_marked_too(example, tmp_path, capsys):

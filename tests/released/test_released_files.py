@@ -11,6 +11,7 @@ import h5py
 import msgspec
 import pytest
 
+from seedstation.certificates.typesetting.pdf_pages import embedded_data
 from seedstation.cli.main import main
 from seedstation.methods.library import load_method
 from seedstation.sessions.session import read_session
@@ -238,6 +239,8 @@ def test_an_old_certificate_is_amended_with_the_old_keys_logo_and_numbering(stat
         run("keys", "--use-station-key")
     lot = ("sessions/spectra.seedsession", "--lot", "L-1")
     run("certify", *lot, "--out", "new.pdf", "--approved-by", "Approver", "--reason", "Asked for")
+    changes = json.loads(embedded_data(Path("new.pdf").read_bytes()))["changes"]
+    assert not {"Specification", "Customer", "Samples counted"} & {each["what"] for each in changes}
     (found,) = ask("verify", "new.pdf")
     assert found["key_fingerprint"] == answers["keys"][key]
     assert "-00004-" in found["certificate"]["stamp"]["number"]

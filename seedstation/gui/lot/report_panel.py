@@ -139,6 +139,7 @@ class ReportPanel(LotPanel):
         self._import_button = button(self.tr("Go to Import"), go_import)
         self.hint = EmptyHint("", "", self._import_button)
         self.steps = Steps(work, commands, go_review)
+        self.steps.correction_wanted.connect(self._correct)
 
         fields = column(self.form, self.specification, row(self.specification_button, STRETCH), STRETCH, gap=10)
         details = Card(
@@ -216,14 +217,14 @@ class ReportPanel(LotPanel):
             report_error(error)
 
     def _unlock(self) -> None:
-        lot = self.work.lot
-        assert lot
+        assert self.work.lot
+        minding_approval(self, self.work.lot, self._correct)
 
-        def unlock() -> None:
-            self._unlocked = lot.revision
-            self.refresh()
-
-        minding_approval(self, lot, unlock)
+    def _correct(self) -> None:
+        assert self.work.lot
+        self._unlocked = self.work.lot.revision
+        self.refresh()
+        self.form.fields["customer"].setFocus()
 
     def _save(self) -> None:
         if document := self.document:

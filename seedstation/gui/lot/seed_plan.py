@@ -14,7 +14,7 @@ from seedstation.methods.lot_statistics import MOST_SEEDS
 from seedstation.sessions.specifications import Specification, saved_specifications
 from seedstation.sessions.standing import Plan, judgeable, suggested_plan
 
-LINES_OF_ADVICE = 4
+LINES_OF_ADVICE = 5
 
 
 class SavedChoice(QComboBox):

@@ -1,9 +1,11 @@
 """What stands between a draft and its certificate: review, details, approving and issuing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from seedstation.common.errors import SeedStationError, Severity
@@ -16,6 +18,7 @@ from seedstation.gui.lot.lot_panel import moment
 from seedstation.gui.lot.tally import ResultSummary
 from seedstation.gui.messages import inform
 from seedstation.gui.notices import Notice
+from seedstation.gui.table import Column, Table
 from seedstation.gui.theme import set_role
 from seedstation.gui.widgets import STRETCH, Card, Label, button, column, page, row, scrolling
 from seedstation.gui.work import Work
@@ -23,7 +26,11 @@ from seedstation.sessions.records import IssuedCertificate, Lot
 from seedstation.sessions.session import ApprovalNeeded, Session
 from seedstation.sessions.standing import Standing
 
+if TYPE_CHECKING:  # the window does not wait for the PDF libraries
+    from seedstation.certificates.content import Difference
+
 TALLEST_RESULT = 340  # pixels
+MOST_CHANGES_IN_VIEW = 8
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class _Readiness:
 
 
 class Steps(Card):
+    correction_wanted = Signal()
+
     def __init__(self, work: Work, commands: LotCommands, go_review: Callable[[], object]) -> None:
         super().__init__()
         self._work = work
@@ -113,7 +122,49 @@ class Steps(Card):
 
     def _issue(self) -> None:
         assert self._work.lot
-        IssueDialog(self, self._work, self._work.lot).open()
+        lot_id = self._work.lot.id
+        if self._work.lot.certificates:
+            self._work.leaving.emit()
+            self._work.change(
+                lambda session, _: _with_changes(session.state.lot(lot_id)), lambda found: self._amend(*found)
+            )
+        else:
+            IssueDialog(self, self._work, self._work.lot).open()
+
+    def _amend(self, lot: Lot, changes: Sequence["Difference"]) -> None:
+        def reissue() -> None:
+            IssueDialog(self, self._work, lot, changes).open()
+
+        if changes:
+            reissue()
+        else:
+            UnchangedQuestion(self, lot, self.correction_wanted.emit, reissue).open()
+
+
+def _with_changes(lot: Lot) -> tuple[Lot, Sequence["Difference"]]:
+    from seedstation.certificates.amendments import changes_since_issue
+
+    return lot, changes_since_issue(lot)
+
+
+class UnchangedQuestion(Dialog):
+    """An amendment voids the buyer's certificate, so one that would say the same is seldom meant."""
+
+    def __init__(self, parent: QWidget, lot: Lot, correct: Callable[[], object], reissue: Callable[[], object]) -> None:
+        title = self.tr("Nothing has changed since {number}").format(number=lot.certificates[-1].number)
+        advice = self.tr(
+            "Correct the lot first, approve it again, and then amend. "
+            "Reissuing it unchanged voids the buyer's certificate for one with the same details and results."
+        )
+        super().__init__(parent, title, advice, width=560)
+
+        def answer(chosen: Callable[[], object]) -> None:
+            self.accept()
+            chosen()
+
+        unchanged = button(self.tr("Reissue it unchanged…"), partial(answer, reissue))
+        self.lay_out(buttons=(unchanged, *self.confirm_or_cancel(self.tr("Correct the lot"), partial(answer, correct))))
+        self.confirm_button.setFocus()
 
 
 class ApprovalDialog(SignedDialog):
@@ -143,21 +194,35 @@ class ApprovalDialog(SignedDialog):
 class IssueDialog(Dialog):
     """Asks for a reason where a certificate is replaced, and for a password where the key turns out to be locked."""
 
-    def __init__(self, parent: QWidget, work: Work, lot: Lot) -> None:
+    def __init__(self, parent: QWidget, work: Work, lot: Lot, changes: Sequence["Difference"] = ()) -> None:
         if lot.certificates:
             title = self.tr("Amend certificate {number}").format(number=lot.certificates[-1].number)
             advice = self.tr("A new certificate replaces it, and names it and your reason. Both stay on record.")
         else:
             title = self.tr("Issue the certificate for lot {lot}").format(lot=lot.id)
             advice = self.tr("It takes a number and is signed. After that, only an amendment can change it.")
-        super().__init__(parent, title, advice)
+        super().__init__(parent, title, advice, width=760 if changes else 520)
         self._work, self._lot = work, lot
         self.reason = suggestions([self.tr("The lot's details were corrected"), self.tr("More seeds were tested")])
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self._fields = form((self.tr("Reason"), self.reason), (self.tr("The key's password"), self.password))
-        self.lay_out(self._fields, buttons=self.confirm_or_cancel(self.tr("Issue"), self._issue))
+        listed = [(self._list(changes), 1)] if changes else []
+        self.lay_out(*listed, self._fields, buttons=self.confirm_or_cancel(self.tr("Issue"), self._issue))
         self._fields.setRowVisible(self.reason, bool(lot.certificates))
         self._fields.setRowVisible(self.password, False)
+
+    def _list(self, changes: Sequence["Difference"]) -> Table:
+        unstated = self.tr("not stated")
+        columns: list[Column[Difference]] = [
+            Column(self.tr("What"), lambda each: str(each.what), 240),
+            Column(self.tr("Was"), lambda each: each.before or unstated),
+            Column(self.tr("Is now"), lambda each: each.after or unstated),
+        ]
+        table = Table(self.tr("Changes"), columns)
+        table.show_rows(changes)
+        lines = min(len(changes), MOST_CHANGES_IN_VIEW) + 2
+        table.setFixedHeight(lines * table.verticalHeader().defaultSectionSize())
+        return table
 
     def refuse(self, error: Exception) -> None:
         from seedstation.certificates.issuing import ReasonNeeded
