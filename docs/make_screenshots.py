@@ -49,7 +49,9 @@ def technician(desk: Desk, example: Example) -> None:
     desk.click("Specification…")
     for name in ("dry mouldy", "soaked mouldy"):
         desk.tick("Classes", name)
-    desk.type("At most", "25")
+    desk.type("At most", "20")
+    desk.type("Name", "Standard")
+    desk.type("Number of seeds", "60")
     photograph(desk, "specification")
     desk.click("Save")
     desk.drop(example.lot)
