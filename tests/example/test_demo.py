@@ -7,8 +7,8 @@ import pytest
 from seedstation.cli.main import main
 from seedstation.common.errors import Cancelled, SeedStationError
 from seedstation.common.progress import Progress
-from seedstation.example.demo import LOT_ID, make_example
-from seedstation.sessions.conformity import Outcome, lot_result, remarks
+from seedstation.example.demo import LOT_ID, SPECIFICATION, make_example
+from seedstation.sessions.conformity import lot_result, remarks
 from seedstation.sessions.session import read_session
 
 
@@ -40,9 +40,9 @@ def test_the_session_holds_what_the_command_line_finds_in_the_files(example, cap
     assert lot.simulated
 
 
-def test_the_lot_is_planned_before_it_is_measured_and_conforms_with_nothing_to_note(example):
+def test_the_lot_is_planned_before_it_is_measured_so_there_is_nothing_to_note(example):
     result = lot_result(read_session(example.session).lot(LOT_ID))
-    assert (result.conformity.outcome, result.planned_seeds, remarks(result)) == (Outcome.CONFORMS, result.total, [])
+    assert (result.conformity.specification, result.planned_seeds, remarks(result)) == (SPECIFICATION, result.total, [])
 
 
 def test_a_method_trained_from_the_examples_files_is_marked_too(example, tmp_path, capsys):

@@ -167,7 +167,7 @@ class Importer(QObject):
 
     def measure_again(self) -> None:
         lot, record, method = self._work.lot, self._work.record, self._work.method
-        if not (lot and record and method) or self._watch_for(record.name):
+        if not (lot and record and method):
             return
 
         def save(inputs: Inputs) -> None:
@@ -179,13 +179,15 @@ class Importer(QObject):
             )
 
         def choose() -> None:
+            if self._watch_for(record.name):
+                return
             title = self.tr("Choose the new files of {sample}").format(sample=record.name)
             if files := dialogs.open_files(self._widget, title, "scans"):
                 minding_approval(self._widget, lot, partial(self._read_with_unit, files, method.card.kind, save))
 
         if lot.specification and first_result_stays(lot, record.name):
             title = self.tr("Measure {sample} again?").format(sample=record.name)
-            Question(self._widget, title, first_result_warning(), self.tr("Choose the new files…"), choose).open()
+            Question(self._widget, title, first_result_warning(), self.tr("Measure it again"), choose).open()
         else:
             choose()
 

@@ -201,7 +201,7 @@ def test_review_counts_down_and_takes_many_samples_at_once(doubtful_lot):
     assert "3 left to review" in desk.text()
 
 
-def test_the_technician_is_told_that_an_adverse_result_stays(doubtful_lot):
+def test_the_technician_is_told_that_an_adverse_result_stays(doubtful_lot, tmp_path):
     desk, stays = doubtful_lot, "The first result stays on the certificate"
     for sample, adverse in (("seed001", False), ("seed002", True), ("seed003", True), ("thick", False)):
         for decision in ("Override…", "Exclude…"):
@@ -210,6 +210,11 @@ def test_the_technician_is_told_that_an_adverse_result_stays(doubtful_lot):
             assert (stays in desk.text()) == adverse, sample
             desk.click("Cancel")
     desk.select(REVIEW, "between")
+    desk.click("Measure again…")
+    assert stays in desk.text()
+    desk.click("Cancel")
+    (tmp_path / "bench").mkdir()
+    desk.window.workspace.watch.start(tmp_path / "bench", 3, take_old=False)
     desk.click("Measure again…")
     assert stays in desk.text()
 
