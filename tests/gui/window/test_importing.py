@@ -114,7 +114,7 @@ def test_a_wet_blank_is_told_and_makes_its_batch_exceptions(measured_lot, tmp_pa
     blank = write_samples(tmp_path, [sample_of("blank", [100 * 10**-water])]) / "blank_1.sp"
     desk.menu("Check a blank pellet…", blank)
     assert "The KBr is wet" in desk.text()
-    assert "4 to look at" in desk.text()
+    assert "4 left to review" in desk.text()
     desk.menu("Check a polystyrene film…", blank)
     assert [(check.kind, check.failed) for check in desk.work.lot.checks] == [
         (kind, True) for kind in (CheckKind.BLANK, CheckKind.SCALE)
