@@ -31,7 +31,7 @@ from seedstation.certificates.typesetting.text_and_tables import (
     text,
 )
 from seedstation.common.wording import counted
-from seedstation.photos.cutouts import MARGIN, cut_out
+from seedstation.photos.cutouts import MARGIN
 from seedstation.photos.tray_photos import TrayPhoto, picture_of
 from seedstation.sessions.lot_trays import SIZE_HEADINGS, LotSizes, LotTray, lot_sizes, lot_trays
 from seedstation.sessions.records import Lot, SampleRecord
@@ -217,9 +217,8 @@ def _counted_as(record: SampleRecord) -> str:
 
 
 def _seed_picture(photo: TrayPhoto, index: int, span: float) -> bytes:
-    (pixels,) = cut_out(picture_of(photo.source), [photo.seeds[index]], ENLARGED_PIXELS, span)
     encoded = io.BytesIO()
-    Image.fromarray(pixels).save(encoded, "BMP")
+    Image.fromarray(photo.cut_out(index, ENLARGED_PIXELS, span)).save(encoded, "BMP")
     return encoded.getvalue()
 
 

@@ -21,7 +21,9 @@ MOST_TRIANGLES, TRIED = 600, 24
 REACH = 0.5  # of a seed's size: how far it may have slid
 NEARBY = 8  # seeds that a placement is first tried on
 LEAST_SHARE = 0.6  # of the seeds that should be in both pictures
-LEAST_CORRELATION, CHANCE_CORRELATION = 0.5, 2.0  # the latter is divided by the root of the number of pairs
+LEAST_CORRELATION = 0.5
+# Fisher's z times the root of the number of pairs. Over many placements, other seeds in rows reach 2.8.
+BEYOND_CHANCE = 4.0
 
 _patterns: WeakKeyDictionary[TrayPhoto, "_Pattern | None"] = WeakKeyDictionary()
 
@@ -115,7 +117,7 @@ def _look_alike(ours: _Pattern, theirs: _Pattern, own: Integers, other: Integers
         _correlation(ours.stretches[own] * np.exp(2j * np.angle(turn)), theirs.stretches[other]),
         _correlation(ours.shades[own], theirs.shades[other]),
     ]
-    return bool(np.mean(correlations) > max(LEAST_CORRELATION, CHANCE_CORRELATION / len(own) ** 0.5))
+    return bool(np.mean(correlations) > max(LEAST_CORRELATION, np.tanh(BEYOND_CHANCE / len(own) ** 0.5)))
 
 
 def _centred(values: Any) -> Any:

@@ -3,20 +3,23 @@
 import hashlib
 import io
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from threading import Lock
 
+import numpy as np
 from PIL import ExifTags, Image
 
+from seedstation.common.arrays import Floats
 from seedstation.common.files import SourceFile
 from seedstation.common.wording import Message
 from seedstation.photos.cutouts import cut_out
 from seedstation.photos.decoding import Photo, Picture, Pixels, decode
+from seedstation.photos.framing import SIDE
 from seedstation.photos.measuring import Measures, measure
 from seedstation.photos.picture_scale import Scale, scanner_scale
 from seedstation.photos.trays import WORKING_SIDE, Seed, Tray
 
-SEED_THUMBNAIL_SIDE = 128
+KEPT_SEEDS = 512  # 77 MB. They are cut out for their thumbnails, and wanted again at once.
 KEPT_TRAYS = 2  # each takes up to 90 MB
 
 _decoding = Lock()
@@ -57,10 +60,20 @@ class TrayPhoto(Photo):
         corrections, found = (*old.corrections, told), old.found or old.tray
         return replace(self, survey=Survey(tray, measures, scale or old.scale, old.description, corrections, found))
 
+    def cut_out(self, index: int, side: int = SIDE, span: float | None = None) -> Pixels:
+        x, y, length = self._places.T
+        near = np.flatnonzero(np.hypot(x - x[index], y - y[index]) < 0.7 * (length + length[index]))
+        neighbours = [self.seeds[at] for at in near if at != index]
+        return cut_out(picture_of(self.source), self.seeds[index], neighbours, side, span)
+
+    @cached_property
+    def _places(self) -> Floats:
+        return np.array([(each.x, each.y, each.length) for each in self.survey.measures])
+
     def seed_photo(self, index: int) -> "SeedPhoto":
-        (pixels,) = cut_out(picture_of(self.source), [self.seeds[index]], SEED_THUMBNAIL_SIDE)
+        pixels = _seed_pixels(self, index)
         thumbnail = io.BytesIO()
-        Image.fromarray(pixels).save(thumbnail, "JPEG", quality=85)
+        Image.fromarray(pixels).reduce(2).save(thumbnail, "JPEG", quality=85)
         return SeedPhoto(self.source, hashlib.sha256(pixels.data).hexdigest(), thumbnail.getvalue(), self, index)
 
 
@@ -72,12 +85,17 @@ class SeedPhoto(Photo):
     index: int
 
     def pixels(self) -> Pixels:
-        return next(cut_out(picture_of(self.source), [self.tray.seeds[self.index]]))
+        return _seed_pixels(self.tray, self.index)
 
     def as_record(self) -> dict[str, object]:
         """Where it lies, under the keys that `count` uses."""
         own = self.tray.survey.measures[self.index]
         return {"file": self.source.name, "number": self.index + 1, "x": round(own.x, 1), "y": round(own.y, 1)}
+
+
+@lru_cache(KEPT_SEEDS)
+def _seed_pixels(tray: TrayPhoto, index: int) -> Pixels:
+    return tray.cut_out(index)
 
 
 def picture_of(source: SourceFile) -> Picture:

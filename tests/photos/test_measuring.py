@@ -83,10 +83,22 @@ def test_a_clicked_coin_is_measured_at_its_rim_and_a_line_by_its_ends():
 def test_a_cutout_shows_neither_backdrop_nor_neighbour():
     seed, neighbour = ellipse(40, 100, 70, 30, 0.5), ellipse(40, 138, 70, 30, 0.5)
     seeds = tray_of(seed).seeds
-    (alone,) = cut_out(picture_of(painted((400, 300), BLUE, (seed, TAN))), seeds)
-    (crowded,) = cut_out(picture_of(painted((400, 300), "white", (seed, TAN), (neighbour, RED))), seeds)
+    alone = cut_out(picture_of(painted((400, 300), BLUE, (seed, TAN))), seeds[0])
+    crowd = picture_of(painted((400, 300), "white", (seed, TAN), (neighbour, RED)))
+    crowded = cut_out(crowd, seeds[0], tray_of(neighbour).seeds)
     assert alone.shape == (224, 224, 3)
     assert tuple(alone[112, 112]) == TAN and tuple(alone[0, 0]) == BACKDROP
     assert np.mean(np.abs(alone.astype(int) - crowded).max(axis=-1) > 10) < 0.04  # the edge's own pixels
-    (to_scale,) = cut_out(picture_of(painted((400, 300), BLUE, (seed, TAN))), seeds, 100, span=200)
-    assert (to_scale != BACKDROP).any(axis=-1).sum() == pytest.approx(seeds[0].area / 4, rel=0.2)
+    to_scale = cut_out(picture_of(painted((400, 300), BLUE, (seed, TAN))), seeds[0], side=100, span=200)
+    covered = (to_scale[..., 0].astype(int) - BACKDROP[0]) / (TAN[0] - BACKDROP[0])
+    assert covered.sum() == pytest.approx(seeds[0].area / 4, rel=0.2)
+
+
+@pytest.mark.parametrize("angle", [0, 0.9, 2.2])
+def test_a_cutout_follows_the_seed_where_its_outline_strays(angle):
+    def cut(outline, turn):
+        picture = picture_of(painted((400, 300), BLUE, (ellipse(200, 150, 160, 80, turn), TAN)))
+        return cut_out(picture, tray_of(outline).seeds[0], span=200).astype(int)
+
+    exact, strayed = cut(ellipse(200, 150, 160, 80), 0), cut(ellipse(200, 150, 154, 96, angle), angle)
+    assert np.mean(np.abs(exact - strayed).max(axis=-1) > 30) < 0.01

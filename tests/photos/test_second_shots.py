@@ -40,3 +40,9 @@ def test_seeds_are_known_from_another_angle_and_others_in_their_places_are_not(s
     assert len(pairs) >= 0.9 * len(nudged) and all(new == old for new, old in pairs.items())
     for _ in range(3):
         assert same_seeds(photo_of(laid_out(rng, side, jitter)), first) == {}
+
+
+def test_a_few_other_seeds_in_rows_never_pass_for_a_second_shot():
+    rng = np.random.default_rng(0)
+    photos = [photo_of(laid_out(rng, 3, 0) + rng.normal(0, (0, 0, 3, 2, 1, 0), (9, 6))) for _ in range(20)]
+    assert not any(same_seeds(new, old) for at, new in enumerate(photos) for old in photos[:at])

@@ -33,7 +33,7 @@ from seedstation.photos.photo_quality import Quality, check_photo
 from seedstation.photos.trays import Sight
 
 STANDARD_ERRORS = 3
-SEED_SIDE = 160  # pixels that the network sees of a seed on a tray, where there are hundreds to wait for
+SEED_SIDE = 192  # pixels that the network sees of a seed on a tray, where there are hundreds to wait for
 
 
 def backdrop_colour(frames: Frames) -> Floats:
