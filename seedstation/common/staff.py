@@ -69,6 +69,11 @@ class StaffList:
 
 
 @dataclass(frozen=True)
+class _Version:
+    format_version: int
+
+
+@dataclass(frozen=True)
 class _Attempts:
     count: int = 0
     last: float = 0.0
@@ -88,13 +93,14 @@ def name_key(name: str) -> str:
 def load_staff(home: Path | None = None) -> StaffList | None:
     path = (home or station_home()) / FILE_NAME
     try:
-        staff = msgspec.json.decode(patiently(path.read_bytes), type=StaffList)
+        content = patiently(path.read_bytes)
+        version = msgspec.json.decode(content, type=_Version).format_version
+        refuse_newer(Message("newer.file", path=path), version, FORMAT_VERSION)
+        return msgspec.json.decode(content, type=StaffList)
     except FileNotFoundError:
         return None
     except ValueError as error:
         raise DamagedStaffList("staff.damaged", path=path) from error
-    refuse_newer(Message("newer.file", path=path), staff.format_version, FORMAT_VERSION)
-    return staff
 
 
 def save_staff(staff: StaffList) -> None:

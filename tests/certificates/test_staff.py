@@ -160,9 +160,10 @@ def test_a_new_pin_ends_what_the_old_one_began(session):
         session.rename_lot(LOT, "Other")
 
 
-def test_a_damaged_list_lifts_no_rule(session, station_home):
-    (station_home / staff.FILE_NAME).write_text("")
-    with pytest.raises(SeedStationError, match="is damaged"):
+@pytest.mark.parametrize(("content", "said"), [("", "is damaged"), ('{"format_version": 2, "people": 1}', "newer")])
+def test_a_list_that_cannot_be_read_lifts_no_rule(session, station_home, content, said):
+    (station_home / staff.FILE_NAME).write_text(content)
+    with pytest.raises(SeedStationError, match=said):
         session.approve(LOT, by="Anyone")
 
 
