@@ -149,6 +149,8 @@ def test_a_week(sit_down, station_home, tmp_path, monkeypatch):
     third = approve_and_issue(desk, sent / "4.pdf")
     assert [int(number.split("-")[1]) for number in (first, amended, second, third)] == [1, 2, 3, 4]
     assert (verify(sent / "4.pdf").key, Register(home).find(third).approved_by) == (key, HEAD)
+    desk.menu("Register and trends…")
+    assert sorted(row[0] for row in desk.rows("Lots")) == ["L-1", "L-3"]
 
 
 def test_the_staff_list_is_offered_once_before_the_first_real_approval(sit_down, tmp_path):
@@ -168,6 +170,23 @@ def test_the_staff_list_is_offered_once_before_the_first_real_approval(sit_down,
     assert not desk.find("Issue…").isEnabled()
     approve_and_issue(desk, tmp_path / "1.pdf")
     assert desk.work.lot.approval.name_checked
+
+
+def test_a_certificate_from_before_the_staff_list_is_approved_again_to_be_reissued(sit_down, tmp_path):
+    add_to_library(tiny_method())
+    desk = sit_down()
+    take_lot(desk, tmp_path / "L-1", 100)
+    desk.approve_and_issue(tmp_path / "1.pdf")
+    hire()
+    authority.sign_in(TECHNICIAN, PINS[TECHNICIAN])
+    desk.click("Amend…")
+    desk.click("Reissue it unchanged…")
+    desk.type("Reason", "Signed with a new key")
+    desk.click("Issue")
+    desk.type("PIN", PINS[HEAD])
+    desk.click("Approve")
+    desk.click("Issue")
+    assert [each.approved_by for each in desk.work.lot.certificates] == ["Reviewer", HEAD]
 
 
 def test_the_window_keeps_to_the_roles(sit_down, tmp_path):
