@@ -245,7 +245,15 @@ def test_the_station_is_backed_up_and_restored(desk, tmp_path):
         desk.menu("Laboratory details…")
         desk.type("Name", name)
         desk.click("Save")
-        desk.menu("Back up the station…", tmp_path / f"{name}.zip")
+        desk.menu("Backups…")
+        desk.click("Save as one file…", tmp_path / f"{name}.zip")
+        if name == "Before":
+            desk.type("Passphrase", "four unrelated words")
+            desk.type("Again", "four unrelated words")
+            desk.click("Save")
+        desk.click("Check a backup…", tmp_path / f"{name}.zip")
+        assert "is intact" in desk.text()
+        desk.click("Close")
     desk.menu("Restore the station…", tmp_path / "Before.zip")
     desk.click("Restore")
     assert load_laboratory(station_home()).name == "Before"
