@@ -14,6 +14,7 @@ from seedstation.common.files import station_home
 from seedstation.common.wording import Message
 from seedstation.sessions.conformity import rounded_outwards
 from seedstation.sessions.laboratory import load_laboratory
+from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.records import Lot
 from seedstation.sessions.specifications import Specification
 
@@ -48,6 +49,7 @@ def _stated(data: dict[str, Any], approver: str) -> _Values:
         "specification": conformity and _specification(conformity["specification"]),
         "lot_id": data["lot"],
         **data["details"],
+        "lot_mass_kg": msgspec.convert(data["details"], LotDetails).text("lot_mass_kg"),
         "laboratory": data["laboratory"],
         "method": f"{method['name']} ({method['sha256'][:12]})",
         "tested": " – ".join(dict.fromkeys(data["tested"])),

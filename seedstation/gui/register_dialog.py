@@ -87,7 +87,9 @@ class RegisterDialog(Dialog):
         self.fields = {name: named(QLineEdit(), text) for name, text in names.items()}
         self._labels = {name: Label(text, "muted") for name, text in names.items()}
         for name, field in self.fields.items():
-            field.setPlaceholderText(self.tr("yyyy-mm-dd") if name in DATES else "")
+            if name in DATES:
+                field.setPlaceholderText(self.tr("yyyy-mm-dd"))
+                field.setMinimumWidth(field.fontMetrics().horizontalAdvance(field.placeholderText()) + 26)
             (field.editingFinished if name in DATES else field.textChanged).connect(self._search)
         self.state = named(QComboBox(), self.tr("State"))
         self.state.addItems([self.tr("Any"), *state_names().values()])

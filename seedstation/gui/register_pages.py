@@ -16,7 +16,7 @@ from seedstation.reporting.trends import By, ClassShare, Group, Measure, Point, 
 from seedstation.sessions.conformity import Outcome
 from seedstation.sessions.register import RegisterEntry
 
-SIDE_WIDTH = 370
+SIDE_WIDTH = 390
 _SEVERITIES = {
     Outcome.CONFORMS: None,
     Outcome.INCONCLUSIVE: Severity.WARNING,
@@ -199,7 +199,7 @@ class TrendsPage(QWidget):
             Column(
                 self.tr("Counted"),
                 lambda each: counted.format(found=each.found, total=each.total),
-                112,
+                132,
                 order=lambda each: each.found,
             ),
             Column(self.tr("Share"), lambda each: percent(each.share), 66, order=lambda each: each.share),

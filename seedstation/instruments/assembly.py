@@ -306,8 +306,8 @@ class Assembly:
         return self._size - held.good_scans if held else 0
 
     def _claim(self, file: str) -> _File:
-        formats = self._formats.setdefault(_stem(file), interned(frozenset({_format(file)})))
-        return _File(_stem(file), "" if _format(file) in formats else _format(file))
+        formats = self._formats.setdefault(stem := _stem(file), interned(frozenset({_format(file)})))
+        return _File(stem, "" if _format(file) in formats else _format(file))
 
     def _own(self, name: str, files: Sequence[_File]) -> None:
         for file in files:

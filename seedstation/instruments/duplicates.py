@@ -2,11 +2,21 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.wording import Message
-from seedstation.instruments.fingerprints import FingerprintIndex, Index, PhotoReading, Reading, ScanReading, find
+from seedstation.instruments.fingerprints import (
+    FingerprintIndex,
+    Index,
+    IndexOnDisk,
+    PhotoReading,
+    Reading,
+    ScanReading,
+    find,
+    readings_of,
+)
 from seedstation.instruments.samples import DUPLICATE, Sample, Scan
 
 Item = TypeVar("Item", Sample, Scan)
@@ -47,8 +57,13 @@ def spoken_for(reading: Reading, elsewhere: Sequence[Elsewhere]) -> Message | No
 class Originals:
     """All that has been taken in so far."""
 
-    def __init__(self, known: Iterable[Sample] = (), elsewhere: Sequence[Elsewhere] = ()) -> None:
-        self._own = FingerprintIndex.of(known)
+    def __init__(
+        self, known: Iterable[Sample] = (), elsewhere: Sequence[Elsewhere] = (), *, on_disk: bool = False
+    ) -> None:
+        self._own = IndexOnDisk() if on_disk else FingerprintIndex()
+        # A tray's seeds come in a row, and share one fingerprint.
+        for fingerprint, _ in groupby(reading.fingerprint for sample in known for reading in readings_of(sample)):
+            self._own.add(fingerprint)
         self._elsewhere = elsewhere
 
     def admit(self, sample: Sample) -> Sample:

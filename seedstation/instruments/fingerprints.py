@@ -1,6 +1,8 @@
 """The little that is kept of a scan or photo to know it again, however it was saved, and how to look that up."""
 
 import io
+import sqlite3
+import weakref
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
@@ -13,6 +15,7 @@ import msgspec
 import numpy as np
 
 from seedstation.common.arrays import Arrays, Floats, Integers, Mask
+from seedstation.common.errors import SeedStationError
 from seedstation.common.interning import interned
 from seedstation.instruments.samples import DUPLICATE, Sample
 from seedstation.photos.decoding import Photo
@@ -282,3 +285,39 @@ class FingerprintIndex:
             for at, shelf in enumerate(msgspec.json.decode(arrays["shelves"].tobytes(), type=list[str]))
             for (key, second_key), content in zip(arrays[f"keys {at}"].tolist(), arrays[f"contents {at}"], strict=True)
         )
+
+
+class IndexOnDisk:
+    """In a temporary database, which goes when this does. Slower, but it takes no more memory as it grows."""
+
+    _NEAR = """SELECT key, second_key, content, owner FROM fingerprints WHERE rowid IN (
+        SELECT rowid FROM fingerprints WHERE shelf = :shelf AND key BETWEEN :key - :reach AND :key + :reach
+        AND abs(second_key - :second_key) <= :second_reach ORDER BY abs(key - :key) LIMIT :most)"""
+
+    def __init__(self) -> None:
+        self.shelves: dict[str, int] = {}
+        self._database = sqlite3.connect("", check_same_thread=False)  # one thread at a time
+        weakref.finalize(self, self._database.close)
+        self._run("PRAGMA journal_mode = OFF")
+        self._run("PRAGMA cache_size = -256")  # kB
+        self._run("CREATE TABLE fingerprints (shelf INTEGER, key REAL, second_key REAL, content BLOB, owner BLOB)")
+        self._run("CREATE INDEX by_key ON fingerprints (shelf, key, second_key)")
+
+    def add(self, fingerprint: Fingerprint) -> None:
+        number = self.shelves.setdefault(fingerprint.shelf, len(self.shelves))
+        row = (number, *fingerprint[1:4], fingerprint.owner.encode(errors="surrogatepass"))
+        self._run("INSERT INTO fingerprints VALUES (?, ?, ?, ?, ?)", row)
+
+    def near(self, windows: Mapping[str, Window]) -> Iterator[list[Fingerprint]]:
+        for shelf, window in windows.items():
+            rows = self._run(self._NEAR, {"shelf": self.shelves[shelf], "most": MOST_COMPARED, **window._asdict()})
+            yield [
+                Fingerprint(shelf, key, second_key, content, owner.decode(errors="surrogatepass"))
+                for key, second_key, content, owner in rows
+            ]
+
+    def _run(self, statement: str, values: tuple | dict = ()) -> list[tuple]:
+        try:
+            return self._database.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise SeedStationError("watch.no_scratch_room", detail=error) from error

@@ -78,7 +78,9 @@ class ExportFolder:
             return []
         started = time.perf_counter()
         listed = set(os.listdir(self.path))
-        new, self._listed, self._folder_stamp = listed - self._listed, listed, stamp
+        new, self._folder_stamp = listed - self._listed, stamp
+        self._listed -= self._listed - listed  # in place, so that each name stays the one string that all else holds
+        self._listed |= new
         self._next_listing = self._clock() + (time.perf_counter() - started) / LISTING_SHARE
         return [name for name in new if not is_stray(name)]
 

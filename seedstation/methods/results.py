@@ -32,7 +32,7 @@ class Result:
     distance: float | None = None  # from the references, as a share of the limit: past 1 is unknown
     findings: tuple[Finding, ...] = ()  # from import and from the quality checks
     accepted_scans: tuple[int, ...] = ()  # positions in the sample's scans
-    peaks: tuple[Peak, ...] = ()  # the most telling first
+    peaks: Sequence[Peak] = ()  # the most telling first
     spectrum: Floats | None = None  # mean absorbance of the accepted scans, on the method's axis
     evidence: Floats | None = None  # what spoke for the best class, -1 to 1: per wavenumber, or a photo's heat map
     map_position: tuple[float, float] | None = None  # among the references, on their first two principal components
@@ -59,7 +59,7 @@ class Result:
             "best_class": self.best_class,
             "confidence": self.confidence,
             "probabilities": self.probabilities,
-            "peaks": self.peaks,
+            "peaks": tuple(self.peaks),
             "candidates": self.candidates,
             "reason": self.reason,
             "distance": self.distance,

@@ -137,7 +137,7 @@ class Measured(LotEvent, frozen=True):
         method = context.methods[self.method]
         new = [
             SampleRecord(
-                *(each.sample, each.result, method, context.by, context.when, context.contents),
+                *(each.sample.packed(), each.result.packed(), method, context.by, context.when, context.contents),
                 change=each.change_to(lot.records.get(each.sample.name)),
             )
             for each in self.measurements
@@ -166,7 +166,7 @@ class Reclassified(LotEvent, frozen=True):
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
         method = context.methods[self.method]
         new = [
-            replace(record, stored_result=result, method=method, change=Change.RECLASSIFIED, reviewed=None)
+            replace(record, stored_result=result.packed(), method=method, change=Change.RECLASSIFIED, reviewed=None)
             for record, result in zip(lot.records.values(), self.results, strict=True)
         ]
         lot, lapsed = _with_results(lot, method, new, self.keeps_overrides)

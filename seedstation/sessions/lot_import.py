@@ -159,13 +159,13 @@ def usual_seed(method: Method) -> UsualSeed | None:
     return UsualSeed(method.axis, cases.mean(axis=0))
 
 
-def originals_for(state: SessionState, lot: Lot, method: Method) -> Originals:
+def originals_for(state: SessionState, lot: Lot, method: Method, *, on_disk: bool = False) -> Originals:
     """All that the lot must not take in: what it has ever held, and what is counted elsewhere."""
     elsewhere = [*references_of(method), in_session(state, lot)]
     if not method.card.simulated:
         with suppress(SeedStationError):  # a register out of order stops issuing, which checks again, and not measuring
             elsewhere.append(in_register(Register(station_home()), lot))
-    return Originals(lot.ever_held(), elsewhere)
+    return Originals(lot.ever_held(), elsewhere, on_disk=on_disk)
 
 
 def names_in(lot: Lot) -> dict[str, str]:

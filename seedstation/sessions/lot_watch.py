@@ -122,7 +122,7 @@ class LotWatch:
             axis=self._method.axis,
             usual_seed=usual_seed(self._method),
             passed_over=self._passed_over or {},
-            originals=originals_for(self._session.state, lot, self._method),
+            originals=originals_for(self._session.state, lot, self._method, on_disk=True),
             files={name: record.stored_sample.file_names for name, record in lot.records.items()},
             taken=((file.path, file.sha256) for file in _files_of(lot)),
             lookup=self._held,

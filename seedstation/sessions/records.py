@@ -1,6 +1,7 @@
 """What a session holds. Every record is frozen, so any thread may keep one while the session moves on.
 
-Spectra, photos and PDFs stay on disk until asked for, so memory does not grow with them.
+Spectra, photos and PDFs stay on disk until asked for, so memory does not grow with them. Scans' particulars and peaks
+are held packed.
 """
 
 from collections.abc import Iterator, Mapping
@@ -207,9 +208,8 @@ class SampleRecord:
     @property
     def instruments(self) -> list[Instrument]:
         """Of the scans that its result rests on; of all, if it was rejected."""
-        scans = self.stored_sample.scans
-        used = [scans[at] for at in self.summary.accepted_scans] or scans
-        return [Instrument.stated(scan.details, scan.wavenumbers.load(self.contents)) for scan in used]
+        stated = self.stored_sample.instruments(self.contents)
+        return [stated[at] for at in self.summary.accepted_scans] or list(stated)
 
     @property
     def versions(self) -> tuple["SampleRecord", ...]:

@@ -119,7 +119,7 @@ def _named_in(value: object) -> Iterator[StoredArray | str]:
         value = msgspec.structs.astuple(value)
     elif is_dataclass(value):
         value = tuple(getattr(value, field.name) for field in fields(value))
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         for part in value:
             yield from _named_in(part)
 

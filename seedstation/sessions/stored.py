@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import PureWindowsPath
@@ -15,9 +16,11 @@ from seedstation.common.files import SourceFile
 from seedstation.common.interning import intern_fields, interned
 from seedstation.common.wording import Message
 from seedstation.instruments.samples import Sample, Scan
+from seedstation.methods.card import Instrument
 from seedstation.methods.results import Result
 from seedstation.photos.decoding import Photo
 from seedstation.photos.tray_photos import SeedPhoto, Survey, TrayPhoto
+from seedstation.sessions.packed import Deflated, PackedPeaks
 from seedstation.sessions.storage.contents import Attachments, Contents
 from seedstation.spectra.spectrum import Spectrum, Unit
 
@@ -69,6 +72,14 @@ class StoredScan:
         return Scan(self.name, self.file.load(contents), self.index, spectrum, self.findings)
 
 
+class _PackedScans(Deflated[StoredScan]):
+    __slots__ = ("instruments",)  # which every judgement of the lot asks for
+
+    def __init__(self, scans: Sequence[StoredScan]) -> None:
+        super().__init__(scans, StoredScan)
+        self.instruments: tuple[Instrument, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class StoredTray:
     """Of the whole picture."""
@@ -115,7 +126,7 @@ class StoredPhoto:
 @dataclass(frozen=True, slots=True)
 class StoredSample:
     name: str
-    scans: tuple[StoredScan, ...]
+    scans: Sequence[StoredScan]
     photo: StoredPhoto | None
     group: str | None
     findings: tuple[Finding, ...]
@@ -125,6 +136,21 @@ class StoredSample:
         scans = tuple(scan.load(contents) for scan in self.scans)
         photo = self.photo.load(contents) if self.photo else None
         return Sample(self.name, scans, photo, group=self.group, findings=self.findings)
+
+    def packed(self) -> "StoredSample":
+        """For keeping in memory, and no longer for saving."""
+        return replace(self, scans=_PackedScans(self.scans) if self.scans else ())
+
+    def instruments(self, contents: Contents) -> tuple[Instrument, ...]:
+        """One for each scan."""
+        if isinstance(self.scans, _PackedScans) and self.scans.instruments:
+            return self.scans.instruments
+        stated = interned(
+            tuple(Instrument.stated(scan.details, scan.wavenumbers.load(contents)) for scan in self.scans)
+        )
+        if isinstance(self.scans, _PackedScans):
+            self.scans.instruments = stated
+        return stated
 
     @property
     def files(self) -> list[StoredFile]:
@@ -147,9 +173,17 @@ class StoredResult:
     def load(self, contents: Contents) -> Result:
         return replace(
             self.summary,
+            peaks=tuple(self.summary.peaks),
             spectrum=self.spectrum.load(contents) if self.spectrum else None,
             evidence=self.evidence.load(contents) if self.evidence else None,
         )
+
+    def packed(self) -> "StoredResult":
+        """For keeping in memory, and no longer for saving."""
+        summary = self.summary
+        repeated = {name: interned(getattr(summary, name)) for name in ("candidates", "best_class", "accepted_scans")}
+        peaks = PackedPeaks(summary.peaks) if summary.peaks else ()
+        return replace(self, summary=replace(summary, peaks=peaks, **repeated))
 
     def renamed(self, name: str) -> "StoredResult":
         findings = with_subject_renamed(self.summary.findings, self.summary.sample, name)
@@ -202,6 +236,7 @@ class Packer:
         position = result.map_position
         summary = replace(
             result,
+            peaks=tuple(result.peaks),
             spectrum=None,
             evidence=None,
             probabilities={name: value for name, value in result.probabilities.items() if math.isfinite(value)},

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from seedstation.common.files import SourceFile
-from seedstation.instruments.fingerprints import FingerprintIndex, PhotoReading, ScanReading, find
+from seedstation.instruments.fingerprints import FingerprintIndex, IndexOnDisk, PhotoReading, ScanReading, find
 from seedstation.photos.decoding import photo_from
 from seedstation.spectra.spectrum import Spectrum, Unit
 from tests.support.scans import AXIS, absorbance
@@ -33,7 +33,11 @@ def fingerprint(saving, values, kept=slice(None)):
 
 
 def recognised(first, second):
-    return find(second, FingerprintIndex.restore(FingerprintIndex([first.fingerprint]).arrays())) is not None
+    found = find(second, FingerprintIndex.restore(FingerprintIndex([first.fingerprint]).arrays())) is not None
+    on_disk = IndexOnDisk()
+    on_disk.add(stored := first.fingerprint._replace(owner="种子 \udcff"))
+    assert find(second, on_disk) == (stored if found else None)
+    return found
 
 
 @pytest.mark.parametrize("first", SAVINGS)

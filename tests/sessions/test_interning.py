@@ -4,9 +4,11 @@ import numpy as np
 from seedstation.common.files import SourceFile
 from seedstation.instruments.samples import Scan
 from seedstation.methods.results import Result, Verdict
+from seedstation.sessions.storage.contents import PlaceTable
 from seedstation.sessions.stored import Packer, StoredResult, StoredScan
 from seedstation.spectra.peaks import Peak
 from seedstation.spectra.spectrum import Spectrum, Unit
+from tests.support.sessions import noise_sample
 
 
 def test_what_records_repeat_is_held_once_and_reads_as_it_was_saved():
@@ -23,3 +25,23 @@ def test_what_records_repeat_is_held_once_and_reads_as_it_was_saved():
     assert first[0].details["Instrument"] is second[0].details["Instrument"]
     assert first[1].summary.peaks[0].assignment is second[1].summary.peaks[0].assignment
     assert msgspec.json.encode(second) == text
+
+
+def test_packed_records_read_as_they_were_saved():
+    peaks = (Peak(1650.1, 0.4, 0.3, "amide I", 0.7), Peak(2927.0, 1 / 3, 0.2, ""))
+    sample, result = (
+        Packer().sample(noise_sample("种子", 1)),
+        Packer().result(Result("a", Verdict.UNKNOWN, peaks=peaks)),
+    )
+    scans, summary = sample.packed().scans, result.packed().summary
+    assert (len(scans), scans[-1], list(scans)) == (3, sample.scans[2], list(sample.scans))
+    assert (len(summary.peaks), summary.peaks[:1], summary.as_record()) == (2, peaks[:1], result.summary.as_record())
+
+
+def test_a_table_of_places_answers_as_a_dict_does():
+    places = {f"{group}/{number:064x}": (number, 2**40) for number in range(2000) for group in ("files", "arrays")}
+    table, name = PlaceTable(places), f"files/{7:064x}"
+    assert {each: table.get(each) for each in table} == places
+    assert name[:-1] not in table and f"files/{2000:064x}" not in table
+    table.update({name: (1, 2)})
+    assert table.get(name) == (1, 2)

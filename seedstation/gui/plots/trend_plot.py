@@ -16,7 +16,7 @@ from seedstation.reporting.trends import By, Group, Point, Trend
 from seedstation.sessions.conformity import Outcome
 
 SPREAD = 0.35  # a group's points lie this far to either side of it, the oldest on the left
-WEEK_WIDTH, NAME_WIDTH = 84, 48  # pixels that a label needs; a name may be shortened
+LABEL_WIDTH, LABEL_GAP = 84, 6  # pixels; a longer name may be shortened
 CROWDED = 400  # lots
 
 
@@ -107,17 +107,21 @@ class TrendPlot(Graph):
         return group.name or self.tr("Not stated")
 
     def _label_groups(self) -> None:
-        """As many as there is room for."""
+        """As many as there is room for. Names that would not fit side by side take turns on two lines."""
         low, high = self.box.viewRange()[0]
-        room = max(self.box.width(), 1) / (high - low)
-        needed = WEEK_WIDTH if self._trend and self._trend.by is By.WEEK else NAME_WIDTH
-        step, metrics = math.ceil(needed / room), QFontMetrics(self.box.font())
+        room, metrics = max(self.box.width(), 1) / (high - low), QFontMetrics(self.box.font())
+        names = {place: " ".join(self._name(group).split()) for place, group in self._groups.items()}
+        widest = max(map(metrics.horizontalAdvance, names.values()), default=0)
+        lines = 2 if self._trend and self._trend.by is not By.WEEK and widest > room - LABEL_GAP else 1
+        step = math.ceil(LABEL_WIDTH / lines / room)
         ticks: list[tuple[int, str]] = []
-        for place, group in self._groups.items():
-            width = min(step * room - 6, 2 * room * (place - low) + 80, 2 * room * (high - place) + 24)
-            fits = width >= needed - 16
+        for place, name in names.items():
+            width = min(lines * step * room - LABEL_GAP, 2 * room * (place - low) + 80, 2 * room * (high - place) + 24)
+            fits = step == 1 or width >= min(metrics.horizontalAdvance(name), LABEL_WIDTH - LABEL_GAP)
             if low <= place <= high and fits and (not ticks or place - ticks[-1][0] >= step):
-                ticks.append((place, metrics.elidedText(self._name(group), Qt.TextElideMode.ElideMiddle, int(width))))
+                shortened = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(width))
+                ticks.append((place, "\n" * (len(ticks) % lines) + shortened))
+        self.x_axis.setHeight(lines * metrics.height() + 10)
         self.x_axis.setTicks([ticks])
 
     def _export_to(self, painter: QPainter) -> None:

@@ -1,7 +1,8 @@
 """What a session file holds: the trail's hash chain, and files and arrays named by their SHA-256, each stored once."""
 
 import hashlib
-from collections.abc import Iterable
+import struct
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -53,12 +54,40 @@ class Attachments:
     arrays: dict[str, Floats] = field(default_factory=dict)
 
 
+class PlaceTable:
+    """Places as rows of bytes, in a third of a dict's memory. One thread may add to it while others read."""
+
+    _NAME = 71  # bytes, as in the file
+    _ROW = struct.Struct(f"<{_NAME}sQQ")
+    _BUCKETS = 512
+
+    def __init__(self, places: Places) -> None:
+        self._rows: dict[int, bytearray] = {}
+        self.update(places)
+
+    def update(self, places: Places) -> None:
+        for name, place in places.items():
+            self._rows.setdefault(hash(name) % self._BUCKETS, bytearray()).extend(self._ROW.pack(name.encode(), *place))
+
+    def get(self, name: str) -> tuple[int, int] | None:
+        rows = self._rows.get(hash(name) % self._BUCKETS, b"")
+        at = rows.rfind(name.encode().ljust(self._NAME, b"\0"))
+        return None if at < 0 else self._ROW.unpack_from(rows, at)[1:]
+
+    def __contains__(self, name: str) -> bool:
+        return self.get(name) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        rows = b"".join(self._rows.values())
+        return (name.rstrip(b"\0").decode(errors="replace") for name, *_ in self._ROW.iter_unpack(rows))
+
+
 class Contents:
     """A stored dataset never moves or changes, so it is read straight from its place, even during a save."""
 
     def __init__(self, path: Path, places: Places) -> None:
         self.path = path
-        self.places = places
+        self.places = PlaceTable(places)
         # Scans share their axis, which is then read once and held once.
         self.read_array = lru_cache(RECENT_ARRAYS)(lambda sha256: self.read(f"arrays/{sha256}"))
 
@@ -66,9 +95,9 @@ class Contents:
         return self.read(f"files/{sha256}")
 
     def read(self, name: str) -> bytes:
-        if name not in self.places:
+        if (place := self.places.get(name)) is None:
             raise DamagedSession(self.path, Message("session_damage.missing", name=name))
-        offset, size = self.places[name]
+        offset, size = place
         try:
             with patiently(lambda: self.path.open("rb")) as file:
                 file.seek(offset)
