@@ -131,6 +131,7 @@ def train_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", choices=_all(MODELS), default="auto")
     parser.add_argument("--name", help="the method's name on certificates (default: that of METHOD)")
     parser.add_argument("--subject", default="", metavar="TEXT", help="what is measured or photographed")
+    parser.add_argument("--fixed-light", action="store_true", help="photos: do not correct light and backdrop")
     parser.add_argument("--thorough", action="store_true", help="take longer, and let auto try the network too")
     parser.add_argument("--preset", choices=_all(PRESETS), help="a paper's size and recipe for its network")
     parser.add_argument("--without", choices=_all(SWITCHES), action="append", default=[], help="a part of the network")
@@ -193,6 +194,7 @@ def _options(arguments: argparse.Namespace) -> TrainingOptions:
         model=arguments.model,
         seed=arguments.seed,
         thorough=arguments.thorough,
+        fixed_light=arguments.fixed_light,
         preset=arguments.preset,
         without=frozenset(arguments.without),
         error_rate=arguments.error_rate,

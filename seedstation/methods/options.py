@@ -32,5 +32,6 @@ class TrainingOptions:
     error_rate: float = 0.05  # share of a class's samples whose candidates may miss that class
     steps: tuple[Step, ...] | None = None  # spectra; None leaves preprocessing to the model
     subject: str = ""  # what is measured or photographed, for the certificate
+    fixed_light: bool = False  # photos: take them as they are, where the light never changes and colour is the class
     weights: Path | None = None  # photos: a folder of pretrained weights, on an offline PC
     checkpoints: Path | None = None  # where a network's training is kept, to resume after a crash

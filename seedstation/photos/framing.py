@@ -20,6 +20,8 @@ RIM = 3  # pixels of the sketch that are taken to show the backdrop
 CONTRAST = 25  # grey levels from the backdrop, at which a pixel belongs to the subject
 PLAIN_SHARE = 0.97  # of the rim
 MARGIN = 1.15
+LEVEL_MARGIN = 1.1
+SPECK = 0.1  # of the largest part of a subject: what is smaller is dust
 SMALLEST_FRAME = 0.15  # of the photo: closer than this there is no more detail to see
 
 COLD, WARM, HOT = "#0b0a2a", "#d8452c", "#ffe14d"
@@ -33,11 +35,46 @@ class Frames:
     subject: Pixels
     box: Box  # where the subject's frame lies
     whole: Pixels
+    turn: tuple[float, ...] = (1, 0, 0, 1)  # a matrix: from offsets in the photo, as shares, to those in the box
 
     @classmethod
     def of(cls, pixels: Pixels) -> "Frames":
         box, whole = subject_box(pixels), framed(pixels, WHOLE)
         return cls(whole if box == WHOLE else framed(pixels, box), box, whole)
+
+    @classmethod
+    def level(cls, pixels: Pixels, backdrop: tuple[int, ...]) -> "Frames":
+        """With the subject's long axis across the frame, so that how it happened to lie tells the networks nothing."""
+        points = _subject_points(pixels, backdrop)
+        if len(points) < SKETCH_SIDE / 4:
+            return cls.of(pixels)
+        size, long = np.array(pixels.shape[1::-1]), np.linalg.eigh(np.cov(points.T))[1][:, 1]
+        long = -long if long[0] < 0 else long
+        axes = np.array([[long[0], -long[1]], [long[1], long[0]]])
+        low, high = (points @ axes).min(axis=0), (points @ axes).max(axis=0)
+        middle, side = axes @ (low + high) / 2, max(LEVEL_MARGIN * (high - low).max(), SMALLEST_FRAME * size.max())
+        to_photo = np.column_stack([axes * side / SIDE, middle - axes.sum(axis=1) * side / 2])
+        subject = Image.fromarray(pixels).transform(
+            (SIDE, SIDE),
+            Image.Transform.AFFINE,
+            to_photo.ravel().tolist(),
+            Image.Resampling.BICUBIC,
+            fillcolor=backdrop,
+        )
+        (left, top), (right, bottom) = (middle - side / 2) / size, (middle + side / 2) / size
+        turn = tuple((axes.T * size / size[:, None]).ravel().tolist())
+        return cls(np.asarray(subject), (left, top, right, bottom), framed(pixels, WHOLE), turn)
+
+
+def _subject_points(pixels: Pixels, backdrop: tuple[int, ...]) -> Floats:
+    """(points, 2): x and y, in pixels, of what stands out from a backdrop of one colour. Every other one is enough."""
+    from scipy import ndimage
+
+    stands_out = np.abs(pixels[::2, ::2].astype(np.int16) - backdrop).max(axis=-1) > CONTRAST
+    parts, _ = ndimage.label(ndimage.binary_opening(stands_out))
+    sizes = np.bincount(parts.ravel())
+    sizes[0] = 0
+    return 2 * np.argwhere(ndimage.binary_fill_holes(sizes[parts] > SPECK * sizes.max()))[:, ::-1] + 0.5
 
 
 def subject_box(pixels: Pixels) -> Box:

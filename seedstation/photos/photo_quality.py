@@ -1,7 +1,7 @@
 """Blurred, dark and blown-out photos, judged against the references, since every subject and lamp is different."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -19,6 +19,7 @@ EXTREME_SHARE = 0.02  # of the references, that may be worse than what counts as
 # A photo this much worse than the references' worst gets a warning, and then a failure.
 SHARPNESS_SHARES = (0.8, 0.55)
 BRIGHTNESS_SHARES = (0.85, 0.55)
+CORRECTED_BRIGHTNESS_SHARES = (0.55, 0.3)  # where the method sets the exposure itself
 CLIPPING_EXCESSES = (8.0, 25.0)
 
 
@@ -39,6 +40,17 @@ class Quality:
         return cls(sharpness, float(brightness), 100 * float(clipped.mean()))
 
     @classmethod
+    def of_subject(cls, pixels: Pixels, mask: Pixels) -> "Quality":
+        """Where the light is corrected, a white backdrop or one clipped channel does little harm.
+
+        `mask` is (height, width), 255 on the subject.
+        """
+        red, green, blue = pixels.transpose(2, 0, 1) >= CLIPPED
+        clipped, subject = (red & green) | (red & blue) | (green & blue), mask == 255
+        clipping = 100 * int((clipped & subject).sum()) / max(1, int(subject.sum()))
+        return replace(cls.of(pixels, pixels[:1, :1]), clipping=float(clipping))
+
+    @classmethod
     def worst_of(cls, references: Sequence["Quality"], labels: Integers) -> "Quality":
         """A few bad references do not lower the bar, but a class that is dark or smooth by nature does."""
         figures = np.array([astuple(each) for each in references]) * (1, 1, -1)  # so that less is worse
@@ -47,14 +59,14 @@ class Quality:
         return cls(*np.abs(worst).tolist())
 
 
-def check_photo(name: str, quality: Quality, worst: Quality) -> tuple[Finding, ...]:
+def check_photo(name: str, quality: Quality, worst: Quality, corrected: bool = False) -> tuple[Finding, ...]:
     """At most one finding: a bad exposure also takes away detail, and is the thing to put right first."""
     checks = (
         (
             "dark",
             Message("photo.dark"),
             quality.brightness,
-            [worst.brightness * share for share in BRIGHTNESS_SHARES],
+            [worst.brightness * share for share in (CORRECTED_BRIGHTNESS_SHARES if corrected else BRIGHTNESS_SHARES)],
             "of 255",
         ),
         (
@@ -79,6 +91,12 @@ def check_photo(name: str, quality: Quality, worst: Quality) -> tuple[Finding, .
             severity = Severity.FAILURE if failure in past else Severity.WARNING
             found.append(Finding(check, severity, message, name, value, past[-1], unit))
     return tuple([finding for finding in found if finding.failed][:1] or found[:1])
+
+
+def check_light(name: str, change: tuple[float, float], ordinary: tuple[float, float]) -> tuple[Finding, ...]:
+    """Both are factors, of exposure and of tint."""
+    past = [(value, limit) for value, limit in zip(change, ordinary, strict=True) if value > limit]
+    return tuple(Finding("light", Severity.WARNING, Message("photo.other_light"), name, *each) for each in past[:1])
 
 
 def _detail(lines: Floats, step: int) -> float:

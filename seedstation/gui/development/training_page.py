@@ -35,6 +35,7 @@ class OptionsForm(QWidget):
         self.steps = StepsChoice()
         self.more = QCheckBox(self.tr("More o&ptions"))
         self.thorough = QCheckBox(self.tr("Thorough (takes longer)"))
+        self.fixed_light = QCheckBox(self.tr("The light is fixed: do not correct it"))
         self.preset = QComboBox()
         self.parts = {part: check_box(title, True) for part, title in PART_TITLES.items()}
         self._parts_row = row(*self.parts.values(), STRETCH)
@@ -57,6 +58,7 @@ class OptionsForm(QWidget):
         self._form.addRow(self.tr("Recipe"), self.preset)
         self._form.addRow(self.tr("Parts"), self._parts_row)
         self._form.addRow("", self.thorough)
+        self._form.addRow("", self.fixed_light)
         self.model.currentIndexChanged.connect(self._offer_presets)
         self.more.toggled.connect(self._show_what_applies)
         self.offer(Kind.SPECTRA)
@@ -84,6 +86,7 @@ class OptionsForm(QWidget):
             model=model,
             seed=self.seed.value(),
             thorough=self.thorough.isChecked(),
+            fixed_light=self.fixed_light.isChecked(),
             preset=self.preset.currentData(),
             without=frozenset(part for part in SWITCHES.get(model, ()) if not self.parts[part].isChecked()),
             error_rate=round(self.error_rate.value() / 100, 4),
@@ -96,6 +99,7 @@ class OptionsForm(QWidget):
         self.model.setCurrentIndex(max(self.model.findData(options.model), 0))
         self.seed.setValue(options.seed)
         self.thorough.setChecked(options.thorough)
+        self.fixed_light.setChecked(options.fixed_light)
         self.preset.setCurrentIndex(max(self.preset.findData(options.preset), 0))
         for part, box in self.parts.items():
             box.setChecked(part not in options.without)
@@ -125,6 +129,7 @@ class OptionsForm(QWidget):
         self._form.setRowVisible(self.steps, self._kind is Kind.SPECTRA)
         for field in (self.error_rate, self.seed, self.thorough):
             self._form.setRowVisible(field, more)
+        self._form.setRowVisible(self.fixed_light, more and self._kind is Kind.PHOTOS)
         self._form.setRowVisible(self.preset, more and model in PRESETS)
         self._form.setRowVisible(self._parts_row, more and model in SWITCHES)
         for part, box in self.parts.items():

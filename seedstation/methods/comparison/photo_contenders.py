@@ -20,7 +20,6 @@ from seedstation.methods.photo.descriptors import (
     as_input,
     descriptors_of,
     for_each,
-    frames_of,
     stacked,
 )
 from seedstation.methods.photo.fine_tuning import FULL_RECIPE, PAPER_RECIPE, Pictures, dataset_for, told
@@ -51,7 +50,7 @@ class _Trainer:
             self._learners = {contender: learner(self._photos, self._choices(contender), progress.part(0, 0.5))}
             progress = progress.part(0.5, 1)
         fit = self._learners[contender].fit(split, contender.title, progress)
-        describer = Describer(fit.graphs(), fit.looks, frames_of(self._photos.references.samples[0]).subject)
+        describer = Describer(fit.graphs(), fit.looks, self._photos.shots[0].frames().subject)
 
         def scores(rows: Integers) -> Floats:
             described = self._on_each(rows, lambda frames: descriptors_of(describer.pools(frames)), progress)
@@ -71,7 +70,7 @@ class _Trainer:
         references, recipe = self._photos.references, PAPER_RECIPE if self._options.paper_recipe else FULL_RECIPE
         torch.manual_seed(split.seed)
         network = stock_network(contender.model, len(references.classes), self._options.weights, progress.part(0, 0))
-        pictures = Pictures(references.samples, progress.part(0, 0.02))
+        pictures = Pictures(self._photos.shots, progress.part(0, 0.02))
         dataset = dataset_for(split, references.labels, pictures.plain, pictures.varied)
         curve = train_network(network, dataset, recipe, progress.part(0.02, 1), run=contender.title, seed=split.seed)
         runner = Runner(halved_graph(network, ["scores"]), as_input(pictures.pixels[0]), threads=1)
@@ -84,5 +83,5 @@ class _Trainer:
         )
 
     def _on_each(self, rows: Integers, work: Callable[[Frames], Done], progress: Progress) -> list[Done]:
-        samples = [self._photos.references.samples[row] for row in rows]
-        return list(for_each(lambda sample: work(frames_of(sample)), samples, progress.part(1, 1), "Classifying"))
+        shots = [self._photos.shots[row] for row in rows]
+        return list(for_each(lambda shot: work(shot.frames()), shots, progress.part(1, 1), "Classifying"))

@@ -15,12 +15,10 @@ from seedstation.common.arrays import Arrays, Floats
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import remove_abandoned, station_home
 from seedstation.common.progress import Progress, in_threads
-from seedstation.instruments.samples import Sample
 from seedstation.methods.neural.checkpoints import SUFFIX, Checkpoint
 from seedstation.methods.neural.runtime import Runner
 from seedstation.photos.decoding import Pixels
 from seedstation.photos.framing import SIDE, WHOLE, Box, Frames
-from seedstation.photos.photo_quality import Quality
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -39,23 +37,6 @@ Descriptors = dict[str, Floats]  # a row for each photo
 MAX_BYTES = 500 * 1024**2
 
 HEAT_MAP_SIDE = 28
-
-
-def frames_of(sample: Sample) -> Frames:
-    assert sample.photo
-    return _framed(sample, sample.photo.pixels())
-
-
-def measure(sample: Sample) -> tuple[Frames, Quality]:
-    assert sample.photo
-    pixels = sample.photo.pixels()
-    frames = _framed(sample, pixels)
-    return frames, Quality.of(pixels, frames.subject)
-
-
-def _framed(sample: Sample, pixels: Pixels) -> Frames:
-    """A seed that was cut from a tray is its own frame."""
-    return Frames(pixels, WHOLE, pixels) if sample.tray else Frames.of(pixels)
 
 
 def for_each(work: Callable[[Item], Done], samples: Sequence[Item], progress: Progress, message: str) -> Iterator[Done]:
@@ -196,24 +177,29 @@ class FeatureCache:
                     path.unlink()
 
 
-def heat_map(pools: Mapping[str, Pool], slopes: Mapping[str, Floats], usual: Mapping[str, Floats]) -> Floats:
-    """Over the whole photo, from -1 (against the class) to 1 (for it). `usual` has the references' mean cells."""
+def heat_map(
+    pools: Mapping[str, Pool], slopes: Mapping[str, Floats], usual: Mapping[str, Floats], turn: Sequence[float]
+) -> Floats:
+    """Over the whole photo, from -1 (against the class) to 1 (for it). `usual` has the references' mean cells.
+
+    `turn` is that of the photo's `Frames`.
+    """
     heat = np.zeros((HEAT_MAP_SIDE, HEAT_MAP_SIDE), np.float32)
     for name, slope in slopes.items():
         if pools[name].cells.shape[:2] != (1, 1):  # a summary of the whole frame points nowhere
-            heat += _spread(pools[name].influence(slope, usual[name]), pools[name])
+            heat += _spread(pools[name].influence(slope, usual[name]), pools[name], turn)
     return heat / (np.abs(heat).max() or np.float32(1))
 
 
-def _spread(influence: Floats, pool: Pool) -> Floats:
+def _spread(influence: Floats, pool: Pool, turn: Sequence[float]) -> Floats:
     """Each cell's influence, shared out over the part of the photo that the cell shows."""
     left, top, right, bottom = pool.box
     rows, columns = influence.shape
     across, down = columns / (right - left), rows / (bottom - top)
     density = Image.fromarray((influence * across * down).astype(np.float32))
-    photo_in_cells = (-left * across, -top * down, (1 - left) * across, (1 - top) * down)
+    to_cells = np.array([[across], [down]]) * (np.eye(2) if pool.box == WHOLE else np.reshape(turn, (2, 2)))
+    corner = (columns / 2, rows / 2) - to_cells @ ((left + right) / 2, (top + bottom) / 2)
+    affine = np.column_stack([to_cells / HEAT_MAP_SIDE, corner]).ravel().tolist()
     return np.asarray(
-        density.transform(
-            (HEAT_MAP_SIDE, HEAT_MAP_SIDE), Image.Transform.EXTENT, photo_in_cells, Image.Resampling.BILINEAR
-        )
+        density.transform((HEAT_MAP_SIDE, HEAT_MAP_SIDE), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
     )

@@ -15,7 +15,6 @@ from torch.nn import functional
 from seedstation.common.arrays import Integers
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import CurvePoint, Progress
-from seedstation.instruments.samples import Sample
 from seedstation.methods.card import Trial
 from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY
 from seedstation.methods.neural.checkpoints import Checkpoint
@@ -23,10 +22,11 @@ from seedstation.methods.neural.device import count_flops, count_parameters, gpu
 from seedstation.methods.neural.loop import Dataset, Recipe, train_network
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo import backbones
-from seedstation.methods.photo.descriptors import CLASSIFIER, DENSENET, Descriptors, for_each, frames_of, texture
+from seedstation.methods.photo.descriptors import CLASSIFIER, DENSENET, Descriptors, for_each, texture
 from seedstation.methods.photo.head import fit_head
 from seedstation.methods.photo.photo_learners import Fit
 from seedstation.methods.photo.reference_photos import ReferencePhotos
+from seedstation.methods.photo.shots import Shot
 from seedstation.methods.splits import Split
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet
 
@@ -65,8 +65,8 @@ def augmented(pictures: Tensor) -> Tensor:
 class Pictures:
     """The references' framed subjects."""
 
-    def __init__(self, samples: Sequence[Sample], progress: Progress) -> None:
-        self.pixels = np.stack(list(for_each(lambda each: frames_of(each).subject, samples, progress, "Framing")))
+    def __init__(self, shots: Sequence[Shot], progress: Progress) -> None:
+        self.pixels = np.stack(list(for_each(lambda each: each.frames().subject, shots, progress, "Framing")))
 
     def plain(self, rows: Integers) -> Tensor:
         return torch.from_numpy(self.pixels[rows]).to(training_device()).permute(0, 3, 1, 2).float()
@@ -174,7 +174,7 @@ class _Run:
 class FineTuning:
     def __init__(self, photos: ReferencePhotos, options: TrainingOptions, progress: Progress) -> None:
         self._photos, self._options, self._plan = photos, options, Plan.of(options)
-        self._pictures = Pictures(photos.references.samples, progress.part(0, 0.1))
+        self._pictures = Pictures(photos.shots, progress.part(0, 0.1))
         self._inputs: Pictures | _FrozenFeatures = self._pictures
         if not self._plan.whole:
             network = self._fresh(options.seed)
@@ -187,7 +187,9 @@ class FineTuning:
         descriptors = self._describe(best.network, progress.part(0.85, 0.97))
         views = {} if plan.own_classifier else {"all four dense blocks": (DENSENET,)}
         references, fitting = self._photos.references, progress.part(0.97, 1)
-        head, kernel_trials = fit_head(views, descriptors, references, split.training, split.seed, fitting)
+        head, kernel_trials = fit_head(
+            views, descriptors, references, split.training, split.seed, fitting, self._photos.relit
+        )
         description = (
             f"{plan.design.name}{'' if plan.design.pooled else ' without pooling'}, "
             f"from {self._photos.weights.origin}; "

@@ -1,14 +1,21 @@
 """From descriptors, each (photos, entries), to class scores, (photos, classes), and distances, (photos,)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from seedstation.common.arrays import Arrays, Floats, Integers, nest, thinned, unnest
 from seedstation.common.progress import Progress
 from seedstation.methods.card import Trial
-from seedstation.methods.kernel_model import KernelModel, Projection, fit_projection, principal_components
+from seedstation.methods.kernel_model import (
+    KernelModel,
+    Projection,
+    damping,
+    fit_projection,
+    principal_components,
+    root_mean_length,
+)
 from seedstation.methods.kernel_ridge import fit_kernels
 from seedstation.methods.method import ModelType, StoredModel
 from seedstation.methods.novelty import Novelty
@@ -20,6 +27,21 @@ Views = Mapping[str, tuple[str, ...]]  # for each view's title, the descriptors 
 COUNTS = (COLOUR, DINOV2)  # their entries are already on one scale
 MOST_COMPONENTS = 512
 MOST_ROWS_FOR_COMPONENTS = 1500
+# The most variance that another light may keep in any direction, as a share of all the references' variance.
+LIGHT_FLOOR = 2e-4
+
+
+def _scaling(name: str, rows: Floats, changes: Floats | None) -> Projection:
+    """Damps the directions that light moves a descriptor in (generalised least squares weighting).
+
+    They are not removed, since colour also tells classes apart: a difference larger than light makes still counts.
+    """
+    plain = fit_projection(rows, "as it is" if name in COUNTS else "standardised")
+    if changes is None or not changes.any():
+        return plain
+    directions, variances = principal_components((changes / plain.scale).astype(np.float64))
+    damped = Projection(plain.centre, plain.scale, directions.astype(rows.dtype), damping(variances, LIGHT_FLOOR))
+    return replace(damped, scale=plain.scale * root_mean_length(damped(rows)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +52,9 @@ class Reduction:
     basis: Floats
 
     @classmethod
-    def fit(cls, name: str, rows: Floats) -> "Reduction":
+    def fit(cls, name: str, rows: Floats, changes: Floats | None = None) -> "Reduction":
         rows = thinned(rows, MOST_ROWS_FOR_COMPONENTS).astype(np.float64)
-        scaling = fit_projection(rows, "as it is" if name in COUNTS else "standardised")
+        scaling = _scaling(name, rows, changes)
         basis = principal_components(scaling(rows), MOST_COMPONENTS)[0]
         return cls.restore(cls(scaling, basis).arrays())  # rounded now as it will be in the file
 
@@ -121,18 +143,29 @@ class Head:
 
 
 def fit_head(
-    views: Views, descriptors: Descriptors, references: References, rows: Integers, seed: int, progress: Progress
+    views: Views,
+    descriptors: Descriptors,
+    references: References,
+    rows: Integers,
+    seed: int,
+    progress: Progress,
+    relit: Integers,
 ) -> tuple[Head, tuple[Trial, ...]]:
-    """From those rows of the references alone."""
+    """From those rows of the references alone.
+
+    After the references' rows, `descriptors` has one for each of `relit`: that reference in another light.
+    """
     own, labels = rows_of(descriptors, rows), references.labels[rows]
-    scaling = fit_projection(own[DENSENET], "standardised")
+    copies = np.flatnonzero(np.isin(relit, rows))
+    changes = {name: each[len(references.labels) + copies] - each[relit[copies]] for name, each in descriptors.items()}
+    scaling = _scaling(DENSENET, own[DENSENET], changes[DENSENET])
     novelty = Novelty.fit(scaling(own[DENSENET]), labels)
     if not views:
         return Head(views, NetworkScorer(), scaling, novelty), ()
     reductions = {}
     for name in _names(views):
         progress.report(0, "Fitting the classifier")
-        reductions[name] = Reduction.fit(name, own[name])
+        reductions[name] = Reduction.fit(name, own[name], changes[name])
     joined = dict(zip(views, _joined(views, reductions, own), strict=True))
     groups, class_count = references.groups[rows], len(references.classes)
     fit = fit_kernels(joined, labels, groups, class_count, seed, progress, scalings=("as it is",))

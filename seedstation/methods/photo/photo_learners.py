@@ -27,7 +27,7 @@ SEED_VIEWS = {"DenseNet and colour": (DENSENET, COLOUR), "DenseNet": (DENSENET,)
 @dataclass(frozen=True, eq=False)
 class Fit:
     head: Head
-    descriptors: Descriptors  # of all the references
+    descriptors: Descriptors  # of all the references' shots
     looks: tuple[str, ...]
     graphs: Callable[[], dict[str, bytes]]  # made on demand, since a validation fold needs none
     description: str
@@ -46,10 +46,10 @@ class Learner(Protocol):
 
 class Ensemble:
     def __init__(self, photos: ReferencePhotos, options: TrainingOptions, progress: Progress) -> None:
-        self._references = photos.references
+        self._references, self._relit = photos.references, photos.relit
         dinov2 = pretrained.load_weights(pretrained.DINOV2, options.weights, progress.part(0, 0.05))
         self._graphs = {DENSENET: photos.graph, DINOV2: backbones.dinov2_graph(dinov2)}
-        self._descriptors = describe(photos.references.samples, self._graphs, FURTHER_LOOKS, progress.part(0.05, 1))
+        self._descriptors = describe(photos.shots, self._graphs, FURTHER_LOOKS, progress.part(0.05, 1))
         self._descriptors[DENSENET] = photos.textures
         self._description = (
             f"Kernel ridge models on colour and on the features of DenseNet121, with {photos.weights.origin}, "
@@ -57,7 +57,9 @@ class Ensemble:
         )
 
     def fit(self, split: Split, run: str, progress: Progress) -> Fit:
-        head, trials = fit_head(VIEWS, self._descriptors, self._references, split.training, split.seed, progress)
+        head, trials = fit_head(
+            VIEWS, self._descriptors, self._references, split.training, split.seed, progress, self._relit
+        )
         return Fit(head, self._descriptors, (DENSENET, *FURTHER_LOOKS), lambda: self._graphs, self._description, trials)
 
 
@@ -66,10 +68,12 @@ class SeedEnsemble:
 
     def __init__(self, photos: ReferencePhotos, _options: TrainingOptions, progress: Progress) -> None:
         self._photos = photos
-        self._descriptors = describe(photos.references.samples, {}, [COLOUR], progress) | {DENSENET: photos.textures}
+        self._descriptors = describe(photos.shots, {}, [COLOUR], progress) | {DENSENET: photos.textures}
 
     def fit(self, split: Split, run: str, progress: Progress) -> Fit:
         photos = self._photos
-        head, trials = fit_head(SEED_VIEWS, self._descriptors, photos.references, split.training, split.seed, progress)
+        head, trials = fit_head(
+            SEED_VIEWS, self._descriptors, photos.references, split.training, split.seed, progress, photos.relit
+        )
         description = f"Kernel ridge models on colour and on the features of DenseNet121, with {photos.weights.origin}"
         return Fit(head, self._descriptors, (DENSENET, COLOUR), lambda: {DENSENET: photos.graph}, description, trials)

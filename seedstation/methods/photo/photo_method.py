@@ -19,15 +19,16 @@ from seedstation.methods.photo.descriptors import (
     descriptors_of,
     for_each,
     heat_map,
-    measure,
     stacked,
 )
 from seedstation.methods.photo.head import Head
+from seedstation.methods.photo.shots import Shot
 from seedstation.methods.photo.sights import check_sight, with_what_was_found
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Pixels
 from seedstation.photos.framing import WHOLE, Frames
-from seedstation.photos.photo_quality import Quality, check_photo
+from seedstation.photos.lighting import Lighting
+from seedstation.photos.photo_quality import Quality
 
 BATCH = 8  # photos that one thread looks at and answers together
 CASE_TOLERANCE = 0.02  # in logits, and as a share of the distance limit
@@ -39,6 +40,7 @@ class _Settings:
     looks: tuple[str, ...]
     views: tuple[tuple[str, tuple[str, ...]], ...]
     worst: Quality
+    lighting: Lighting | None = None  # None takes photos as they are, as format 1 did
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,7 @@ class _Seen:
     findings: tuple[Finding, ...]
     pools: dict[str, Pool]
     descriptors: dict[str, Floats]
+    turn: tuple[float, ...]
 
 
 class PhotoMethod(Method):
@@ -54,7 +57,7 @@ class PhotoMethod(Method):
         super().__init__(file)
         settings = file.settings(_Settings)
         graphs = {name: graph.tobytes() for name, graph in unnest("graphs", file.arrays).items()}
-        self._worst = settings.worst
+        self._worst, self.lighting = settings.worst, settings.lighting
         self._describer = Describer(graphs, settings.looks, file.arrays["cases/pictures"][0])
         self._head = Head.restore(settings.model, dict(settings.views), unnest("head", file.arrays))
         self._usual = unnest("usual", file.arrays)
@@ -67,6 +70,7 @@ class PhotoMethod(Method):
         describer: Describer,
         head: Head,
         worst: Quality,
+        lighting: Lighting | None,
         examples: Sequence[Frames],
         references: Sequence[Sample],
     ) -> "PhotoMethod":
@@ -80,7 +84,8 @@ class PhotoMethod(Method):
         arrays |= (
             nest("head", head.arrays()) | nest("usual", usual) | nest("cases", answers) | fingerprint_arrays(references)
         )
-        return cls(pack(card, _Settings(head.stored, describer.looks, tuple(head.views.items()), worst), arrays))
+        settings = _Settings(head.stored, describer.looks, tuple(head.views.items()), worst, lighting)
+        return cls(pack(card, settings, arrays))
 
     def reproduces_stored_cases(self) -> bool:
         cases, rule = unnest("cases", self.file.arrays), self.card.rule
@@ -113,13 +118,12 @@ class PhotoMethod(Method):
         if any(finding.failed for finding in sample.findings):
             return Result.rejected(sample.name, sample.findings)
         try:
-            frames, quality = measure(sample)
+            frames, findings = Shot(sample, self.lighting).checked_frames(self._worst)
         except SeedStationError as error:
             failure = Finding("photo", Severity.FAILURE, error.message, sample.name)
             return Result.rejected(sample.name, (*sample.findings, failure))
         pools = self._describer.pools(frames)
-        findings = (*sample.findings, *check_photo(sample.name, quality, self._worst))
-        return _Seen(sample.name, findings, pools, descriptors_of(pools))
+        return _Seen(sample.name, (*sample.findings, *findings), pools, descriptors_of(pools), frames.turn)
 
     def _answer(self, seen: list[_Seen]) -> list[Result]:
         described = stacked([each.descriptors for each in seen])
@@ -139,7 +143,7 @@ class PhotoMethod(Method):
                 result = replace(result, verdict=Verdict.REJECTED, reason=reason, candidates=())
             if result.candidates:  # evidence for a class means nothing where no class is given
                 own_slopes = {name: slope[row] for name, slope in slopes.items()}
-                result = replace(result, evidence=heat_map(each.pools, own_slopes, self._usual))
+                result = replace(result, evidence=heat_map(each.pools, own_slopes, self._usual, each.turn))
             results.append(result)
         return results
 

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from seedstation.common.arrays import thinned
+from seedstation.common.arrays import Floats, thinned
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import Progress
 from seedstation.instruments.samples import Sample
+from seedstation.methods.card import Disturbance
+from seedstation.methods.decision import DecisionRule
 from seedstation.methods.health import Health
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.photo.descriptors import Describer, frames_of
+from seedstation.methods.photo.descriptors import Describer
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
 from seedstation.methods.photo.head import rows_of
 from seedstation.methods.photo.photo_learners import Ensemble, Learner, SeedEnsemble
@@ -43,7 +45,7 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
         Plan.of(options)  # refuses at once what this PC cannot train
     # Describing the photos is most of auto's work, and training most of the network's.
     checked, prepared = (0.2, 0.85) if options.model == "auto" else (0.12, 0.4)
-    photos = measure_references(samples, options.weights, progress.part(0, checked))
+    photos = measure_references(samples, options.weights, progress.part(0, checked), options.fixed_light)
     references, findings = photos.references, photos.all_findings(options.error_rate)
     progress.report(checked, "Checked the references", findings=findings)
     folds = FOLDS if options.model == "auto" else NETWORK_FOLDS
@@ -55,7 +57,7 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
         splits.append(nothing_held_out(references, options.seed))
     model = learner(photos, options, progress.part(checked, prepared))
 
-    rows, scores, distances = [], [], []
+    rows, scores, distances, relit = [], [], [], []
     for at, split in enumerate(splits):
         run = f"fold {at + 1}" if at + 1 < len(splits) else "the final network"
         fit = model.fit(split, run, progress.part(prepared, 0.97).step(at, len(splits)))
@@ -64,6 +66,9 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
             rows.append(split.tested)
             scores.append(fit.head.scorer.scores(tested))
             distances.append(fit.head.distances(tested))
+            for copy in np.flatnonzero(np.isin(photos.relit, split.tested)):
+                pair = rows_of(fit.descriptors, np.array([photos.relit[copy], len(references.labels) + copy]))
+                relit.append((fit.head.scorer.scores(pair), fit.head.distances(pair)))
 
     progress.report(0.97, "Writing the method")
     card = make_card(
@@ -71,16 +76,33 @@ def train_photos(samples: Sequence[Sample], options: TrainingOptions, progress: 
         HeldOut(design.description, np.concatenate(rows), np.concatenate(scores), np.concatenate(distances)),
         options,
         description=fit.description,
-        preprocessing=SEED_PREPROCESSING if photos.sight is Sight.TRAY else PREPROCESSING,
+        preprocessing=_preprocessing(photos),
         trials=fit.trials,
         findings=findings,
         learning_curve=learning_curve(references, photos.novelty_features, options.seed),
     )
-    card = replace(card, takes=photos.sight)
+    validation = replace(card.validation, disturbances=_disturbances(card.rule, relit))
+    card = replace(card, takes=photos.sight, validation=validation)
     by_class = np.argsort(references.labels, kind="stable")
-    examples = [frames_of(references.samples[row]) for row in thinned(by_class, EXAMPLES)]
+    examples = [photos.shots[row].frames() for row in thinned(by_class, EXAMPLES)]
     describer = Describer(fit.graphs(), fit.looks, examples[0].subject)
-    return PhotoMethod.assemble(card, describer, fit.head, photos.worst, examples, references.samples)
+    return PhotoMethod.assemble(card, describer, fit.head, photos.worst, photos.lighting, examples, references.samples)
+
+
+def _preprocessing(photos: ReferencePhotos) -> tuple[str, ...]:
+    if photos.lighting:
+        return (PREPROCESSING[0], photos.lighting.told(), *PREPROCESSING[1:])
+    return SEED_PREPROCESSING if photos.sight is Sight.TRAY else PREPROCESSING
+
+
+def _disturbances(rule: DecisionRule, pairs: Sequence[tuple[Floats, Floats]]) -> tuple[Disturbance, ...]:
+    """Each pair has the scores and distances of a held-out reference, as it was taken and in another light."""
+    classes = [[rule.decide("", *answer).class_name for answer in zip(*pair, strict=True)] for pair in pairs]
+    if not (sure := [(before, after) for before, after in classes if before]):
+        return ()
+    changed = float(np.mean([after not in (None, before) for before, after in sure]))
+    lost = float(np.mean([after is None for _, after in sure]))
+    return (Disturbance(f"Light and backdrop changed at random ({len(sure)} photos)", changed, lost),)
 
 
 def check_photo_references(samples: Sequence[Sample], progress: Progress, weights: Path | None) -> Health:

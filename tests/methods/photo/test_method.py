@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.files import SourceFile
@@ -14,6 +14,8 @@ from seedstation.methods.library import load_method, method_from_bytes
 from seedstation.methods.method import pack
 from seedstation.methods.photo.descriptors import Pool, heat_map
 from seedstation.photos.decoding import Photo
+from seedstation.photos.framing import Frames
+from seedstation.photos.lighting import scaled
 from tests.support.photos import (
     foreign_picture,
     photo_sample,
@@ -39,6 +41,38 @@ def test_new_photos_get_their_class_from_a_saved_method(method, tmp_path):
     assert method.classify(samples[-1:])[0].confidence == pytest.approx(results[-1].confidence, abs=1e-4)
     assert method.card.subject == "single seeds on a tray"
     assert "not the published ones" in method.card.description
+
+
+def relit(label, number, gains):
+    picture = Image.fromarray(scaled(np.asarray(seed_picture(label, number)), np.ones(3) * gains))
+    return photo_sample(f"{label}{number}", picture, label)
+
+
+@pytest.mark.parametrize("gains", [0.7, 1.2, (1.05, 0.97, 0.87)])
+def test_an_ordinary_change_of_light_changes_no_answer(method, gains):
+    samples = [relit(label, number, gains) for label in ("amber", "olive") for number in (100, 101, 102)]
+    assert [(each.class_name, each.findings) for each in method.classify(samples)] == [(s.label, ()) for s in samples]
+
+
+def test_a_larger_change_of_light_is_told(method):
+    dim, dark = method.classify([relit("amber", 100, 0.6), relit("amber", 100, 0.25)])
+    assert [(each.check, each.severity) for each in dim.findings] == [("light", "warning")]
+    assert dark.verdict == "rejected"
+
+
+def test_the_validation_says_what_another_light_does(method):
+    (disturbance,) = method.card.validation.disturbances
+    assert disturbance.name.startswith("Light") and disturbance.changed == 0
+
+
+def test_the_heat_map_follows_a_seed_that_was_laid_level():
+    picture = Image.new("RGB", (280, 140), (200,) * 3)
+    ImageDraw.Draw(picture).line((100, 30, 170, 110), (90, 90, 90), width=30)
+    ImageDraw.Draw(picture).ellipse((157, 97, 173, 113), (255, 0, 0))
+    frames = Frames.level(np.asarray(picture), (200,) * 3)
+    red = (frames.subject[..., 1] < 30).reshape(14, 16, 14, 16, 1).mean(axis=(1, 3))
+    heat = heat_map({"red": Pool(red, np.asarray, frames.box)}, {"red": np.ones(1)}, {"red": 0 * red}, frames.turn)
+    assert np.unravel_index(heat.argmax(), heat.shape) == pytest.approx((105 / 5 - 0.5, 165 / 10 - 0.5), abs=1)
 
 
 def test_a_photo_of_something_else_is_unknown(method):
@@ -78,7 +112,8 @@ def test_an_unusual_cell_is_drawn_where_its_frame_lies():
     usual[3, 0] = 5  # as in every photo
     cells = usual.copy()
     cells[0, 3] = 1
-    heat = heat_map({"only": Pool(cells, np.asarray, (0.25, 0.5, 0.75, 1.0))}, {"only": np.ones(1)}, {"only": usual})
+    pools = {"only": Pool(cells, np.asarray, (0.25, 0.5, 0.75, 1.0))}
+    heat = heat_map(pools, {"only": np.ones(1)}, {"only": usual}, Frames.turn)
     row, column = np.unravel_index(heat.argmax(), heat.shape)
     assert (row / 28, column / 28) == pytest.approx((0.53, 0.7), abs=0.05)
     assert not heat[:14].any()

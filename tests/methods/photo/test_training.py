@@ -11,7 +11,7 @@ from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY
 from seedstation.methods.neural import loop
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo import descriptors, fine_tuning
-from seedstation.methods.photo.descriptors import DENSENET, Describer, descriptors_of, frames_of
+from seedstation.methods.photo.descriptors import DENSENET, Describer, descriptors_of
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
 from seedstation.methods.photo.reference_photos import describe, measure_references
 from seedstation.methods.splits import Split
@@ -76,7 +76,7 @@ def test_what_is_trained_and_that_its_graph_agrees(photos, on_cpu, thorough, cha
 
 
 def assert_graph_agrees(fit, photos):
-    frames = frames_of(photos.references.samples[3])
+    frames = photos.shots[3].frames()
     for name, descriptor in descriptors_of(Describer(fit.graphs(), fit.looks, frames.subject).pools(frames)).items():
         assert np.linalg.norm(descriptor - fit.descriptors[name][3]) < 0.01 * np.linalg.norm(descriptor)
 
@@ -153,7 +153,7 @@ def test_the_checkup_tells_when_a_class_had_its_own_light(light):
 
 def test_descriptors_are_kept_within_bounds_and_a_damaged_one_is_made_again(photos, station_home, monkeypatch):
     def described():
-        return describe(photos.references.samples, {DENSENET: photos.graph}, [DENSENET], SILENT)[DENSENET]
+        return describe(photos.shots, {DENSENET: photos.graph}, [DENSENET], SILENT)[DENSENET]
 
     assert np.array_equal(described(), photos.textures)
     entries = [path for path in (station_home / "cache").rglob("*") if path.is_file()]
@@ -162,4 +162,4 @@ def test_descriptors_are_kept_within_bounds_and_a_damaged_one_is_made_again(phot
     monkeypatch.setattr(Describer, "pools", lambda *given: calls.append(1) or pools(*given))
     monkeypatch.setattr(descriptors, "MAX_BYTES", 3 * entries[1].stat().st_size)
     assert np.array_equal(described(), photos.textures)
-    assert (len(entries), len(calls), sum(path.exists() for path in entries)) == (8, 1, 3)
+    assert (len(entries), len(calls), sum(path.exists() for path in entries)) == (len(photos.shots), 1, 3)
