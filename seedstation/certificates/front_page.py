@@ -36,6 +36,7 @@ from seedstation.common.wording import counted, percent
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import MethodCard
 from seedstation.methods.results import Verdict
+from seedstation.photos.trays import Sight
 from seedstation.sessions.conformity import Conformity, LimitResult, LotResult, Outcome, Share, bounds_statement
 from seedstation.sessions.laboratory import Laboratory
 
@@ -286,6 +287,7 @@ def value_shown(value: str, longest: int) -> str:
 def _particulars(content: Content, card: MethodCard) -> Flowable:
     details = content.details
     each = "one photo each" if card.kind is Kind.PHOTOS else "one seed each"
+    each = "each a seed on a tray" if card.takes is Sight.TRAY else each
     excluded = f" ({content.result.excluded:,} more excluded)" if content.result.excluded else ""
     left = [
         ("Customer", details.customer),

@@ -46,3 +46,12 @@ def test_trays_taken_as_whole_photos_are_pointed_out(tmp_path, capsys):
     assert main(["train", str(references), "--weights", str(tiny_weights()), "--out", str(out)]) == 0
     assert "train on them as trays" in capsys.readouterr().err
     assert load_method(out).card.takes == "scene"
+
+
+def test_a_tray_method_is_tested_on_trays(tmp_path, capsys):
+    tiny_tray_method().save(method := tmp_path / "wheat.method")
+    write_tray(tmp_path / "new" / "sound" / "a.jpg", 101, sound=12)
+    write_tray(tmp_path / "new" / "mouldy" / "b.jpg", 103, mouldy=12)
+    main(["test", str(method), str(tmp_path / "new"), "--json"])
+    answers = json.loads(capsys.readouterr().out)["answers"]
+    assert [each["best_class"] for each in answers] == ["mouldy"] * 12 + ["sound"] * 12

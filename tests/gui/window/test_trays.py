@@ -111,7 +111,7 @@ def test_corrections_are_made_with_the_mouse_and_go_on_record(empty_lot, tray):
     desk.click("Close")
     desk.click("Go to Report")
     text = all_text(desk.panel.document.pdf)
-    assert "Removed 1 outline" in text and "40 g, from 12 seeds" in text
+    assert "Removed 1 outline" in text and "40 g, from 12 seeds" in text and "12, each a seed on a tray" in text
 
 
 def test_references_are_taken_as_trays(sit_down, tmp_path):
