@@ -48,7 +48,7 @@ def method_facts(card: MethodCard) -> list[tuple[str, str]]:
     if card.kind is Kind.SPECTRA:
         measurement = f"Infrared spectra, {counted(card.scans_per_sample, 'scan')} for each sample"
     return [
-        ("Method", card.name),
+        ("Method", card.name if card.version == 1 else f"{card.name}, version {card.version}"),
         ("Measurement", measurement),
         (subject_label(card), card.subject or NOT_STATED),
         ("Preprocessing", "; ".join(card.preprocessing) or "none"),

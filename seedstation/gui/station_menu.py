@@ -9,10 +9,12 @@ from PySide6.QtCore import QCoreApplication, QObject
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
+from seedstation.common.errors import Severity
+from seedstation.common.progress import Progress
 from seedstation.gui import dialogs, settings
 from seedstation.gui.jobs import with_module
 from seedstation.gui.lims import LimsDelivery, LimsDialog
-from seedstation.gui.messages import inform
+from seedstation.gui.messages import inform, warn
 from seedstation.gui.safekeeping import DailyBackup, StationState
 from seedstation.gui.signing_in import Attendance, staff_list
 from seedstation.gui.widgets import add_action
@@ -83,8 +85,20 @@ class StationCommands(QObject):
             self.add_method(path)
 
     def add_method(self, path: Path) -> None:
-        news = self.tr("{name} is now among the station's methods.").format(name=path.name)
-        self._work.run(self.tr("Checking the method"), lambda _: add_file_to_library(path), lambda _: inform(news))
+        def add(_progress: Progress) -> tuple[Severity | None, str]:
+            from seedstation.methods.library import library_methods
+            from seedstation.sessions.fitness import judge
+
+            added = add_file_to_library(path)
+            judgement = next(judge(each.card, each.tests) for each in library_methods() if each.path == added)
+            return judgement.severity, str(judgement.statement)
+
+        def tell(judged: tuple[Severity | None, str]) -> None:
+            severity, statement = judged
+            news = self.tr("{name} is now among the station's methods.").format(name=path.name)
+            (warn if severity else inform)(f"{news} {statement}")
+
+        self._work.run(self.tr("Checking the method"), add, tell)
 
     def choose_certificate(self) -> None:
         if path := dialogs.open_file(self._window, self.tr("Verify a certificate"), "certificates", "PDF (*.pdf)"):

@@ -88,8 +88,11 @@ def add_to_library(method: Method | MethodFile) -> Path:
 
 
 def require_released(method: Method) -> None:
-    """With a staff list, lots take only the methods that a method developer has added to the station's."""
+    """With a staff list, lots take only the methods that a method developer has added and not retired."""
     if not method.card.simulated and load_staff():
+        if (_record(method.sha256) / RETIRED).exists():
+            card = method.card
+            raise SeedStationError("method.not_in_use", method=card.name, version=card.version, state=State.RETIRED)
         for path in (station_home() / "methods").glob(f"*{SUFFIX}"):
             with path.open("rb") as file:
                 if path.stat().st_size == len(method.file.content) and file.read() == method.file.content:

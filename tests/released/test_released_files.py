@@ -5,19 +5,24 @@ import hashlib
 import io
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
 import msgspec
+import numpy as np
 import pytest
 
 from seedstation.certificates.typesetting.pdf_pages import embedded_data
 from seedstation.cli.main import main
+from seedstation.instruments.formats.perkinelmer_sp import write_sp
+from seedstation.instruments.reading import open_source, read_spectra
 from seedstation.methods.library import load_method
 from seedstation.sessions.session import read_session
 from seedstation.sessions.storage import sealed_pages
 from seedstation.sessions.storage.hdf5_tables import FORMAT_VERSION
 from seedstation.sessions.storage.session_file import readable_hdf5, saved_pages
+from seedstation.spectra.spectrum import Unit
 from tests.support.pdfs import all_text, images, squeezed
 
 METHODS = (
@@ -306,3 +311,20 @@ def test_on_a_new_pc_an_old_backup_says_what_it_cannot_know(run, capsys):
     told = capsys.readouterr().err
     assert all(words in told for words in ("cannot know", "last running number known is 3", "holds no sessions"))
     assert "The register was restored" in run("verify", "certificates/amended.pdf")
+
+
+def test_an_old_method_without_groups_is_judged_and_transferred_but_guarantees_nothing(run, ask):
+    (report,) = ask("report", "methods/pls-da.method")
+    assert (report["guaranteed"], report["version"], report["trade"]) == (False, 1, [])
+    assert "nobody stated" in report["guarantee"]
+
+    Path("shifted").mkdir()
+    for scan in Path("inputs/scans").glob("seed*.sp"):
+        (spectrum,) = read_spectra(open_source(scan))
+        offset = 0.1 * (1 + np.sin(spectrum.wavenumbers / 25))
+        moved = replace(spectrum, values=spectrum.absorbance() + offset, unit=Unit.ABSORBANCE)
+        Path("shifted", scan.name).write_bytes(write_sp(moved))
+    run("transfer", "methods/pls-da.method", "--old", "inputs/scans", "--new", "shifted", "--out", "moved.method")
+    before = {each["sample"]: each["candidates"] for each in ask("classify", "methods/pls-da.method", "inputs/scans")}
+    after = ask("classify", "moved.method", "shifted")
+    assert len(after) >= 4 and all(each["candidates"] == before[each["sample"]] for each in after)

@@ -8,7 +8,14 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QSlider, QTableView
 
 from seedstation.methods.library import library_methods, load_method
-from tests.support.methods import CLASSES, known_samples, on_other_instrument, reference_samples, write_samples
+from tests.support.methods import (
+    CLASSES,
+    known_samples,
+    on_other_instrument,
+    reference_samples,
+    tiny_method,
+    write_samples,
+)
 from tests.support.pdfs import all_text, squeezed
 
 METHODS, MISLABELLED = "The station's methods", "dry mouldy 03"
@@ -108,3 +115,10 @@ def test_training_a_failed_test_revision_and_transfer_by_mouse(sit_down, tmp_pat
     assert (offered.count(), offered.currentText()[:14]) == (1, "Tea, version 2")
     assert "It can certify" in desk.text()
     look(desk, "new-lot")
+
+
+def test_a_method_that_is_added_from_a_file_is_judged(sit_down, tmp_path):
+    tiny_method().save(tmp_path / "tea.method")
+    desk = sit_down()
+    desk.drop(tmp_path / "tea.method")
+    assert "tea.method is now among the station's methods. Fit for" in desk.text()

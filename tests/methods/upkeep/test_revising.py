@@ -6,6 +6,8 @@ import pytest
 from seedstation.backups.backing_up import back_up_to_zip
 from seedstation.backups.restoring import restore
 from seedstation.common.errors import SeedStationError
+from seedstation.instruments.intake import gather_references
+from seedstation.instruments.tray_intake import reference_seeds
 from seedstation.methods.library import State, add_to_library, library_methods, record_test, recorded_tests, set_retired
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.upkeep.adjusting import adjusted, at_confidence, trade
@@ -15,6 +17,7 @@ from seedstation.methods.upkeep.testing import Outcome, try_method
 from tests.support.cards import made_up_card
 from tests.support.methods import CLASSES, known_samples, on_other_instrument, reference_samples, tiny_method
 from tests.support.photos import photo_samples, tiny_photo_method, tiny_weights
+from tests.support.tray_lots import write_tray_references
 
 OPTIONS = TrainingOptions(name="Tea seeds", model="pls-da")
 
@@ -120,3 +123,15 @@ def test_a_method_for_photos_is_tested_and_revised_from_its_kept_pixels(station_
     assert len(list(pictures.iterdir())) == len(originals) + len(added)
     forget_references(second.sha256)
     assert len(list(pictures.iterdir())) == len(kept_references(first.sha256).samples) == len(originals)
+
+
+def test_the_seeds_of_trays_are_kept_as_seeds(tmp_path):
+    seeds = reference_seeds(gather_references(write_tray_references(tmp_path))).samples
+    keep_references("trays", Kept(seeds, TrainingOptions()))
+    kept = kept_references("trays").samples
+    assert [(each.name, each.label, each.group) for each in kept] == [
+        (each.name, each.label, each.group) for each in seeds
+    ]
+    assert all(
+        each.tray and each.photo.fingerprint == seed.photo.fingerprint for each, seed in zip(kept, seeds, strict=True)
+    )
