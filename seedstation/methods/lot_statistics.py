@@ -20,7 +20,8 @@ from seedstation.methods.results import Result, Verdict
 RISK = 0.05  # that a bound is wrong
 EARLY_SHARE = 0.04  # of the risk, for stopping short of a fixed number of seeds
 OPEN_SHARE = 0.8  # a mean of anytime-valid p-values is only nearly valid itself, so part of the risk is kept back
-CUTS = (0.5, 0.25, 0.1)
+CUTS = (0.5, 0.25, 0.1, 0.75)
+JEFFREYS = 0.5  # the prior's part of one sample
 TRIAL_SEEDS = 100  # the size of lot by which a cut is chosen
 STEPS = 10_000  # of a bound
 MOST_SEEDS = 20_000
@@ -102,8 +103,8 @@ class Counting:
         steps = bisect_left(range(STEPS), True, key=lambda step: self.shows(counted, step / STEPS, planned, risk))
         return steps / STEPS
 
-    def seeds_needed(self, limit: float, share: float, *, fixed: bool) -> int | None:
-        """The fewest seeds with which a lot that holds `share` is likely to be shown within `limit`."""
+    def seeds_needed(self, limit: float, share: float, expected: "Counting", *, fixed: bool) -> int | None:
+        """The fewest seeds with which a lot that holds `share`, counted as `expected`, is likely to pass `limit`."""
         test, risk = (self.fixed_p, (1 - EARLY_SHARE) * RISK) if fixed else (self.open_p, OPEN_SHARE * RISK)
         allowed = 0
         while True:
@@ -111,7 +112,7 @@ class Counting:
             at = bisect_left(sizes, True, key=lambda size: test(allowed, size, limit) <= risk)
             if at == len(sizes):
                 return None
-            if self.fixed_p(allowed, sizes[at], share) >= POWER:
+            if expected.fixed_p(allowed, sizes[at], share) >= POWER:
                 return sizes[at]
             allowed += 1 + allowed // 8
 
@@ -119,6 +120,12 @@ class Counting:
 def counting_for(performance: Performance, inside: Mask, limit: float, lot: Floats | None = None) -> Counting:
     """For showing that the classes `inside` make up at most `limit`. `lot` is its probabilities, (seeds, classes)."""
     return _counting(performance, inside, limit, _best_cut(performance, tuple(inside.tolist()), limit), lot)
+
+
+def expected_counting(performance: Performance, inside: Mask, limit: float) -> Counting:
+    """For planning, which must expect the false alarms that a small validation happened not to see."""
+    cut = _best_cut(performance, tuple(inside.tolist()), limit)
+    return _counting(performance, inside, limit, cut, None, unseen_alarms=JEFFREYS)
 
 
 @lru_cache(256)
@@ -135,7 +142,9 @@ def _best_cut(performance: Performance, classes: tuple[bool, ...], limit: float)
     return CUTS[0] if performance.coarse else min(CUTS, key=p_value)
 
 
-def _counting(performance: Performance, inside: Mask, limit: float, cut: float, lot: Floats | None) -> Counting:
+def _counting(
+    performance: Performance, inside: Mask, limit: float, cut: float, lot: Floats | None, unseen_alarms: float = 0.0
+) -> Counting:
     counted = (performance.probabilities[:, inside].sum(axis=1) > cut) | performance.unknown
     labels, groups, class_count = performance.labels, performance.groups, len(inside)
     correlation = intraclass_correlation(counted.astype(float), labels, groups)
@@ -145,7 +154,7 @@ def _counting(performance: Performance, inside: Mask, limit: float, cut: float, 
     def draws(side: Mask, majority: bool, prior: float, quantiles: Floats) -> Floats:
         """A lot shows what most of it is made of. Of its few other seeds, the worst class is assumed."""
         if not majority:
-            worst = np.flatnonzero(side)[((rates * sizes + 0.5) / (sizes + 1))[side].argmin()]
+            worst = np.flatnonzero(side)[((rates * sizes + JEFFREYS) / (sizes + 1))[side].argmin()]
             return _new_origin(rates[worst], sizes[worst], prior, correlation, quantiles)
         mix = np.ones((1, side.sum())) if lot is None or not len(lot) else lot[:, side] + 1e-12
         weights = (mix / mix.sum(axis=1, keepdims=True)).mean(axis=0)
@@ -155,13 +164,15 @@ def _counting(performance: Performance, inside: Mask, limit: float, cut: float, 
         return _new_origin(weights @ rates[side], size, prior, shared * correlation, quantiles)
 
     # False alarms excuse seeds that were counted, so none is assumed that the validation did not see.
-    return Counting(cut, draws(inside, limit > 0.5, 0.5, _LATTICE[0]), draws(~inside, limit <= 0.5, 0, _LATTICE[1]))
+    return Counting(
+        cut, draws(inside, limit > 0.5, JEFFREYS, _LATTICE[0]), draws(~inside, limit <= 0.5, unseen_alarms, _LATTICE[1])
+    )
 
 
 def _new_origin(rate: float, size: float, prior: float, correlation: float, quantiles: Floats) -> Floats:
     """One beta with the mean and variance of the rate's posterior plus the spread between origins.
 
-    `prior` is the part of one further sample that is taken to have been counted; a half is Jeffreys's prior.
+    `prior` is the part of one further sample that is taken to have been counted.
     """
     from scipy.special import betaincinv
 

@@ -14,7 +14,7 @@ import numpy as np
 from seedstation.common.arrays import Floats, Mask
 from seedstation.common.wording import Message, percent
 from seedstation.methods.card import MethodCard
-from seedstation.methods.lot_statistics import RISK, Performance, counting_for
+from seedstation.methods.lot_statistics import RISK, Performance, counting_for, expected_counting
 from seedstation.methods.metrics import both_limits
 from seedstation.methods.results import Result, Verdict
 from seedstation.sessions.disclosures import disclosures, failed_checks, misfits
@@ -194,13 +194,17 @@ def _judge_limit(
         return (each.inside(inside) > passing.cut) | each.doubtful
 
     probability = evidence.inside(inside)
-    high = max(passing.upper_bound(counted(each), planned) for each in (evidence, also) if each)
+    both = [evidence, also] if also and len(also.doubtful) else [evidence]
+    high = max(passing.upper_bound(counted(each), planned) for each in both)
     low = round(1 - failing.upper_bound((1 - probability > failing.cut) | evidence.doubtful, planned, risk), 12)
+    # Allowing for the method's errors must never put a bound on the wrong side of what was actually found.
+    adverse = (probability > 0.5) & usable
+    high = max(high, *(float(((each.inside(inside) > 0.5) & ~each.doubtful).mean()) for each in both))
+    low = min(low, float((adverse | evidence.doubtful).mean()))
     if high <= against.limit:
         outcome = Outcome.CONFORMS
     else:
         outcome = Outcome.DOES_NOT_CONFORM if low >= against.limit else Outcome.INCONCLUSIVE
-    adverse = (probability > 0.5) & usable
     return LimitResult(
         limit,
         outcome,
@@ -311,8 +315,9 @@ def seeds_needed(
     performance, needed = Performance(card), 0
     for limit in specification.within(card).limits:
         against = limit.against(card)
-        counting = counting_for(performance, performance.mask(against.classes), against.limit)
-        if (seeds := counting.seeds_needed(against.limit, part_of_limit * against.limit, fixed=fixed)) is None:
+        terms = performance, performance.mask(against.classes), against.limit
+        share, expected = part_of_limit * against.limit, expected_counting(*terms)
+        if (seeds := counting_for(*terms).seeds_needed(against.limit, share, expected, fixed=fixed)) is None:
             return None
         needed = max(needed, seeds)
     return needed

@@ -151,6 +151,20 @@ def test_doubt_counts_only_where_it_bears_on_the_limit(session, between, found):
     assert (limit.found, limit.undecided, limit.outcome is Outcome.CONFORMS) == (found, 0, not found)
 
 
+def test_false_alarms_never_excuse_more_found_than_the_limit(session):
+    """A fifth of the healthy references were called mouldy, so 12 in 100 would be few even for a clean lot."""
+    card = validated()
+    alarmed = [
+        replace(each, best_class=MOULDY, probabilities={MOULDY: each.confidence}) if at % 5 == 0 else each
+        for at, each in enumerate(card.validation.answers)
+    ]
+    method = CardOnly(pack(replace(card, validation=replace(card.validation, answers=tuple(alarmed))), {}, {}))
+    add_answers(session, [MOULDY] * 48 + [HEALTHY] * 352, method=method)
+    session.set_specification("L1", Specification.at_most([MOULDY], 0.1))
+    limit = result_now(session).conformity.deciding
+    assert (limit.outcome, limit.high) == (Outcome.INCONCLUSIVE, 0.12)
+
+
 def test_each_limit_is_judged_by_itself_and_the_worst_decides(session):
     limits = Limit((MOULDY,), 0.2), Limit((SOAKED_MOULDY,), 0.01), Limit((HEALTHY,), 0.95, at_least=True)
     conformity = lot_of(
@@ -222,6 +236,7 @@ def test_the_plan_uses_the_methods_own_errors():
     assert seeds_needed(validated(), FIVE_PERCENT) == 60  # 0.95 to the 60th is the first power under 0.048
     assert seeds_needed(validated(missed=270), FIVE_PERCENT) == pytest.approx(60 / 0.7, abs=2)
     assert seeds_needed(validated(100, missed=50, group_size=10), FIVE_PERCENT) is None
+    assert (seeds_needed(validated(3), FIVE_PERCENT) or math.inf) > 1000  # three faultless references promise little
     assert 60 < seeds_needed(validated(), FIVE_PERCENT, fixed=False) < 90
     assert seeds_needed(validated(), FIVE_PERCENT, part_of_limit=0.5) > 300
 
