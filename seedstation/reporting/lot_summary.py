@@ -1,5 +1,6 @@
 """One lot in brief. Where it has a certificate, that is the source: the rule for a result has changed before."""
 
+from contextlib import suppress
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Any
@@ -69,9 +70,10 @@ class LotSummary(msgspec.Struct, frozen=True):
 
 
 def as_it_stands(lot: Lot, changed: date) -> LotSummary:
-    """By its certificate only if nothing has changed since."""
+    """By its certificate only if nothing has changed since, and if the results inside it can be read."""
     if lot.current_certificate:
-        return as_certified(lot, lot.current_certificate)
+        with suppress(SeedStationError):
+            return as_certified(lot, lot.current_certificate)
     if not (lot.method and lot.records):
         return LotSummary(lot.id, State.NEW, lot.details, changed, blanks=_blanks(lot))
     result = lot_result(lot)

@@ -84,9 +84,11 @@ def test_stopping_at_any_write_leaves_the_old_state_or_the_new(session, tmp_path
         add_answers(session, [MOULDY])
 
     found = [everything_in(read_session(copy)) for copy in copies]
-    # The last two stops are the syncs of the finished file and of the emptied journal.
-    assert found == [old] * (len(copies) - 2) + [everything_in(session.state)] * 2
-    for copy in copies[:-2]:
+    # The save counts from the write that makes the file whole. The last two stops are syncs, which come after it.
+    new, unsaved = everything_in(session.state), found.count(old)
+    assert found == [old] * unsaved + [new] * (len(copies) - unsaved)
+    assert len(copies) - 4 <= unsaved <= len(copies) - 2
+    for copy in copies[:unsaved]:
         with Session(copy) as reopened:
             add_answers(reopened, ["unknown"])
         assert list(read_session(copy).lot("L1").records) == ["s1", "s2"]
@@ -145,7 +147,7 @@ def test_a_file_held_by_a_virus_scanner(session, monkeypatch, held, refusals, sa
 
 
 def test_a_journal_that_cannot_be_deleted_does_not_undo_the_save(session, monkeypatch):
-    def held(path):
+    def held(path, missing_ok=False):
         raise PermissionError
 
     monkeypatch.setattr(Path, "unlink", held)

@@ -13,8 +13,8 @@ from seedstation.methods.photo import backbones, fine_tuning
 from tests.support.photos import photo_samples, tiny_weights
 
 
-def compared(**choices):
-    return compare(photo_samples(4), ComparisonOptions(paper_split=True, weights=tiny_weights(), **choices))
+def compared(count=4, **choices):
+    return compare(photo_samples(count), ComparisonOptions(paper_split=True, weights=tiny_weights(), **choices))
 
 
 def test_the_ablation_trains_eight_different_networks(monkeypatch):
@@ -27,7 +27,7 @@ def test_the_ablation_trains_eight_different_networks(monkeypatch):
 
 def test_without_torchvision_only_the_stock_networks_are_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "torchvision", None)
-    comparison = compared(models=("auto", "vgg16"))
+    comparison = compared(10, models=("auto", "vgg16"))
     assert [(entry.contender.model, entry.metrics.accuracy) for entry in comparison.entries] == [("auto", 1)]
     assert ".[stock]" in comparison.findings[-1].remedy
 

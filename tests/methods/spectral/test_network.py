@@ -70,10 +70,11 @@ def test_a_stored_network_gives_the_same_scores_without_torch(model, tmp_path):
     script = (
         "import sys, numpy; from seedstation.methods.spectral import network_model as network;"
         "stored = dict(numpy.load(sys.argv[1]));"
-        "assert numpy.allclose(network.restore(stored).scores(stored['spectra']), stored['scores'], atol=1e-4);"
+        "model = network.NetworkModel(network.ModelType(sys.argv[2]), stored);"
+        "assert numpy.allclose(model.scores(stored['spectra']), stored['scores'], atol=1e-4);"
         "assert 'torch' not in sys.modules"
     )
-    subprocess.run([sys.executable, "-c", script, tmp_path / "model.npz"], check=True)
+    subprocess.run([sys.executable, "-c", script, tmp_path / "model.npz", model.stored.type], check=True)
 
 
 @pytest.mark.parametrize("preset", [None, "paper"])
