@@ -88,7 +88,7 @@ def _count(file: str, arguments: argparse.Namespace, seen: dict[str, str]) -> tu
 
 def _scaled(picture: Picture, tray: Tray, arguments: argparse.Namespace) -> tuple[Tray, Scale | None]:
     if arguments.coin:
-        coin = coin_at(picture, tuple(arguments.coin_at)) if arguments.coin_at else find_coin(picture)
+        coin = coin_at(picture, tuple(arguments.coin_at)) if arguments.coin_at else find_coin(picture, tray)
         return without_coin(tray, coin), coin.scale(arguments.coin)
     if arguments.line:
         x1, y1, x2, y2, millimetres = arguments.line

@@ -13,6 +13,7 @@ from seedstation.photos.decoding import Picture
 from seedstation.photos.outlines import Point
 from seedstation.photos.picture_scale import SHORTEST_LINE, Origin, Scale, positive
 from seedstation.photos.seed_maps import maps_of
+from seedstation.photos.trays import Tray
 
 SEARCHED_SIDES = (256, 512, 1024)
 RAYS = 72
@@ -31,7 +32,8 @@ class Coin:
         return Scale(self.diameter / positive(millimetres), Origin.COIN)
 
 
-def find_coin(picture: Picture) -> Coin:
+def find_coin(picture: Picture, tray: Tray) -> Coin:
+    """A circle smaller than the usual seed is more often a hole or a stud, so such a coin has to be clicked."""
     coins: list[Coin] = []
     for side in SEARCHED_SIDES:
         maps = maps_of(picture, min(2, side / max(picture.size)))
@@ -41,6 +43,8 @@ def find_coin(picture: Picture) -> Coin:
             centre, radius = (cells.mean(axis=0) + 0.5) * maps.step, (len(cells) * maps.step.prod() / np.pi) ** 0.5
             if len(cells) > 20 and all(math.dist(centre, (each.x, each.y)) > each.diameter / 2 for each in coins):
                 coins += filter(None, [_circle_around(picture, centre, 1.8 * radius)])
+    usual_area = np.median([seed.area / seed.holds for seed in tray.seeds] or [0])
+    coins = [each for each in coins if np.pi * each.diameter**2 / 4 > usual_area]
     if not coins:
         raise SeedStationError("tray.no_coin")
     if max(each.diameter for each in coins) > (1 + SAME_SIZE) * min(each.diameter for each in coins):

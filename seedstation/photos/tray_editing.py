@@ -67,7 +67,7 @@ def use_area(photo: TrayPhoto, start: Point, end: Point) -> TrayPhoto:
 def scale_by_coin(photo: TrayPhoto, click: Point | None, millimetres: float) -> TrayPhoto:
     """Without a click, the coin is searched for."""
     picture = picture_of(photo.source)
-    coin = coin_at(picture, click) if click else find_coin(picture)
+    coin = coin_at(picture, click) if click else find_coin(picture, photo.survey.tray)
     told = Message("corrected.coin", millimetres=millimetres, pixels=coin.diameter, place=_place((coin.x, coin.y)))
     return photo.corrected(told, without_coin(photo.survey.tray, coin), coin.scale(millimetres))
 

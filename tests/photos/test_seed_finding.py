@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from seedstation.common.errors import SeedStationError
 from seedstation.example.wheat_trays import wheat_tray
 from seedstation.photos.coins import find_coin
 from seedstation.photos.decoding import decode, read_picture
@@ -13,7 +14,7 @@ from seedstation.photos.seed_finding import find_seeds
 from seedstation.photos.seed_maps import basins
 from seedstation.photos.tray_corrections import seed_at
 from seedstation.photos.trays import WORKING_SIDE, Sight
-from tests.support.trays import ellipse, painted, picture_of
+from tests.support.trays import ellipse, painted, picture_of, tray_of
 from tools.varied_trays import varied_tray
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
@@ -96,8 +97,11 @@ def test_a_rim_label_ruler_coin_and_dust_are_no_seeds():
     pen.circle((770, 450), 68, (185, 185, 175), (215, 215, 205), 6)
     pen.text((750, 410), "5", (140, 140, 130), ImageFont.load_default(70))
     picture = picture_of(image)
-    assert find_seeds(picture).count == 40
-    assert find_coin(picture).diameter == pytest.approx(137, rel=0.015)
+    tray = find_seeds(picture)
+    assert tray.count == 40
+    assert find_coin(picture, tray).diameter == pytest.approx(137, rel=0.015)
+    with pytest.raises(SeedStationError, match="No coin was found"):  # beside such seeds, it could be a ruler's hole
+        find_coin(picture, tray_of(ellipse(200, 150, 220, 160)))
 
 
 @pytest.mark.parametrize("size", [(16, 16), (448, 20), (640, 480)])

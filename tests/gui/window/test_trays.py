@@ -1,6 +1,7 @@
 """Trays in the real window: from references to a certificate, and correcting outlines with the mouse."""
 
 import pytest
+from PIL import ImageDraw, ImageOps
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
@@ -121,3 +122,22 @@ def test_references_are_taken_as_trays(sit_down, tmp_path):
     assert "6 samples in 2 classes" in desk.text()
     desk.click("Each picture is a tray of many seeds")
     assert "72 samples in 2 classes" in desk.text() and "each of 6 groups" in desk.text()
+
+
+def test_a_click_on_a_coin_sets_the_scale(empty_lot, tmp_path):
+    def with_coin(picture):
+        wider = ImageOps.expand(picture, (0, 0, 200, 0), picture.getpixel((2, 2)))
+        ImageDraw.Draw(wider).circle((picture.width + 100, 100), 69, (185, 185, 175))
+        return wider
+
+    desk = empty_lot
+    desk.drop(write_tray(tmp_path / "coin.jpg", 100, sound=9, change=with_coin))
+    view = desk.panel.tray_review.view
+    desk.click("Set the scale")
+    point(desk, view, (view.photo.survey.tray.size[0] - 90, 110))
+    desk.type("Millimetres", "23")
+    desk.click("OK")
+    assert "Seeds found: 9" in desk.text()
+    desk.click("Accept and classify")
+    scale = desk.panel.verdicts.trays.photo.survey.scale
+    assert scale.origin is Origin.COIN and scale.pixels_per_mm == pytest.approx(6, rel=0.02)
