@@ -20,7 +20,7 @@ from seedstation.common.errors import SeedStationError
 from seedstation.common.files import replacing, station_home, write_atomically
 from seedstation.common.progress import SILENT, Progress
 from seedstation.common.wording import Message
-from seedstation.sessions import SUFFIX, known_sessions, register
+from seedstation.sessions import SUFFIX, known_sessions, other_tests, register
 from seedstation.sessions.register import DamagedRegister, Gap, Register
 from seedstation.sessions.session import read_session
 from seedstation.sessions.storage.session_file import SessionFile, WriterLock
@@ -151,6 +151,8 @@ class _Restoration:
                 authority.log_lines(line for line in source.read_bytes().splitlines() if line and line not in held)
             elif name == register.FILE_NAME or name.startswith(f"{keys.FOLDER}/") or is_left_out(name):
                 continue
+            elif name.startswith(f"{other_tests.FOLDER}/"):
+                other_tests.merge_notes(source, target)
             elif name == WINDOW_SETTINGS:
                 _merge_window_settings(source, target)
             elif name == LOCK_FILE and load_lock():

@@ -29,6 +29,7 @@ from seedstation.sessions.control_log import ControlLog
 from seedstation.sessions.counted_elsewhere import refuse_references
 from seedstation.sessions.known_sessions import note_sessions
 from seedstation.sessions.lot_details import LotDetails
+from seedstation.sessions.other_tests import note_results
 from seedstation.sessions.records import (
     Change,
     CheckKind,
@@ -146,6 +147,9 @@ class Session:
                 new.check_dates(now().date())
                 changes.append(events.DetailsSet(lot.id, new))
         self._save(changes)
+        for change in changes:
+            if isinstance(change, events.DetailsSet):
+                note_results(self.state.lots[change.lot])
 
     @_one_at_a_time
     def rename_lot(self, lot_id: str, new_id: str) -> None:
@@ -154,6 +158,8 @@ class Session:
             raise SeedStationError("lot.rename_taken", lot=new_id)
         if new_id != lot.id:
             self._save([events.LotRenamed(lot.id, new_id)])
+            versions = (version for record in lot.records.values() for version in record.versions)
+            note_results(self.state.lots[new_id], (each for each in versions if each.change is not Change.RECLASSIFIED))
 
     @_one_at_a_time
     def set_specification(self, lot_id: str, *grades: Specification) -> None:
@@ -227,7 +233,9 @@ class Session:
             changes.append(events.FilesUnread(lot.id, files))
         self._save(changes, packer=packer, progress=progress, with_checks_for=lot.id)
         if measurements:
-            note_lot(ControlLog(station_home()), self.state.lot(lot.id), self.path)
+            lot = self.state.lot(lot.id)
+            note_results(lot, map(lot.record, measurements))
+            note_lot(ControlLog(station_home()), lot, self.path)
 
     @_one_at_a_time
     def reclassify(self, lot_id: str, method: Method, *, by: str, reason: str, progress: Progress = SILENT) -> None:

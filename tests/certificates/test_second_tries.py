@@ -1,0 +1,70 @@
+"""A lot that is started afresh must not lose what was found the first time."""
+
+import shutil
+
+import pytest
+
+from seedstation.certificates.certificate import draft_pdf
+from seedstation.sessions.lot_details import LotDetails
+from seedstation.sessions.other_tests import FOLDER, merge_notes, uncounted_results
+from seedstation.sessions.session import Session
+from seedstation.sessions.standing import Standing
+from tests.support.methods import seed_sample, tiny_method
+from tests.support.pdfs import page_texts, squeezed
+
+GOOD = [seed_sample(f"good{number}", "dry healthy", number) for number in range(3)]
+BAD = [seed_sample(f"bad{number}", "dry mouldy", 10 + number) for number in range(2)]
+TOLD = "also recorded 2 samples under this lot's ID"
+
+
+def measure(path, samples, lot="A-1", customer=None):
+    with Session(path, create=True) as session:
+        session.add_results(lot, tiny_method(), samples, tiny_method().classify(samples))
+        if customer:
+            session.describe_lots({lot: LotDetails(customer=customer)})
+        return session.state.lot(lot)
+
+
+def told(lot):
+    return " ".join(map(str, uncounted_results(lot)))
+
+
+def test_page_one_gives_the_seeds_that_a_second_session_left_out(tmp_path):
+    assert not told(measure(tmp_path / "first", GOOD + BAD))
+    (tmp_path / "first").unlink()
+    lot = measure(tmp_path / "second", GOOD, lot="a-1")
+    assert TOLD in told(lot) and "2 dry mouldy." in told(lot)
+    assert squeezed(told(lot)) in squeezed(page_texts(draft_pdf(lot))[0])
+    assert told(lot) in map(str, Standing.of(lot).remarks)
+
+
+def test_a_copy_from_before_the_bad_seeds_tells_of_them(tmp_path):
+    measure(tmp_path / "first", GOOD[:2])
+    shutil.copy(tmp_path / "first", tmp_path / "copy")
+    measure(tmp_path / "first", BAD)
+    assert TOLD in told(measure(tmp_path / "copy", GOOD[2:]))
+
+
+@pytest.mark.parametrize(("bad", "good"), [("A-1", "other"), ("other", "A-1")])
+def test_renaming_either_lot_hides_nothing(tmp_path, bad, good):
+    measure(tmp_path / "day", BAD, lot=bad)
+    measure(tmp_path / "day", GOOD, lot=good)
+    with Session(tmp_path / "day") as session:
+        session.rename_lot(bad, "A-1 old")
+        session.rename_lot(good, bad)
+        assert TOLD in told(session.state.lot(bad))
+
+
+def test_nothing_is_said_of_the_same_scans_another_customer_or_a_rejected_pellet(tmp_path):
+    measure(tmp_path / "theirs", BAD, customer="Hill farm")
+    measure(tmp_path / "first", [*GOOD, seed_sample("thick", "dry mouldy", 20, thickness=12)], customer="Vale farm")
+    assert not told(measure(tmp_path / "second", GOOD, customer="Vale farm"))
+
+
+def test_an_older_backup_takes_nothing_away(tmp_path, station_home):
+    measure(tmp_path / "first", BAD[:1])
+    (notes,) = (station_home / FOLDER).iterdir()
+    shutil.copy(notes, tmp_path / "backed up")
+    measure(tmp_path / "first", BAD[1:])
+    merge_notes(tmp_path / "backed up", notes)
+    assert TOLD in told(measure(tmp_path / "second", GOOD))
