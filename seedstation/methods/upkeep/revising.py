@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from seedstation.common.errors import Finding, SeedStationError, Severity
 from seedstation.common.progress import SILENT, Progress
@@ -18,6 +19,7 @@ from seedstation.methods.training import train
 from seedstation.methods.upkeep.adjusting import at_confidence
 from seedstation.methods.upkeep.kept_references import Kept, keep_references, kept_references
 from seedstation.methods.upkeep.testing import unseen
+from seedstation.photos.tray_photos import TrayPhoto
 
 
 def references_to_revise(method: Method | MethodFile, progress: Progress = SILENT) -> Kept:
@@ -41,9 +43,13 @@ def joined_references(earlier: Sequence[Sample], added: Sequence[Sample]) -> tup
     originals, names = Originals(earlier), Names([sample.name for sample in earlier])
     spellings = {name_key(sample.label or ""): sample.label for sample in earlier}
     samples, copies = list(earlier), []
+
+    @cache  # a tray is known by its whole picture, and answers for all its seeds
+    def is_known_tray(tray: TrayPhoto) -> bool:
+        return is_duplicate(originals.admit(Sample(tray.source.name, photo=tray)))
+
     for sample in added:
-        admitted = originals.admit(sample)
-        if _refusals(admitted) > _refusals(sample):
+        if is_known_tray(sample.tray) if sample.tray else _refusals(originals.admit(sample)) > _refusals(sample):
             copies.append(sample.name)
         else:
             label = spellings.get(name_key(sample.label or ""), sample.label)

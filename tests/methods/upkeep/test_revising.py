@@ -17,7 +17,7 @@ from seedstation.methods.upkeep.testing import Outcome, try_method
 from tests.support.cards import made_up_card
 from tests.support.methods import CLASSES, known_samples, on_other_instrument, reference_samples, tiny_method
 from tests.support.photos import photo_samples, tiny_photo_method, tiny_weights
-from tests.support.tray_lots import write_tray_references
+from tests.support.tray_lots import write_tray, write_tray_references
 
 OPTIONS = TrainingOptions(name="Tea seeds", model="pls-da")
 
@@ -135,3 +135,13 @@ def test_the_seeds_of_trays_are_kept_as_seeds(tmp_path):
     assert all(
         each.tray and each.photo.fingerprint == seed.photo.fingerprint for each, seed in zip(kept, seeds, strict=True)
     )
+
+
+def test_a_tray_that_is_a_reference_already_is_not_added_again(tmp_path):
+    write_tray(tmp_path / "old" / "sound" / "a.jpg", 100, sound=6)
+    write_tray(tmp_path / "new" / "sound" / "a copy.jpg", 100, sound=6)
+    write_tray(tmp_path / "new" / "sound" / "b.jpg", 101, sound=5)
+    earlier, added = (reference_seeds(gather_references(tmp_path / name)).samples for name in ("old", "new"))
+    samples, (finding,) = joined_references(earlier, added)
+    assert [sample.group for sample in samples] == ["a"] * 6 + ["b"] * 5
+    assert "a copy #1" in str(finding.message)
