@@ -13,7 +13,7 @@ from seedstation.methods.results import Verdict
 from seedstation.sessions.conformity import LotResult, lot_result, remarks, withheld
 from seedstation.sessions.laboratory import Laboratory
 from seedstation.sessions.lot_details import LotDetails
-from seedstation.sessions.other_tests import uncounted_results
+from seedstation.sessions.other_tests import other_tests
 from seedstation.sessions.records import Approval, Exclusion, Lot, MethodRecord, Override, SampleRecord
 
 FORMAT_VERSION = 2
@@ -109,7 +109,7 @@ def lot_content(lot: Lot, laboratory: Laboratory, stamp: Stamp | None) -> Conten
         analysts=_analysts(lot),
         method=MethodIdentity(card.name, method.sha256, card.kind, card.subject, card.rule.guarantee),
         result=result,
-        remarks=(*remarks(result), *uncounted_results(lot)),
+        remarks=(*remarks(result), *other_tests(lot)),
         samples=tuple(_sample_line(record, result.fits) for record in lot.records.values()),
     )
 

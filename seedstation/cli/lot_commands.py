@@ -27,7 +27,7 @@ from seedstation.sessions.controls import check_lot
 from seedstation.sessions.lot_details import LotDetails
 from seedstation.sessions.lot_import import read_check_scan
 from seedstation.sessions.lot_trays import SIZE_HEADINGS, LotSizes, lot_sizes
-from seedstation.sessions.other_tests import uncounted_results
+from seedstation.sessions.other_tests import other_tests
 from seedstation.sessions.records import CheckKind, Lot
 from seedstation.sessions.review import awaits_review, concerns, review_order
 from seedstation.sessions.sample_sheet import DATES, MASS, parse_detail, read_sample_sheet
@@ -199,7 +199,7 @@ def _result_lines(lot: Lot, result: LotResult) -> list[str]:
         ]
         if conformity.outcome is Outcome.INCONCLUSIVE and lot.method and not result.obstacles:
             lines.append(SHOWN.in_full(seeds_advice(lot.method.card, conformity.specification)))
-    return lines + [SHOWN.in_full(remark) for remark in (*remarks(result), *uncounted_results(lot))]
+    return lines + [SHOWN.in_full(remark) for remark in (*remarks(result), *other_tests(lot))]
 
 
 def _print_record(lot: Lot) -> None:

@@ -65,7 +65,7 @@ def disclosures(lot: Lot) -> tuple[Message, ...]:
     ]
     if lot.planned_seeds and records and (counted := sum(not each.exclusion for each in records)) != lot.planned_seeds:
         found.append(Message("disclosure.not_as_planned", planned=lot.planned_seeds, count=counted))
-    if earlier := [each for each in lot.earlier_specifications if each != lot.specification]:
+    if earlier := [each for each in lot.earlier_specifications if each != lot.specification or lot.higher_grades]:
         changed, late = Message("disclosure.specification_changed"), Message("disclosure.specification_late")
         found.append(changed if any(earlier) else late)
     return (*found, *_changes(records))
@@ -87,6 +87,10 @@ def _changes(records: list[SampleRecord]) -> list[Message]:
             (old for old in earlier if old.summary.verdict is not Verdict.REJECTED), earlier[0] if earlier else None
         )
 
+    def class_lost(record: SampleRecord) -> SampleRecord | None:
+        by_others = (old for old in record.earlier if old.method.sha256 != record.method.sha256)
+        return next((old for old in by_others if old.summary.class_name not in (None, record.summary.class_name)), None)
+
     found = []
     count, answers = tally(measured_again)
     if count:
@@ -101,4 +105,7 @@ def _changes(records: list[SampleRecord]) -> list[Message]:
     if any(version.change is Change.RECLASSIFIED for record in records for version in record.versions):
         names = dict.fromkeys(old.method.card.name for record in records for old in record.earlier)
         found.append(Message("disclosure.reclassified", methods=list(names)))
+        count, answers = tally(class_lost)
+        if count:
+            found.append(Message("disclosure.classes_lost", count=count, answers=answers))
     return found

@@ -97,9 +97,12 @@ class SpecificationSet(LotEvent, frozen=True):
     higher_grades: tuple[Specification, ...] = ()
 
     def apply(self, lot: Lot, context: Context) -> tuple[Lot, Message]:
-        earlier = (*lot.earlier_specifications, *(lot.specifications or [None])) if lot.records else ()
+        # The lowest grade was the pass mark, so it counts as replaced even if it stays on as a higher one.
+        dropped = [each for each in lot.higher_grades if each not in self.higher_grades]
+        earlier = tuple(
+            dict.fromkeys([*lot.earlier_specifications, *dropped, lot.specification] if lot.records else [])
+        )
         new = replace(lot, specification=self.specification, higher_grades=self.higher_grades)
-        earlier = tuple(each for each in dict.fromkeys(earlier) if each not in self.higher_grades)
         before, after = (
             each.specification
             and Message("specification.graded", grades=[one.statement for one in each.specifications])

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -57,27 +58,33 @@ def merge_notes(source: Path, target: Path) -> None:
     _append(target, [note for note in _notes(source) if note not in held])
 
 
-def uncounted_results(lot: Lot) -> tuple[Message, ...]:
-    """A remark on valid results under this lot's ID that the lot does not hold, if there are any."""
+def other_tests(lot: Lot) -> tuple[Message, ...]:
+    """Remarks on valid results under this lot's ID that it does not hold, or that were known before it took them in."""
     if lot.simulated or not lot.records:
         return ()
     notes, own = list(_notes(_path(lot))), _note(lot, ())
-    latest, season = {note.first_results: note for note in notes}, date.today() - ID_REUSED_AFTER
-    answers = {
-        (answer.measurement, answer.number): answer
-        for note in notes
-        if note.first_results == lot.first_results or _may_be_one_lot(latest[note.first_results], own)
-        for answer in note.answers
-        if answer.day > season
-    }
-    if not answers:
+    latest = {note.first_results: note for note in notes} | {own.first_results: own}
+    notes = [note for note in notes if _may_be_one_lot(latest[note.first_results], own)]
+    if not notes:
         return ()
     held = {key for record in lot.records.values() for version in record.versions for key in _keys(version)}
-    if not (others := [each for each in answers.values() if each.measurement not in held]):
-        return ()
-    tally = Counter(each.class_name or Message("result.verdict", verdict=each.verdict) for each in others)
-    told = [Message("disclosure.answers", count=count, answer=name) for name, count in tally.items()]
-    return (Message("disclosure.other_test", count=len(others), day=min(each.day for each in others), answers=told),)
+    found = []
+    if others := [each for each in _answers(notes) if each.measurement not in held]:
+        tally = Counter(each.class_name or Message("result.verdict", verdict=each.verdict) for each in others)
+        told = [Message("disclosure.answers", count=count, answer=name) for name, count in tally.items()]
+        day = min(each.day for each in others)
+        found.append(Message("disclosure.other_test", count=len(others), day=day, answers=told))
+    before = takewhile(lambda note: note.first_results != own.first_results, notes)
+    if lot.specification and any(each.measurement in held for each in _answers(before)):
+        found.append(Message("disclosure.known_before"))
+    return tuple(found)
+
+
+def _answers(notes: Iterable[_Note]) -> list[_Answer]:
+    """This season's, each once."""
+    season = date.today() - ID_REUSED_AFTER
+    recent = (answer for note in notes for answer in note.answers if answer.day > season)
+    return list({(answer.measurement, answer.number): answer for answer in recent}.values())
 
 
 def _may_be_one_lot(one: _Note, other: _Note) -> bool:

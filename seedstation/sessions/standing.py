@@ -23,7 +23,7 @@ from seedstation.sessions.conformity import (
     seeds_needed,
     withheld,
 )
-from seedstation.sessions.other_tests import uncounted_results
+from seedstation.sessions.other_tests import other_tests
 from seedstation.sessions.records import Lot, MethodRecord, SampleRecord
 from seedstation.sessions.review import awaits_review, review_order
 from seedstation.sessions.specifications import Specification
@@ -52,7 +52,7 @@ class Standing:
             lot,
             shown,
             result,
-            remarks=(*remarks(result), *uncounted_results(lot)),
+            remarks=(*remarks(result), *other_tests(lot)),
             outlook=outlook(lot, result),
             order=tuple(shown.records[record.name] for record in order),
             waiting=tuple(record.name for record in order if awaits_review(record)),

@@ -1,15 +1,21 @@
 """A lot that is started afresh must not lose what was found the first time."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from seedstation.certificates.certificate import draft_pdf
+from seedstation.methods.options import TrainingOptions
+from seedstation.methods.origins import as_independent
+from seedstation.methods.training import train
+from seedstation.sessions.conformity import lot_result
 from seedstation.sessions.lot_details import LotDetails
-from seedstation.sessions.other_tests import FOLDER, merge_notes, uncounted_results
+from seedstation.sessions.other_tests import FOLDER, merge_notes, other_tests
 from seedstation.sessions.session import Session
+from seedstation.sessions.specifications import Specification
 from seedstation.sessions.standing import Standing
-from tests.support.methods import seed_sample, tiny_method
+from tests.support.methods import reference_samples, seed_sample, tiny_method
 from tests.support.pdfs import page_texts, squeezed
 
 GOOD = [seed_sample(f"good{number}", "dry healthy", number) for number in range(3)]
@@ -26,7 +32,7 @@ def measure(path, samples, lot="A-1", customer=None):
 
 
 def told(lot):
-    return " ".join(map(str, uncounted_results(lot)))
+    return " ".join(map(str, other_tests(lot)))
 
 
 def test_page_one_gives_the_seeds_that_a_second_session_left_out(tmp_path):
@@ -68,3 +74,35 @@ def test_an_older_backup_takes_nothing_away(tmp_path, station_home):
     measure(tmp_path / "first", BAD[1:])
     merge_notes(tmp_path / "backed up", notes)
     assert TOLD in told(measure(tmp_path / "second", GOOD))
+
+
+def test_the_same_scans_in_a_new_session_do_not_pass_for_unseen(tmp_path):
+    for name in ("first", "second"):
+        measure(tmp_path / name, GOOD + BAD)
+    for name, seen_before in (("first", False), ("second", True)):
+        with Session(tmp_path / name) as session:
+            session.set_specification("A-1", Specification.at_most(["dry mouldy"], 0.6))
+            assert ("chosen with the results known" in told(session.state.lot("A-1"))) == seen_before
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_grade_added_after_the_results_is_a_changed_specification(tmp_path, first):
+    grades = [replace(Specification.at_most(["dry mouldy"], share), name=f"{share}") for share in (0.01, 0.9)]
+    with Session(tmp_path / "day", create=True) as session:
+        session.add_lot("A-1", LotDetails())
+        session.set_specification("A-1", grades[first])
+    measure(tmp_path / "day", GOOD + BAD)
+    with Session(tmp_path / "day") as session:
+        session.set_specification("A-1", *grades)
+        result = lot_result(session.state.lot("A-1"))
+    assert "The specification was changed after results were known." in map(str, result.disclosures)
+    assert [each.specification.name for each in result.earlier] == (["0.01"] if first == 0 else [])
+
+
+def test_a_method_without_the_class_does_not_hide_the_mouldy_seeds(tmp_path):
+    references = as_independent([each for each in reference_samples() if each.label != "dry mouldy"])
+    measure(tmp_path / "day", GOOD + BAD)
+    with Session(tmp_path / "day") as session:
+        session.reclassify("A-1", train(references, TrainingOptions(model="pls-da")), by="Reviewer", reason="Newer")
+        disclosures = lot_result(session.state.lot("A-1")).disclosures
+    assert "2 samples then had another class: 2 dry mouldy." in map(str, disclosures)
