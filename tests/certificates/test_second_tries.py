@@ -77,8 +77,8 @@ def test_an_older_backup_takes_nothing_away(tmp_path, station_home):
 
 
 def test_the_same_scans_in_a_new_session_do_not_pass_for_unseen(tmp_path):
-    for name in ("first", "second"):
-        measure(tmp_path / name, GOOD + BAD)
+    measure(tmp_path / "first", GOOD + BAD)
+    measure(tmp_path / "second", BAD + GOOD)  # in the same order and second, it would be an exact copy
     for name, seen_before in (("first", False), ("second", True)):
         with Session(tmp_path / name) as session:
             session.set_specification("A-1", Specification.at_most(["dry mouldy"], 0.6))
