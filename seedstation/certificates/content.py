@@ -1,6 +1,6 @@
 """What a certificate says, as data. The pages are set from it, and it travels inside the PDF as JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 import msgspec
@@ -104,7 +104,7 @@ def lot_content(lot: Lot, laboratory: Laboratory, stamp: Stamp | None) -> Conten
         laboratory.name,
         lot.id,
         revision=lot.revision,
-        details=lot.details,
+        details=replace(lot.details, supplier=""),  # the seller's own business, so no buyer gets it
         tested=(min(days), max(days)),
         analysts=_analysts(lot),
         method=MethodIdentity(card.name, method.sha256, card.kind, card.subject, card.rule.guarantee),

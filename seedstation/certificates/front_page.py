@@ -305,7 +305,7 @@ def _particulars(content: Content, card: MethodCard) -> Flowable:
         (subject_label(card), card.subject),
         ("Method", card.name),
     ]
-    optional = {"Variety *": details.variety, "Lot mass *": details.text("lot_mass_kg"), "Supplier *": details.supplier}
+    optional = {"Variety *": details.variety, "Lot mass *": details.text("lot_mass_kg")}
     for stated in ((label, value) for label, value in optional.items() if value):
         (left if len(left) == len(right) else right).append(stated)
     rows = [

@@ -1,6 +1,7 @@
 """One lot in brief. Where it has a certificate, that is the source: the rule for a result has changed before."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Any
@@ -101,6 +102,7 @@ def as_certified(lot: Lot, certificate: IssuedCertificate) -> LotSummary:
     return msgspec.structs.replace(
         summary,
         lot=lot.id,
+        details=replace(summary.details, supplier=lot.details.supplier),  # which no certificate holds
         state=State.ISSUED if certificate is lot.current_certificate else State.CHANGED,
         analysts=summary.analysts or tuple(dict.fromkeys(analyst.name for analyst in lot.analysts)),
         earlier_certificates=tuple(each.number for each in lot.certificates if each is not certificate),

@@ -45,9 +45,11 @@ def certified(run, tmp_path):
 
 
 def test_a_clean_lot_conforms_with_nothing_to_note(run, tmp_path):
+    run("lot", *LOT, "--supplier", "Hill farm")
     result = classify(run)
     assert (result["fits"], result["conformity"]["outcome"]) == (True, "conforms")
     pages, data = certified(run, tmp_path)
+    assert "Hill farm" not in f"{pages} {data}"
     assert "the lot meets the limit" in pages[0] and "Please note" not in pages[0] and data["remarks"] == []
 
 
