@@ -66,7 +66,7 @@ def test_every_real_lot_is_listed_in_its_state(session, station_home):
     first = issue(session, "A")
     assert states(station_home)["A"] is State.ISSUED
     page = page_texts(first.pdf())[0]
-    assert all(text in page for text in ("Longjing 43", "Hill farm", "2500 kg"))
+    assert all(text in page for text in ("Longjing 43", "2500 kg")) and "Hill farm" not in page
 
     add_samples(session, [HEALTHY], lot="A")
     (lot,) = Search(number=first.number[-6:].lower()).among(list_lots(station_home).lots)
@@ -100,7 +100,7 @@ def test_copies_count_once_and_a_certificate_outlives_its_session(session, stati
     session.close()
     moved = session.path.rename(tmp_path / "moved.seedsession")
     (alone,) = run("register", "--rebuild", "--json")
-    assert alone == lot | {"session_read": False}
+    assert alone == lot | {"session_read": False, "details": lot["details"] | {"supplier": ""}}
     assert "day.seedsession is not in reach" in run.said
     assert run("register", "--add", moved, "--json") == [lot | {"session": str(moved)}]
     assert "not in reach" not in run.said
