@@ -65,7 +65,11 @@ def main(arguments: list[str]) -> int:
     except (subprocess.CalledProcessError, OSError) as error:
         sys.exit(f"Setting up failed: {error}")
     if arguments[:1] == ["test"]:
-        return subprocess.call([PYTHON, "-m", "pytest", "-q", "-n", "2", *arguments[1:]], cwd=ROOT)
+        # Each worker has a core, so more threads only spin. The many processes that tests start share compiled code.
+        settings = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        settings |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+        tests = ["-m", "pytest", "-q", "-n", "2", "--dist", "worksteal", *arguments[1:]]
+        return subprocess.call([PYTHON, *tests], cwd=ROOT, env=settings)
     return subprocess.call([PYTHON, "-m", "seedstation", *arguments])
 
 
