@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from filelock import FileLock
+
 from seedstation.certificates import keys
 from seedstation.certificates.certificate import Certificate
 from seedstation.certificates.content import Stamp
@@ -134,7 +136,10 @@ def _register(lot: Lot) -> Iterator[Register]:
         with TemporaryDirectory() as throwaway:
             yield Register(Path(throwaway))
     else:
-        yield Register(station_home())
+        # One issue at a time, or two copies of a session could each find that the lot has no certificate yet.
+        station_home().mkdir(parents=True, exist_ok=True)
+        with FileLock(station_home() / "issuing.lock"):
+            yield Register(station_home())
 
 
 def _undelivered(certificate: IssuedCertificate, error: SeedStationError) -> SeedStationError:

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -96,15 +97,31 @@ def test_keys_are_used_exported_and_trusted(certify, tmp_path, monkeypatch, caps
     assert main(["verify", "c.pdf"]) == 1
 
 
-def test_two_processes_on_a_new_station_share_one_key_and_no_number(tmp_path, station_home):
-    for name in "ab":
-        session_with(tmp_path / f"{name}.h5", ["dry healthy"]).close()
-    command = [sys.executable, "-m", "seedstation", "certify", "--lot", LOT, "--approved-by", "Approver"]
+def certified_at_once(folder, lots):
+    """What `certify` says for the sessions a and b, started together."""
+    command = [sys.executable, "-m", "seedstation", "certify", "--approved-by", "Approver"]
     running = [
-        subprocess.Popen([*command, f"{name}.h5", "--out", f"{name}.pdf"], cwd=tmp_path, stderr=subprocess.PIPE)
-        for name in "ab"
+        subprocess.Popen(
+            [*command, f"{name}.h5", "--lot", lot, "--out", f"{name}.pdf"], cwd=folder, stderr=subprocess.PIPE
+        )
+        for name, lot in zip("ab", lots, strict=True)
     ]
-    assert all(process.communicate()[1].startswith(b"Issued certificate") for process in running)
+    return [process.communicate()[1] for process in running]
+
+
+def test_two_copies_issued_at_the_same_moment_give_one_certificate(tmp_path, station_home):
+    session_with(tmp_path / "a.h5", ["dry healthy"]).close()
+    shutil.copy(tmp_path / "a.h5", tmp_path / "b.h5")
+    said = certified_at_once(tmp_path, [LOT, LOT])
+    assert sorted(each.startswith(b"Issued certificate") for each in said) == [False, True]
+    assert len(Register(station_home).search()) == 1
+
+
+def test_two_processes_on_a_new_station_share_one_key_and_no_number(tmp_path, station_home):
+    session_with(tmp_path / "a.h5", ["dry healthy"], lot="A").close()
+    with session_with(tmp_path / "b.h5", ["dry healthy"] * 2, lot="B") as session:
+        session.exclude("B", "seed001", by="Approver", reason="Lot A's seed")
+    assert all(each.startswith(b"Issued certificate") for each in certified_at_once(tmp_path, "AB"))
     first, second = Register(station_home).search()
     assert first.number != second.number
     assert first.key_fingerprint == second.key_fingerprint
