@@ -20,7 +20,9 @@ from seedstation.methods.results import Result, Verdict
 RISK = 0.05  # that a bound is wrong
 EARLY_SHARE = 0.04  # of the risk, for stopping short of a fixed number of seeds
 OPEN_SHARE = 0.8  # a mean of anytime-valid p-values is only nearly valid itself, so part of the risk is kept back
-CUTS = (0.5, 0.25, 0.1, 0.75)
+CUTS = (0.5, 0.25, 0.1)
+# Only for bounding a minority: for a majority, a validation of few origins chose it wrongly too often in simulation.
+LENIENT_CUT = 0.75
 JEFFREYS = 0.5  # the prior's part of one sample
 TRIAL_SEEDS = 100  # the size of lot by which a cut is chosen
 STEPS = 10_000  # of a bound
@@ -139,7 +141,7 @@ def _best_cut(performance: Performance, classes: tuple[bool, ...], limit: float)
         typical = float(np.median(counting.chances(clear)))
         return counting.fixed_p(TRIAL_SEEDS * typical, TRIAL_SEEDS, limit)
 
-    return CUTS[0] if performance.coarse else min(CUTS, key=p_value)
+    return CUTS[0] if performance.coarse else min((*CUTS, LENIENT_CUT) if limit <= 0.5 else CUTS, key=p_value)
 
 
 def _counting(
