@@ -45,6 +45,6 @@ def test_verify_shows_every_line_whole(issued, tmp_path):
     issued.settle()
     labels = [each for each in issued.front.findChildren(QLabel) if each.wordWrap() and each.isVisible()]
     assert verify(tmp_path / "first.pdf").key.fingerprint in [each.text() for each in labels]
+    issued.wait_until(lambda: all(each.height() >= each.heightForWidth(each.width()) for each in labels))
     for each in labels:
-        assert each.height() >= each.heightForWidth(each.width()), each.text()
         assert max(map(each.fontMetrics().horizontalAdvance, each.text().split())) <= each.width(), each.text()

@@ -124,7 +124,8 @@ def test_a_week(sit_down, station_home, tmp_path, monkeypatch):
     desk.menu("Restore the station…", max((tmp_path / "unplugged").glob("*/*.seedbackup")))
     desk.click("Restore")
     assert "under a passphrase" in desk.text()
-    assert desk.front.problem.height() >= desk.front.problem.heightForWidth(desk.front.problem.width())
+    problem = desk.front.problem  # the dialog grows on a later turn of the event loop
+    desk.wait_until(lambda: problem.height() >= problem.heightForWidth(problem.width()))
     desk.type("Passphrase", PASSPHRASE)
     desk.click("Restore")
     assert "cannot know" in desk.text() and "The last running number known is 2." in desk.text()
