@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # pyHanko is slow to import, and a code is checked without it
 LARGEST_FILE = 500_000_000
 LONGEST_CLAIM = 200
 PAPER_PIXELS = 3500  # along the page: 300 to the inch
-PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif")
 # The file is in memory by then, so none of these comes from damage to it.
 _TROUBLE_OF_THE_PC = (OSError, MemoryError, ImportError)
 

@@ -31,6 +31,7 @@ from seedstation.methods.comparison.contenders import CONTENDERS, ComparisonOpti
 from seedstation.methods.comparison.figures import Table, tables
 from seedstation.methods.corrections import read_corrections, sheet_rows
 from seedstation.methods.library import load_method, recorded_tests
+from seedstation.methods.neural.checkpoints import has_checkpoints
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.methods.origins import as_independent
 from seedstation.methods.results import Verdict
@@ -110,7 +111,7 @@ def health_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_health(arguments: argparse.Namespace) -> int:
     if arguments.out and (arguments.out.exists() or arguments.out.suffix.lower() != ".csv"):
-        raise wrong_call(tr("--out names a CSV file that does not exist yet"))
+        raise wrong_call(tr("--out needs a new file name that ends in .csv; an earlier sheet is never replaced"))
     progress = console_progress()
     intake = take_references(arguments, progress.part(0, 0.3))
     samples = corrected(arguments, intake.samples)
@@ -138,16 +139,18 @@ def run_health(arguments: argparse.Namespace) -> int:
 def train_arguments(parser: argparse.ArgumentParser) -> None:
     add_reference_options(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="METHOD")
-    parser.add_argument("--model", choices=_all(MODELS), default="auto")
+    about = tr("auto by default; eca-densenet is the tea-seed paper's network, and seca-l-densenet the wheat paper's")
+    parser.add_argument("--model", type=str.lower, choices=_all(MODELS), default="auto", help=about)
     parser.add_argument("--name", help=tr("the method's name on certificates (default: that of METHOD)"))
     parser.add_argument("--subject", default="", metavar="TEXT", help=tr("what is measured or photographed"))
     parser.add_argument("--fixed-light", action="store_true", help=tr("photos: do not correct light and backdrop"))
-    parser.add_argument("--thorough", action="store_true", help=tr("take longer, and let auto try the network too"))
+    about = tr("take longer: auto for spectra adds ECA-DenseNet, and seca-l-densenet trains every layer")
+    parser.add_argument("--thorough", action="store_true", help=about)
     parser.add_argument("--preset", choices=_all(PRESETS), help=tr("a paper's size and recipe for its network"))
-    parser.add_argument(
-        "--without", choices=_all(SWITCHES), action="append", default=[], help=tr("a part of the network")
-    )
-    parser.add_argument("--error-rate", type=float, default=TrainingOptions.error_rate, metavar="SHARE")
+    about = tr("a part of the network")
+    parser.add_argument("--without", type=str.lower, choices=_all(SWITCHES), action="append", default=[], help=about)
+    about = tr("of samples that may get a wrong class (default: {share})").format(share=TrainingOptions.error_rate)
+    parser.add_argument("--error-rate", type=float, default=TrainingOptions.error_rate, metavar="SHARE", help=about)
     parser.add_argument("--json", action="store_true", help=tr("print the method's card"))
 
 
@@ -157,7 +160,12 @@ def run_train(arguments: argparse.Namespace) -> int:
     progress = console_progress()
     intake = take_references(arguments, progress.part(0, 0.05))
     samples = corrected(arguments, intake.samples)
-    method = train(samples, options, progress.part(0.05, 1))
+    try:
+        method = train(samples, options, progress.part(0.05, 1))
+    except KeyboardInterrupt:
+        if options.checkpoints and has_checkpoints(options.checkpoints):
+            say(tr("The network's training so far is kept. To carry on, give the same command again."))
+        raise
     method.save(arguments.out)
     keep_references(method.sha256, Kept(samples, options))
     show_method(method.card, as_json=arguments.json)
@@ -295,6 +303,7 @@ def compare_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help=tr("for the PDF, CSV and JSON files"))
     parser.add_argument(
         "--model",
+        type=str.lower,
         choices=COMPARED_MODELS,
         action="append",
         default=[],

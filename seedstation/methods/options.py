@@ -29,7 +29,7 @@ class TrainingOptions:
     thorough: bool = False
     preset: str | None = None
     without: frozenset[str] = frozenset()
-    error_rate: float = 0.05  # share of a class's samples whose candidates may miss that class
+    error_rate: float = 0.05  # share of all samples that may get a wrong class
     steps: tuple[Step, ...] | None = None  # spectra; None leaves preprocessing to the model
     subject: str = ""  # what is measured or photographed, for the certificate
     fixed_light: bool = False  # photos: take them as they are, where the light never changes and colour is the class

@@ -4,6 +4,8 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
@@ -159,6 +161,13 @@ def test_two_codes_in_one_picture_are_refused(session, issued, tmp_path):
     both.save(tmp_path / "both.jpg", quality=90)
     with pytest.raises(SeedStationError, match="several certificates"):
         verify_paper(tmp_path / "both.jpg")
+
+
+@pytest.mark.skipif(bool(find_spec("pillow_heif")), reason="a HEIC decoder was added")
+def test_an_iphones_photo_of_the_paper_is_not_called_no_certificate(capsys):
+    assert main(["verify", str(Path(__file__).parents[1] / "photos/turned.heic")]) == 1
+    out, err = capsys.readouterr()
+    assert not out and "Save it as a JPEG" in err
 
 
 def test_a_damaged_scan_is_unreadable(tmp_path):

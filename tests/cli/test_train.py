@@ -4,6 +4,7 @@ import pypdfium2
 import pytest
 
 from seedstation.cli.main import main
+from seedstation.methods.neural.checkpoints import Checkpoint
 from tests.support.methods import CLASSES, reference_samples, write_samples
 
 
@@ -41,6 +42,20 @@ def test_only_a_method_is_ever_replaced(train, tmp_path, capsys):
 def test_a_wrong_call_exits_with_2(train, tmp_path, wrong):
     with pytest.raises(SystemExit, match="2"):
         train("--out", tmp_path / "tea.method", *wrong)
+
+
+@pytest.mark.parametrize("checkpointed", [True, False])
+def test_ctrl_c_says_whether_the_training_can_carry_on(train, tmp_path, monkeypatch, capsys, checkpointed):
+    def interrupted(_samples, options, _progress):
+        assert options.model == "eca-densenet"
+        if checkpointed:
+            Checkpoint.of(options.checkpoints).save({})
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("seedstation.cli.method_commands.train", interrupted)
+    assert train("--out", tmp_path / "tea.method", "--model", "ECA-DenseNet") == 1
+    err = capsys.readouterr().err
+    assert err.endswith("Cancelled.\n") and ("the same command again" in err) == checkpointed
 
 
 def test_a_mistyped_command_does_not_open_the_window(capsys):

@@ -51,6 +51,10 @@ class Checkpoint:
         return safetensors.numpy.load(content)
 
 
+def has_checkpoints(folder: Path) -> bool:
+    return any(folder.glob(f"*{SUFFIX}"))
+
+
 def discard_checkpoints(folder: Path) -> None:
     """For when the method is made. Until then, finished folds keep theirs too."""
     for path in folder.glob(f"*{SUFFIX}"):

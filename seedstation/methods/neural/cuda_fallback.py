@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 
 
 def cards_allowed() -> bool:
-    return os.environ.get(SWITCH, "").strip().lower() not in ("off", "no", "0", "false")
+    """Any word but a yes switches off: "disabled", "cpu" or a slip of the hand was not typed to leave things alone."""
+    return os.environ.get(SWITCH, "").strip(" \"'").lower() in ("", "on", "yes", "1", "true", "auto")
 
 
 def cuda_present() -> bool:

@@ -8,7 +8,7 @@ from seedstation.common.progress import Progress
 from seedstation.methods.comparison.comparing import compare
 from seedstation.methods.comparison.contenders import ComparisonOptions
 from seedstation.methods.neural import device, loop
-from seedstation.methods.neural.cuda_fallback import CARD_CHECK, SWITCH, card_to_blame
+from seedstation.methods.neural.cuda_fallback import CARD_CHECK, SWITCH, card_to_blame, cards_allowed
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.spectral import learners
 from seedstation.methods.training import train
@@ -62,6 +62,12 @@ def test_the_switch_keeps_torch_from_the_card(card, monkeypatch):
     assert device.training_device() == device.CPU
     assert os.environ["CUDA_VISIBLE_DEVICES"] == "-1"
     assert not device.card_refusal() and not device._trial_of_the_card.cache_info().misses
+
+
+@pytest.mark.parametrize("value", ["", " ", "on", "ON", '"on"', "1", "off", '"off"', "of", "disabled", "cpu", "关"])
+def test_only_a_yes_leaves_the_card_on(monkeypatch, value):
+    monkeypatch.setenv(SWITCH, value)
+    assert cards_allowed() == (value in ("", " ", "on", "ON", '"on"', "1"))
 
 
 def failing(monkeypatch, error):
