@@ -31,7 +31,7 @@ from seedstation.methods.comparison.contenders import CONTENDERS, ComparisonOpti
 from seedstation.methods.comparison.figures import Table, tables
 from seedstation.methods.corrections import read_corrections, sheet_rows
 from seedstation.methods.library import load_method, recorded_tests
-from seedstation.methods.neural.checkpoints import has_checkpoints
+from seedstation.methods.neural.checkpoints import discard_checkpoints, has_checkpoints
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.methods.origins import as_independent
 from seedstation.methods.results import Verdict
@@ -162,11 +162,13 @@ def run_train(arguments: argparse.Namespace) -> int:
     samples = corrected(arguments, intake.samples)
     try:
         method = train(samples, options, progress.part(0.05, 1))
+        method.save(arguments.out)
     except KeyboardInterrupt:
         if options.checkpoints and has_checkpoints(options.checkpoints):
             say(tr("The network's training so far is kept. To carry on, give the same command again."))
         raise
-    method.save(arguments.out)
+    if options.checkpoints:
+        discard_checkpoints(options.checkpoints)
     keep_references(method.sha256, Kept(samples, options))
     show_method(method.card, as_json=arguments.json)
     return int(intake.failed)

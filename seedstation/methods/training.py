@@ -9,7 +9,6 @@ from seedstation.common.progress import SILENT, Progress
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.health import Health
 from seedstation.methods.method import Method
-from seedstation.methods.neural.checkpoints import discard_checkpoints
 from seedstation.methods.neural.cuda_fallback import again_on_the_cpu, card_to_blame
 from seedstation.methods.options import MODELS, PRESETS, SWITCHES, TrainingOptions
 from seedstation.methods.references import kind_of
@@ -19,7 +18,10 @@ from seedstation.methods.spectral.standardisation import Residuals
 def train(
     samples: Sequence[Sample], options: TrainingOptions, progress: Progress = SILENT, residuals: Residuals | None = None
 ) -> Method:
-    """`residuals` go with references that were converted from another spectrometer."""
+    """`residuals` go with references that were converted from another spectrometer.
+
+    Checkpoints stay, for the caller to discard once the method is safely on disk.
+    """
     kind = kind_of(samples)
     if options.model not in MODELS[kind]:
         raise SeedStationError("training.unknown_model", model=options.model, kind=kind, models=MODELS[kind])
@@ -33,8 +35,6 @@ def train(
 
         again = partial(train_to_bytes, samples, options, residuals=residuals)
         method = method_from_bytes(again_on_the_cpu(again, progress, error))
-    if options.checkpoints:
-        discard_checkpoints(options.checkpoints)
     return method
 
 

@@ -4,6 +4,7 @@ import pypdfium2
 import pytest
 
 from seedstation.cli.main import main
+from seedstation.methods import training
 from seedstation.methods.neural.checkpoints import Checkpoint
 from tests.support.methods import CLASSES, reference_samples, write_samples
 
@@ -56,6 +57,22 @@ def test_ctrl_c_says_whether_the_training_can_carry_on(train, tmp_path, monkeypa
     assert train("--out", tmp_path / "tea.method", "--model", "ECA-DenseNet") == 1
     err = capsys.readouterr().err
     assert err.endswith("Cancelled.\n") and ("the same command again" in err) == checkpointed
+
+
+def test_checkpoints_stay_until_the_method_is_saved(train, tmp_path, monkeypatch):
+    out, made = tmp_path / "stick" / "tea.method", []
+
+    def with_a_checkpoint(samples, options, progress):
+        if not made:
+            made.append(Checkpoint.of(options.checkpoints))
+            made[0].save({})
+            out.mkdir()  # so that it can no longer be written
+        return training.train(samples, options, progress)
+
+    monkeypatch.setattr("seedstation.cli.method_commands.train", with_a_checkpoint)
+    assert train("--out", out) == 1 and made[0].path.exists()
+    out.rmdir()
+    assert train("--out", out) == 0 and not made[0].path.exists()
 
 
 def test_a_mistyped_command_does_not_open_the_window(capsys):

@@ -56,7 +56,7 @@ def has_checkpoints(folder: Path) -> bool:
 
 
 def discard_checkpoints(folder: Path) -> None:
-    """For when the method is made. Until then, finished folds keep theirs too."""
+    """For when the method is saved. Until then, finished folds keep theirs too."""
     for path in folder.glob(f"*{SUFFIX}"):
         with suppress(OSError):
             path.unlink()
