@@ -25,6 +25,11 @@ def spaced_rows(count: int, most: int) -> Integers:
     return np.linspace(0, count - 1, min(most, count)).astype(int)
 
 
+def blocks(count: int, size: int) -> list[slice]:
+    """`count` rows, so many at a time."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
 def thinned(rows: NDArray[Any], most: int) -> NDArray[Any]:
     """Every so many rows, so that at most `most` remain."""
     return rows[:: -(-len(rows) // most)]

@@ -4,15 +4,17 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from seedstation.common.arrays import Arrays, Floats, Integers, nest, unnest
+from seedstation.common.arrays import Arrays, Floats, Integers, blocks, nest, unnest
+from seedstation.common.progress import in_threads
 from seedstation.common.stored_prose import recorded
 
 MAX_COMPONENTS = 150
+BLOCK = 256  # rows that are worked on at a time, so that thousands of references need no large intermediates
 # Each feature standardised or not, and the share of the variance above which components are damped.
 SCALINGS = {
     recorded("as it is"): (False, None),
@@ -99,8 +101,11 @@ def damping(variances: Floats, floor: float) -> Floats:
 
 def squared_distances(rows: Floats, others: Floats) -> Floats:
     """Squared Euclidean distances, (rows, others)."""
-    lengths = np.einsum("ij,ij->i", rows, rows)[:, None] + np.einsum("ij,ij->i", others, others)
-    return np.maximum(lengths - 2 * rows @ others.T, 0)
+    squares = rows @ others.T
+    squares *= -2
+    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
+    squares += np.einsum("ij,ij->i", others, others)
+    return np.maximum(squares, 0, out=squares)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +122,12 @@ class Rounded:
         step = np.where(highest > lowest, highest - lowest, 1) / np.iinfo(np.uint16).max
         return cls(lowest, step, np.rint((features - lowest) / step).astype(np.uint16))
 
-    def features(self) -> Floats:
-        return self.lowest + self.step * self.steps
+    def projected(self, projection: Projection, emphasis: Floats) -> Floats:
+        """(references, features)."""
+        result = np.empty(self.steps.shape)
+        for rows in blocks(len(result), BLOCK):
+            result[rows] = projection(self.lowest + self.step * self.steps[rows]) * emphasis
+        return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,8 +143,11 @@ class Member:
     duals: Floats  # kernels × references × classes
 
     def scores(self, features: Floats) -> Floats:
-        projected = self.projection(features) * self.emphasis
-        return projected @ self.linear + (self._kernels(projected) @ self.duals).sum(axis=0)
+        scores = np.empty((len(features), self.linear.shape[1]))
+        for rows in blocks(len(features), BLOCK):
+            projected = self.projection(features[rows]) * self.emphasis
+            scores[rows] = projected @ self.linear + (self._kernels(projected) @ self.duals).sum(axis=0)
+        return scores
 
     def gradients(self, features: Floats, contrast: Floats) -> Floats:
         """Of each row's scores weighted by its row of `contrast`, with respect to its features."""
@@ -151,7 +163,7 @@ class Member:
     @cached_property
     def _projected_support(self) -> Floats:
         if isinstance(self.support, Rounded):
-            return self.projection(self.support.features()) * self.emphasis
+            return self.support.projected(self.projection, self.emphasis)
         return self.support
 
 
@@ -161,6 +173,7 @@ class KernelModel:
 
     members: tuple[Member, ...]
     bias: Floats
+    restored: bool = False  # then it is in use, and its members keep their references projected
 
     @classmethod
     def restore(cls, arrays: Arrays) -> "KernelModel":
@@ -172,14 +185,17 @@ class KernelModel:
             support = own.pop("support") if "support" in own else Rounded(**unnest(f"references/{view}", arrays))
             plain = {name: array for name, array in own.items() if "/" not in name}
             members.append(Member(view, Projection(**unnest("projection", own)), support=support, **plain))
-        return cls(tuple(members), arrays["bias"])
+        return cls(tuple(members), arrays["bias"], restored=True)
 
     @property
     def used_views(self) -> list[int]:
         return sorted({member.view for member in self.members})
 
     def scores(self, views: "Views") -> Floats:
-        return sum((member.scores(views[member.view]) for member in self.members), self.bias)
+        if self.restored:
+            return sum((member.scores(views[member.view]) for member in self.members), self.bias)
+        # Training asks only a few times, so a copy of each member answers and then lets go of what it projected.
+        return sum(in_threads(lambda member: replace(member).scores(views[member.view]), self.members), self.bias)
 
     def contributions(self, views: "Views", classes: Integers, rivals: Integers) -> dict[int, Floats]:
         """Gradient × input for each view, (samples, features): what favours each sample's class over its rival."""

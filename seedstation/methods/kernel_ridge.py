@@ -3,19 +3,20 @@
 `labels` and `groups` are (samples,). A kernel is (samples, samples); scores and duals are (samples, classes).
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
-from seedstation.common.arrays import Floats, Integers, spaced_rows
+from seedstation.common.arrays import Floats, Integers, blocks, spaced_rows
 from seedstation.common.language import tr
-from seedstation.common.progress import SILENT, Progress, side_by_side
+from seedstation.common.progress import SILENT, Progress, in_threads, side_by_side
 from seedstation.common.stored_prose import recorded, reworded
 from seedstation.methods.card import Trial
 from seedstation.methods.decision import fit_temperature, log_softmax
 from seedstation.methods.kernel_model import (
+    BLOCK,
     KernelModel,
     Member,
     Projection,
@@ -47,8 +48,7 @@ EMPHASIS_POWERS = (0.5, 0.25)
 MOST_MODELS = 24
 # Choosing costs the cube of this; only the chosen models are fitted to all the references.
 MOST_SAMPLES_TO_CHOOSE_ON = 720
-KERNEL_BYTES = 256 * 2**20  # for the kernels that are solved side by side
-BLOCK = 256  # rows of a kernel that are made at a time
+KERNEL_BYTES = 64 * 2**20  # for the half kernels that are solved side by side
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,9 @@ class Ridge:
 
     def __init__(self, labels: Integers, groups: Integers, class_count: int) -> None:
         self.targets = np.eye(class_count)[labels] - 1 / class_count
-        members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+        _, self._groups, counts = np.unique(groups, return_inverse=True, return_counts=True)
+        self._offsets = GROUP_EFFECT * (counts > 1)[self._groups]
+        members = [np.flatnonzero(self._groups == group) for group in range(len(counts))]
         # Groups of one size are solved in one call.
         sizes = sorted({len(rows) for rows in members})
         self.blocks = [np.stack([rows for rows in members if len(rows) == size]) for size in sizes]
@@ -84,38 +86,61 @@ class Ridge:
         best = int((misses**2).sum(axis=(1, 2)).argmin())
         return Solution(float(PENALTIES[best]), duals[best], self.targets - misses[best])
 
-    def duals(self, kernel: Floats, penalty: float) -> Floats:
-        """Reads only the kernel's lower triangle, and overwrites it."""
-        from scipy.linalg import cho_factor, cho_solve
+    def duals(self, features: Floats, gamma: float, penalty: float) -> Floats:
+        """For (samples, features) under an RBF kernel, or the linear one if `gamma` is 0."""
+        if not gamma and features.shape[1] < len(features):
+            return self._duals_by_woodbury(features, penalty)
 
-        self._completed(kernel)[np.diag_indices_from(kernel)] += penalty
-        factor = cho_factor(kernel.T, overwrite_a=True, check_finite=False)
-        return np.asarray(cho_solve(factor, self.targets, check_finite=False))
+        def strip(columns: slice) -> Floats:
+            below, own = features[columns.start :], features[columns]
+            kernel = np.exp(-gamma * squared_distances(below, own)) if gamma else below @ own.T
+            kernel[np.diag_indices(len(own))] += penalty
+            return self._completed(kernel, columns.start)
 
-    def linear_duals(self, features: Floats, penalty: float) -> Floats:
-        """Those of the linear kernel of (samples, features); where features are fewer, by Woodbury's identity."""
-        if features.shape[1] >= len(features):
-            return self.duals(features @ features.T, penalty)
+        return _solved(in_threads(strip, blocks(len(features), BLOCK)), self.targets)
 
-        def weighted(columns: Floats) -> Floats:
-            """Times the inverse of what the penalty and the groups' offsets add to the kernel."""
-            result = columns / penalty
+    def _duals_by_woodbury(self, features: Floats, penalty: float) -> Floats:
+        def whitened(columns: Floats) -> Floats:
+            """Times the inverse root of what the penalty and the groups' offsets add to the kernel. In place."""
             for rows in self.blocks:
                 if (size := rows.shape[1]) > 1:
-                    result[rows] -= result[rows].sum(axis=1, keepdims=True) / (penalty / GROUP_EFFECT + size)
-            return result
+                    removed = 1 - np.sqrt(penalty / (penalty + GROUP_EFFECT * size))
+                    columns[rows] -= removed * columns[rows].mean(axis=1, keepdims=True)
+            columns /= np.sqrt(penalty)
+            return columns
 
-        inputs = np.column_stack([features, np.full(len(features), np.sqrt(INTERCEPT))])
-        left = weighted(inputs).T
-        slopes = np.linalg.solve(left @ inputs + np.eye(len(left)), left @ self.targets)
-        return weighted(self.targets - inputs @ slopes)
+        inputs = whitened(np.column_stack([features, np.full(len(features), np.sqrt(INTERCEPT))]))
+        targets = whitened(self.targets.copy())
+        slopes = np.linalg.solve(inputs.T @ inputs + np.eye(inputs.shape[1]), inputs.T @ targets)
+        return whitened(targets - inputs @ slopes)
 
-    def _completed(self, kernel: Floats) -> Floats:
+    def _completed(self, kernel: Floats, start: int = 0) -> Floats:
+        """With the intercept and the groups' offsets. Its rows and columns both begin at the sample `start`."""
+        columns = slice(start, start + kernel.shape[1])
         kernel += INTERCEPT
-        for rows in self.blocks:
-            if rows.shape[1] > 1:
-                kernel[rows[:, :, None], rows[:, None, :]] += GROUP_EFFECT
-        return kernel
+        same_group = self._groups[start:, None] == self._groups[columns]
+        return np.asarray(np.add(kernel, self._offsets[columns], out=kernel, where=same_group))
+
+
+def _solved(strips: Iterable[Floats], targets: Floats) -> Floats:
+    """Left-looking block Cholesky. Each strip is some columns of a positive definite matrix, from the diagonal down.
+
+    SciPy's needs the whole matrix, which is twice the memory, and stops all other threads while it runs.
+    """
+    factor: list[tuple[slice, Floats, Floats]] = []  # columns, the inverse of their corner, and all below it
+    solution = targets.copy()
+    for strip in strips:
+        height, width = strip.shape
+        for _, _, below in factor:
+            strip -= below[-height:] @ below[-height:][:width].T
+        columns = slice(len(targets) - height, len(targets) - height + width)
+        inverse = np.linalg.inv(np.linalg.cholesky(strip[:width]))
+        factor.append((columns, inverse, below := strip[width:] @ inverse.T))
+        solution[columns] = inverse @ solution[columns]
+        solution[columns.stop :] -= below @ solution[columns]
+    for columns, inverse, below in reversed(factor):
+        solution[columns] = inverse.T @ (solution[columns] - below.T @ solution[columns.stop :])
+    return solution
 
 
 def quick_held_out_scores(features: Floats, labels: Integers, groups: Integers, class_count: int) -> Floats:
@@ -235,7 +260,7 @@ class _Candidate:
 
 
 def fit_kernels(
-    views: Mapping[str, Floats],
+    views: Iterable[tuple[str, Floats]],
     labels: Integers,
     groups: Integers,
     class_count: int,
@@ -248,27 +273,29 @@ def fit_kernels(
     kernels: Sequence[str] = tuple(KERNELS),
     blending: Callable[[Floats, Integers, Integers], Blend] = blend,
 ) -> KernelFit:
-    """`views` maps a name to a feature matrix. The model takes the same matrices, in the same order.
+    """`views` gives names with their feature matrices. The model takes the same matrices, in the same order.
 
     `nuisances` gives, for each view, directions to be blind to. `banded` says that neighbouring features
     belong together, so that the telling stretches can be found and emphasised.
     """
-    names, matrices = list(views), list(views.values())
     rows = _rows_to_choose_on(labels, groups, seed)
     ridge = Ridge(labels[rows], groups[rows], class_count)
+    names, chosen_on, references = zip(*((name, each[rows], Rounded.of(each)) for name, each in views), strict=True)
 
-    def try_view(view: int, choosing: Progress) -> list[_Candidate]:
-        features = matrices[view][rows].astype(np.float64)
-        tried: list[_Candidate] = []
-        projections = fit_projections(features, scalings, nuisances[view] if nuisances else None)
-        for number, (scaling, projection) in enumerate(zip(scalings, projections, strict=True)):
-            choosing.report(number / len(scalings), tr("Trying models on {view}").format(view=reworded(names[view])))
-            projected = projection(features)
-            emphasis = _emphasis(projected, ridge) if banded else np.ones(1)
-            tried += _candidates(_Space(view, scaling, projection, emphasis), projected * emphasis, ridge, kernels)
-        return tried
+    def scaled(view: int) -> list[tuple[int, str, Projection]]:
+        progress.check_cancelled()
+        found = fit_projections(chosen_on[view].astype(np.float64), scalings, nuisances[view] if nuisances else None)
+        return [(view, scaling, projection) for scaling, projection in zip(scalings, found, strict=True)]
 
-    candidates = list(chain.from_iterable(side_by_side(try_view, range(len(views)), progress.part(0, 0.8))))
+    def try_space(plain: tuple[int, str, Projection], choosing: Progress) -> list[_Candidate]:
+        view, scaling, projection = plain
+        choosing.report(0, tr("Trying models on {view}").format(view=reworded(names[view])))
+        projected = projection(chosen_on[view].astype(np.float64))
+        emphasis = _emphasis(projected, ridge) if banded else np.ones(1)
+        return list(_candidates(_Space(view, scaling, projection, emphasis), projected * emphasis, ridge, kernels))
+
+    spaces = list(chain.from_iterable(in_threads(scaled, range(len(names)))))
+    candidates = list(chain.from_iterable(side_by_side(try_space, spaces, progress.part(0, 0.8))))
     held_out = np.stack([each.solution.held_out for each in candidates])
     blended = blending(held_out, labels[rows], groups[rows])
 
@@ -277,13 +304,12 @@ def fit_kernels(
         if weight:
             chosen.setdefault(candidate.space, []).append((candidate, weight * blended.mixing))
     whole = Ridge(labels, groups, class_count)
-    references = {view: Rounded.of(matrices[view]) for view in {space.view for space in chosen}}
 
     def fit_space(space: _Space, fitting: Progress) -> tuple[Member, Floats]:
         fitting.report(0, tr("Fitting the chosen models"))
         return _member(space, chosen[space], references[space.view], whole)
 
-    most = KERNEL_BYTES // (8 * len(labels) ** 2)
+    most = KERNEL_BYTES // (4 * len(labels) ** 2)
     members, intercepts = zip(*side_by_side(fit_space, list(chosen), progress.part(0.8, 1), most), strict=True)
 
     errors = (held_out.argmax(axis=2) != labels[rows]).mean(axis=1)
@@ -313,17 +339,10 @@ def _rows_to_choose_on(labels: Integers, groups: Integers, seed: int) -> Integer
     return np.union1d(order[spaced_rows(len(order), MOST_SAMPLES_TO_CHOOSE_ON)], rare)
 
 
-def _kernel(projected: Floats, gamma: float) -> Floats:
-    return np.exp(-gamma * squared_distances(projected, projected)) if gamma else projected @ projected.T
-
-
-def _lower_kernel(projected: Floats, gamma: float) -> Floats:
-    """An RBF kernel's lower triangle. Block by block, which takes half the time and no second matrix."""
-    kernel = np.zeros((len(projected),) * 2)
-    for start in range(0, len(projected), BLOCK):
-        stop = start + BLOCK
-        kernel[start:stop, :stop] = np.exp(-gamma * squared_distances(projected[start:stop], projected[:stop]))
-    return kernel
+def _kernel(products: Floats, gamma: float) -> Floats:
+    """From the samples' inner products, (samples, samples)."""
+    lengths = products.diagonal()
+    return np.exp(-gamma * np.maximum(lengths[:, None] + lengths - 2 * products, 0)) if gamma else products.copy()
 
 
 def _emphasis(projected: Floats, ridge: Ridge) -> Floats:
@@ -339,7 +358,7 @@ def _relevance(projected: Floats, ridge: Ridge) -> Floats:
     """Sensitivity analysis, (features,): the mean squared slope of a pilot model's scores, smoothed over neighbours."""
     from scipy.ndimage import gaussian_filter1d
 
-    kernel = _kernel(projected, PILOT_GAMMA)
+    kernel = _kernel(projected @ projected.T, PILOT_GAMMA)
     duals = ridge.tuned(kernel.copy()).duals
     # Summed over samples and classes, the squared slopes are one quadratic form in each feature's column.
     scores = kernel @ duals
@@ -349,8 +368,9 @@ def _relevance(projected: Floats, ridge: Ridge) -> Floats:
 
 
 def _candidates(space: _Space, projected: Floats, ridge: Ridge, kernels: Sequence[str]) -> Iterator[_Candidate]:
+    products = projected @ projected.T
     for name in kernels:
-        yield _Candidate(space, name, ridge.tuned(_kernel(projected, KERNELS[name])))
+        yield _Candidate(space, name, ridge.tuned(_kernel(products, KERNELS[name])))
 
 
 def _member(
@@ -360,14 +380,11 @@ def _member(
 
     They are fitted to the references as rounded for the file, since large duals would magnify a rounding made later.
     """
-    projected = space.projection(references.features()) * space.emphasis
+    projected = references.projected(space.projection, space.emphasis)
     by_gamma = {}
     for candidate, to_logits in parts:
-        gamma, penalty = KERNELS[candidate.kernel], candidate.solution.penalty
-        duals = (
-            ridge.duals(_lower_kernel(projected, gamma), penalty) if gamma else ridge.linear_duals(projected, penalty)
-        )
-        by_gamma[gamma] = duals @ to_logits
+        gamma = KERNELS[candidate.kernel]
+        by_gamma[gamma] = ridge.duals(projected, gamma, candidate.solution.penalty) @ to_logits
     total = np.sum(list(by_gamma.values()), axis=0)
     linear = projected.T @ by_gamma.pop(0.0, 0 * total)
     support = references if by_gamma else projected[:0].copy()

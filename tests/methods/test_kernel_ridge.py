@@ -21,7 +21,7 @@ def test_closed_form_scores_are_those_of_refitting_without_the_group():
     solution = Ridge(labels, groups, 3).tuned(features @ features.T)
     for group in set(groups):
         held = groups == group
-        duals = Ridge(labels[~held], groups[~held], 3).duals(features[~held] @ features[~held].T, solution.penalty)
+        duals = Ridge(labels[~held], groups[~held], 3).duals(features[~held], 0, solution.penalty)
         refitted = (features[held] @ features[~held].T + kernel_ridge.INTERCEPT) @ duals
         np.testing.assert_allclose(solution.held_out[held], refitted, atol=1e-6)
 
@@ -30,7 +30,7 @@ def test_closed_form_scores_are_those_of_refitting_without_the_group():
 def test_validation_finds_the_telling_view_and_kernel(monkeypatch, most, group_size):
     monkeypatch.setattr(kernel_ridge, "MOST_SAMPLES_TO_CHOOSE_ON", most)
     views, labels = rings(120, seed=0)
-    fit = kernel_ridge.fit_kernels(views, labels, np.arange(120) // group_size, 2)
+    fit = kernel_ridge.fit_kernels(views.items(), labels, np.arange(120) // group_size, 2)
     assert all("RBF" in trial.model and "rings" in trial.model for trial in fit.trials if trial.weight)
     views, labels = rings(200, seed=1)
     assert np.mean(KernelModel.restore(fit.model.arrays()).scores(list(views.values())).argmax(1) == labels) > 0.98
@@ -39,7 +39,7 @@ def test_validation_finds_the_telling_view_and_kernel(monkeypatch, most, group_s
 def test_gradients_are_the_slopes_of_the_scores():
     random = np.random.default_rng(0)
     features, labels = random.normal(size=(40, 12)), np.arange(40) % 3
-    model = kernel_ridge.fit_kernels({"x": features + labels[:, None]}, labels, np.arange(40), 3, banded=True).model
+    model = kernel_ridge.fit_kernels([("x", features + labels[:, None])], labels, np.arange(40), 3, banded=True).model
     point, contrast = features[:1], np.array([[1.0, -1, 0]])
     for member in model.members:
         slopes = (member.scores(point + 1e-6 * np.eye(12)) - member.scores(point)) @ contrast[0] / 1e-6
@@ -55,20 +55,23 @@ def test_a_few_large_groups_do_not_teach_the_blend_to_reverse_its_models():
 
 
 @pytest.mark.parametrize("penalty", [1e-5, 1.0])
-def test_the_short_ways_to_the_duals_agree_with_the_whole_kernel(monkeypatch, penalty):
-    monkeypatch.setattr(kernel_ridge, "BLOCK", 7)
+@pytest.mark.parametrize(("gamma", "width"), [(0, 6), (0, 40), (0.15, 6)])
+@pytest.mark.parametrize("block", [7, 10, 256])
+def test_the_short_ways_to_the_duals_agree_with_the_whole_kernel(monkeypatch, penalty, gamma, width, block):
+    monkeypatch.setattr(kernel_ridge, "BLOCK", block)
     random = np.random.default_rng(0)
-    features, ridge = random.normal(size=(30, 6)), Ridge(np.arange(30) % 3, random.integers(14, size=30), 3)
-    linear = ridge.duals(features @ features.T, penalty)
-    np.testing.assert_allclose(ridge.linear_duals(features, penalty), linear, atol=1e-6 * np.abs(linear).max())
-    whole = ridge.duals(kernel_ridge._kernel(features, 0.15), penalty)
-    np.testing.assert_allclose(ridge.duals(kernel_ridge._lower_kernel(features, 0.15), penalty), whole, atol=1e-8)
+    features, groups = random.normal(size=(30, width)), random.integers(14, size=30)
+    ridge, together = Ridge(np.arange(30) % 3, groups, 3), groups[:, None] == groups
+    kernel = np.exp(-gamma * squared_distances(features, features)) if gamma else features @ features.T
+    kernel += kernel_ridge.INTERCEPT + kernel_ridge.GROUP_EFFECT * together * (together.sum(axis=0) > 1)
+    whole = np.linalg.solve(kernel + penalty * np.eye(30), ridge.targets)
+    np.testing.assert_allclose(ridge.duals(features, gamma, penalty), whole, atol=1e-7 * np.abs(whole).max())
 
 
 def test_relevance_is_the_mean_squared_slope_of_the_pilot_model():
     features = np.random.default_rng(0).normal(size=(30, 12)) / 3
     ridge = Ridge(np.digitize(features[:, 2], [-0.1, 0.1]), np.arange(30), 3)
-    duals = ridge.tuned(kernel_ridge._kernel(features, kernel_ridge.PILOT_GAMMA)).duals
+    duals = ridge.tuned(kernel_ridge._kernel(features @ features.T, kernel_ridge.PILOT_GAMMA)).duals
 
     def scores(points):
         return np.exp(-kernel_ridge.PILOT_GAMMA * squared_distances(points, features)) @ duals
@@ -82,7 +85,7 @@ def test_a_stored_model_holds_its_references_once_and_answers_the_same():
     random = np.random.default_rng(0)
     labels = np.arange(60) % 3
     features = np.column_stack([random.normal(size=(60, 199)) + 0.3 * labels[:, None], np.ones(60)])
-    model = kernel_ridge.fit_kernels({"x": features}, labels, np.arange(60), 3, banded=True).model
+    model = kernel_ridge.fit_kernels([("x", features)], labels, np.arange(60), 3, banded=True).model
     arrays = model.arrays()
     assert sum(len(member.gammas) > 0 for member in model.members) > 1
     large = [array.nbytes for array in arrays.values() if array.size > features.size / 2]

@@ -180,7 +180,7 @@ def fit_head(
     for name in _names(views):
         progress.report(0, tr("Fitting the classifier"))
         reductions[name] = Reduction.fit(name, own[name], changes[name])
-    joined = dict(zip(views, _joined(views, reductions, own), strict=True))
+    joined = zip(views, _joined(views, reductions, own), strict=True)
     groups, class_count = references.groups[rows], len(references.classes)
     kernels, blending = (CURVED_KERNELS, stack) if stacked else (tuple(KERNELS), blend)
     fit = fit_kernels(

@@ -119,9 +119,9 @@ def fit_pipeline(
     data: TrainingSet, steps: Sequence[Step], learn: Learner, options: TrainingOptions, progress: Progress
 ) -> tuple[Pipeline, Fit]:
     """`data` holds raw absorbance on the method's axis."""
-    fitted, axis, spectra = fit_steps(steps, data.axis, data.spectra)
-    fit = learn(replace(data, axis=axis, spectra=spectra), options, progress)
-    novelty_viewer = NoveltyView(data.axis)
-    return Pipeline(
-        data.axis, fitted, fit.model, novelty_viewer, novelty_viewer.fit_novelty(data.spectra, data.labels)
-    ), fit
+    axis, novelty_viewer = data.axis, NoveltyView(data.axis)
+    novelty = novelty_viewer.fit_novelty(data.spectra, data.labels)
+    fitted, axis_after, spectra = fit_steps(steps, axis, data.spectra)
+    data = replace(data, axis=axis_after, spectra=spectra)  # which frees a fold's copy of the raw spectra
+    fit = learn(data, options, progress)
+    return Pipeline(axis, fitted, fit.model, novelty_viewer, novelty), fit

@@ -24,6 +24,8 @@ from seedstation.spectra.quality import QualityLimits, learn_limits, looser_limi
 from seedstation.spectra.spectrum import common_axis
 
 IMPLAUSIBLE_ABSORBANCE = 8.0
+# More values than this are held in single precision, which rounds a thousand times finer than an instrument's noise.
+MOST_DOUBLES = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,8 @@ def measure_references(
     limits = learn_limits(axis, chain([first], usable))
     limits = looser_limits(limits, at_least) if at_least else limits
     kept: list[Sample] = []
-    absorbance, findings = np.empty((len(samples), len(axis))), []
+    precision = np.float32 if len(samples) * len(axis) > MOST_DOUBLES else np.float64
+    absorbance, findings = np.empty((len(samples), len(axis)), precision), []
     for sample in samples:
         progress.report(0.5 + 0.5 * len(kept) / len(samples), tr("Checking the references"))
         measurement = checked(sample, resample(sample, axis), axis, limits)

@@ -95,7 +95,7 @@ class ViewModel:
 
 def learn_ensemble(data: TrainingSet, options: TrainingOptions, progress: Progress) -> Fit:
     viewers = [Viewer(view, data.axis) for view in standard_views(data.axis)]
-    views = {viewer.view.describe(): viewer(data.spectra).astype(np.float32) for viewer in viewers}
+    views = ((viewer.view.describe(), viewer(data.spectra).astype(np.float32)) for viewer in viewers)
     nuisances = [viewer.nuisances(data.spectra) for viewer in viewers]
     fit = fit_kernels(
         views, data.labels, data.groups, data.class_count, options.seed, progress, nuisances=nuisances, banded=True

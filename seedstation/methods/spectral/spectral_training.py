@@ -20,7 +20,7 @@ from seedstation.methods.spectral import learners
 from seedstation.methods.spectral.pipeline import ClassProfiles, Pipeline, fit_pipeline
 from seedstation.methods.spectral.reference_spectra import measure_references
 from seedstation.methods.spectral.spectral_method import SpectralMethod
-from seedstation.methods.spectral.spectral_model import Fit, TrainingSet
+from seedstation.methods.spectral.spectral_model import TrainingSet
 from seedstation.methods.spectral.standardisation import Residuals, augmented, in_turn
 from seedstation.methods.splits import FOLDS, NETWORK_FOLDS, design_splits
 from seedstation.methods.validation import HeldOut, make_card
@@ -61,8 +61,9 @@ def disturbed(axis: Floats, spectra: Floats, seed: int) -> Iterator[tuple[str, F
 def answer_disturbed(pipeline: Pipeline, spectra: Floats, seed: int) -> Answers:
     """`spectra` are references that the pipeline has not seen."""
     spectra = thinned(spectra, MOST_SAMPLES_A_RUN)
-    conditions = [(AS_MEASURED, spectra), *disturbed(pipeline.axis, spectra, seed)]
-    return {name: (pipeline.scores(each), pipeline.distances(each)) for name, each in conditions}
+    names, conditions = zip((AS_MEASURED, spectra), *disturbed(pipeline.axis, spectra, seed), strict=True)
+    scores = np.split(pipeline.scores(np.vstack(conditions)), len(names))
+    return {name: (own, pipeline.distances(each)) for name, own, each in zip(names, scores, conditions, strict=True)}
 
 
 def disturbances(rule: DecisionRule, runs: Sequence[Answers]) -> tuple[Disturbance, ...]:
@@ -104,18 +105,18 @@ def train_spectra(
     design = design_splits(measured.references, options.seed, folds=folds, paper=options.preset == "paper")
     errors = residuals.on(data.axis) if residuals else data.spectra[:0]
 
-    def fitted(taught: TrainingSet, learned: Floats, part: Progress) -> tuple[Pipeline, Fit]:
-        if len(learned):
-            spectra, sources = augmented(taught.spectra, learned, options.seed)
-            taught = replace(taught.rows(sources), spectra=spectra)
-        return fit_pipeline(taught, steps, learn, options, part)
+    def with_errors(taught: TrainingSet, learned: Floats) -> TrainingSet:
+        if not len(learned):
+            return taught
+        spectra, sources = augmented(taught.spectra, learned, options.seed)
+        return replace(taught.rows(sources), spectra=spectra)
 
     def fold_or_final(run: int, part: Progress) -> Any:
         if run == len(design.splits):
-            return fitted(data, errors, part)
+            return fit_pipeline(with_errors(data, errors), steps, learn, options, part)
         split = design.splits[run]
         spared = np.arange(len(errors)) % max(len(design.splits), 3) == run % max(len(errors), 1)
-        pipeline, _ = fitted(data.rows(split.training), errors[~spared], part)
+        pipeline, _ = fit_pipeline(with_errors(data.rows(split.training), errors[~spared]), steps, learn, options, part)
         tested = data.spectra[split.tested] + in_turn(errors[spared], len(split.tested))
         return pipeline.scores(tested), pipeline.distances(tested), answer_disturbed(pipeline, tested, options.seed)
 
@@ -153,5 +154,5 @@ def train_spectra(
         card = replace(card, rule=replace(card.rule, caveat=Caveat.TRANSFERRED))
     card = replace(card, validation=replace(card.validation, disturbances=disturbances(card.rule, stressed)))
     profiles = ClassProfiles.of(data.spectra, measured.novelty_features, data.labels)
-    cases = data.spectra[spaced_rows(len(data.spectra), STORED_CASES)]
+    cases = data.spectra[spaced_rows(len(data.spectra), STORED_CASES)].astype(np.float64)
     return SpectralMethod.assemble(card, pipeline, measured.limits, profiles, cases, measured.references.samples)

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from seedstation.common.arrays import Floats
+from seedstation.common.arrays import Floats, blocks
 from seedstation.common.stored_prose import recorded
+from seedstation.methods.kernel_model import BLOCK
 from seedstation.spectra.air import water_lines
 from seedstation.spectra.preprocessing import segments
 from seedstation.spectra.spectrum import interpolate, point_spacing
@@ -44,15 +45,18 @@ class Viewer:
 
     def __call__(self, spectra: Floats) -> Floats:
         """(samples, features), without a unit. A view that is no derivative is detrended too."""
-        features = np.ascontiguousarray((self._filter @ spectra.T).T)
-        if not self.view.derivative:
-            features = features - features @ self._line @ self._line.T
-        features -= features.mean(axis=1, keepdims=True)
-        return features / np.maximum(features.std(axis=1, keepdims=True), 1e-12)
+        result = np.empty((len(spectra), self._filter.shape[0]))
+        for rows in blocks(len(spectra), BLOCK):
+            features = np.ascontiguousarray((self._filter @ spectra[rows].T).T)
+            if not self.view.derivative:
+                features = features - features @ self._line @ self._line.T
+            features -= features.mean(axis=1, keepdims=True)
+            result[rows] = features / np.maximum(features.std(axis=1, keepdims=True), 1e-12)
+        return result
 
     def nuisances(self, spectra: Floats) -> Floats:
         """(directions, features): how a wavenumber shift and water vapour move this view of spectra like these."""
-        mean = spectra.mean(axis=0)
+        mean = spectra.mean(axis=0, dtype=np.float64)
         changes = [interpolate(self.axis + shift, self.axis, mean) - mean for shift in SHIFTS]
         for resolution in VAPOUR_RESOLUTIONS:
             vapour = water_lines(self.axis, resolution).sum(axis=0)

@@ -12,11 +12,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 import msgspec
 import numpy as np
 
-from seedstation.common.arrays import Arrays
+from seedstation.common.arrays import Arrays, Floats
 from seedstation.common.errors import SeedStationError, refuse_newer
 from seedstation.common.files import SourceFile, replacing, station_home, write_atomically
 from seedstation.common.language import tr
@@ -152,9 +153,7 @@ def _write(path: Path, kept: Kept) -> None:
         _Sample(sample.name, sample.label, sample.group, list(map(listed, filter(is_usable, sample.scans))), photo)
         for sample, photo in zip(samples, photos, strict=True)
     ]
-    arrays: Arrays = {}
-    for axis, spectra in axes.values():
-        arrays |= {f"axis {axis}": spectra[0].wavenumbers, f"values {axis}": np.stack([s.values for s in spectra])}
+    arrays: Arrays = {f"axis {axis}": spectra[0].wavenumbers for axis, spectra in axes.values()}
     if kept.residuals:
         arrays |= {"residual axis": kept.residuals.axis, "residuals": kept.residuals.rows}
     options = replace(kept.options, weights=None, checkpoints=None)
@@ -168,6 +167,18 @@ def _write(path: Path, kept: Kept) -> None:
         for name, array in arrays.items():
             with archive.open(name, "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+        for axis, spectra in axes.values():
+            with archive.open(f"values {axis}", "w", force_zip64=True) as member:
+                _save_rows(member, [spectrum.values for spectrum in spectra])
+
+
+def _save_rows(file: IO[bytes], rows: list[Floats]) -> None:
+    """As `np.save` would save them stacked, which takes their memory twice."""
+    dtype = np.result_type(*{row.dtype for row in rows})
+    header = {"descr": dtype.str, "fortran_order": False, "shape": (len(rows), len(rows[0]))}
+    np.lib.format.write_array_header_1_0(file, header)
+    for row in rows:
+        file.write(row.astype(dtype, copy=False).tobytes())
 
 
 def _keep_photo(photo: Photo) -> _Photo:

@@ -11,7 +11,7 @@ from seedstation.common.progress import Progress
 from seedstation.methods.library import method_from_bytes
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.results import Verdict
-from seedstation.methods.spectral import learners, spectral_training
+from seedstation.methods.spectral import learners, reference_spectra, spectral_training
 from seedstation.methods.spectral.reference_spectra import measure_references
 from seedstation.methods.training import train
 from seedstation.spectra.air import band
@@ -34,6 +34,16 @@ def test_new_seeds_get_their_class_and_foreign_material_none(model):
     assert sum(result.verdict is Verdict.CLASSIFIED for result in seeds) >= 7
     assert (plastic.verdict, plastic.candidates, plastic.evidence) == (Verdict.UNKNOWN, (), None)
     assert any(abs(peak.wavenumber - 2918) < 2 for peak in plastic.peaks)
+
+
+def test_references_that_are_held_in_single_precision_give_the_same_answers(monkeypatch):
+    exact, lot = trained("pls-da"), lot_samples(CLASSES)
+    monkeypatch.setattr(reference_spectra, "MOST_DOUBLES", 0)
+    assert measure_references(reference_samples(), Progress()).data.spectra.dtype == np.float32
+    rounded = train(reference_samples(), TrainingOptions(model="pls-da"))
+    assert rounded.reproduces_stored_cases()
+    for before, after in zip(exact.classify(lot), rounded.classify(lot), strict=True):
+        assert after.probabilities == pytest.approx(before.probabilities, abs=1e-4)
 
 
 def test_an_unusable_sample_is_rejected_with_its_reason_and_moves_no_other():
