@@ -8,10 +8,9 @@ from threading import Lock
 import pypdfium2
 from PIL import Image
 
-from seedstation.certificates.certificate import Certificate
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
-from seedstation.common.language import SOURCE, tr
+from seedstation.common.language import tr
 from seedstation.sessions.laboratory import load_laboratory
 from seedstation.sessions.records import Lot
 from seedstation.sessions.session import check_dates
@@ -25,12 +24,11 @@ class Gap:
     blocks: bool = False  # otherwise it prints as "not stated"
 
 
-def gaps(lot: Lot, *, language: str = SOURCE, but_approval: bool = False) -> list[Gap]:
-    """Those that stop the issue come first."""
+def gaps(lot: Lot, *, but_approval: bool = False) -> list[Gap]:
+    """Those that stop the issue come first. Whether all its text can be printed shows when the draft is set."""
     laboratory, details = load_laboratory(station_home()), lot.details
     found = []
     try:
-        Certificate(lot, laboratory, language)
         check_dates(lot)
     except SeedStationError as error:
         found.append(Gap(str(error), blocks=True))

@@ -237,8 +237,10 @@ def test_deviations_name_warnings_and_repeated_measurements(session):
 def test_gaps_say_what_stops_the_issue_and_what_is_only_missing(session):
     session.describe_lots({LOT: replace(DETAILS, notes="🌱", species=""), "empty": LotDetails()})
     found = gaps(session.state.lot(LOT))
-    assert [gap.label[:21] for gap in found if gap.blocks] == ["The character U+1F331", "Approval"]
+    assert [gap.label for gap in found if gap.blocks] == ["Approval"]
     assert [gap.label for gap in found if not gap.blocks] == ["Laboratory's name", "Laboratory's address", "Species"]
+    with pytest.raises(SeedStationError, match="The character U\\+1F331"):
+        draft_pdf(session.state.lot(LOT))
     with pytest.raises(SeedStationError, match="no results"):
         draft_pdf(session.state.lot("empty"))
 

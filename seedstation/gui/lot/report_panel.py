@@ -213,6 +213,7 @@ class ReportPanel(LotPanel):
     def _take(self, document: Document | None) -> None:
         """Nothing can be saved or printed while the pages in view are out of date."""
         self.document = document
+        self.steps.show_refusal("")
         self.save_button.setEnabled(document is not None)
         self.print_button.setEnabled(document is not None)
         self.state.setText(self.tr("Pages: {count}").format(count=document.page_count) if document else "")
@@ -232,7 +233,9 @@ class ReportPanel(LotPanel):
     def _explain(self, error: Exception) -> None:
         self._take(None)
         self._say(self.tr("The certificate cannot be made yet"), str(error))
-        if not isinstance(error, SeedStationError):
+        if isinstance(error, SeedStationError):
+            self.steps.show_refusal(str(error))
+        else:
             report_error(error)
 
     def _unlock(self) -> None:

@@ -41,10 +41,10 @@ class _Readiness:
     unstated: list[str]
 
     @classmethod
-    def of(cls, lot: Lot, language: str, _progress: Progress) -> "_Readiness":
+    def of(cls, lot: Lot, _progress: Progress) -> "_Readiness":
         from seedstation.certificates.drafts import gaps
 
-        found = gaps(lot, language=language, but_approval=True) if lot.records else []  # which has a step of its own
+        found = gaps(lot, but_approval=True) if lot.records else []  # which has a step of its own
         return cls([gap.label for gap in found if gap.blocks], [gap.label for gap in found if not gap.blocks])
 
 
@@ -54,6 +54,7 @@ class Steps(Card):
     def __init__(self, work: Work, commands: LotCommands, go_review: Callable[[], object]) -> None:
         super().__init__()
         self._work = work
+        self._refusal, self._obstacles = "", list[str]()
         self.review, self.missing, self.approval, self.issue = (Label(role="muted", wrap=True) for _ in range(4))
         self.obstacle, self.result = Notice(), ResultSummary()
         self.review_button = button(self.tr("Review them"), go_review)
@@ -93,11 +94,12 @@ class Steps(Card):
         set_role(self.issue_button, "" if current else "primary")
         set_role(self.approval, "good" if approval else "muted")
         set_role(self.issue, "good" if current else "caution" if lot.certificates else "muted")
-        self._work.jobs.latest(
-            self,
-            partial(_Readiness.of, lot, settings.certificate_language()),
-            partial(self._show_readiness, bool(lot.records)),
-        )
+        self._work.jobs.latest(self, partial(_Readiness.of, lot), partial(self._show_readiness, bool(lot.records)))
+
+    def show_refusal(self, refusal: str) -> None:
+        """Why the draft cannot be set, if it cannot."""
+        self._refusal = refusal
+        self.obstacle.say(Severity.FAILURE, sentences(refusal, *self._obstacles))
 
     def show_standing(self, standing: Standing) -> None:
         count, measured = len(standing.waiting), bool(standing.lot.records)
@@ -112,7 +114,8 @@ class Steps(Card):
         )
         complete = self.tr("Nothing is missing.") if measured else self.tr("They can be filled in now or later.")
         self.missing.setText(unstated if readiness.unstated else complete)
-        self.obstacle.say(Severity.FAILURE, sentences(*readiness.obstacles))
+        self._obstacles = readiness.obstacles
+        self.show_refusal(self._refusal)
 
     def _approve(self) -> None:
         """Queued behind any field that is being saved, so that the lot shown for approval is the lot as typed."""

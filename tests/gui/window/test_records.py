@@ -192,6 +192,10 @@ def test_text_that_cannot_be_printed_is_named_in_place_of_the_preview(measured_l
     measured_lot.type("Customer", "Seeds \N{SEEDLING}")
     assert "The certificate cannot be made yet" in measured_lot.text()
     assert not measured_lot.find("Save PDF…").isEnabled()
+    obstacle = measured_lot.panel.steps.obstacle
+    assert obstacle.isVisible() and "U+1F331" in obstacle.label.text()
+    measured_lot.type("Customer", "Seeds")
+    assert not obstacle.isVisible()
 
 
 def test_a_draft_is_not_saved_over_a_certificate(measured_lot, tmp_path, messages):
