@@ -19,6 +19,7 @@ from seedstation.certificates.typesetting.pdf_pages import embedded_data
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import STARTS, station_home
 from seedstation.common.language import Phrase, tr, tr_in
+from seedstation.common.wording import Message
 from seedstation.sessions.register import Register, RegisterEntry
 
 if TYPE_CHECKING:  # pyHanko is slow to import, and a code is checked without it
@@ -79,6 +80,7 @@ CODE_HEADLINES = HEADLINES | {
         "If page one shows a code, photograph it closer."
     ),
 }
+IN_DOUBT = Phrase("Genuine, but in doubt: since it was issued, a check of the instrument has failed or cannot be read.")
 
 Lines = list[tuple[str, str]]  # labels with their values
 
@@ -91,6 +93,7 @@ class Verification:
     data: str = ""  # the embedded results as JSON, only of a genuine certificate or an example
     of_code: bool = False  # only the code was checked, which vouches for nothing else on the page
     code: Mapping[str, str] | None = None  # its fields, only if it is genuine or an example's
+    doubts: tuple[Message, ...] = ()  # of a genuine certificate, which only its own station can know
 
     @property
     def genuine(self) -> bool:
@@ -102,7 +105,7 @@ class Verification:
 
     @property
     def headline(self) -> str:
-        return str((CODE_HEADLINES if self.of_code else HEADLINES)[self.status])
+        return str(IN_DOUBT if self.doubts else (CODE_HEADLINES if self.of_code else HEADLINES)[self.status])
 
 
 def verify(path: Path) -> Verification:
@@ -169,12 +172,13 @@ def _verify_code(scanned: str) -> Verification:
         lines += [(tr("Name on the key"), key.name), (tr("Key's fingerprint"), key.fingerprint)]
     elif status is Status.UNTRUSTED and any(map(code.names, keys.withdrawn_fingerprints())):
         lines.append((tr("Key is trusted here"), tr("no: trust in it was withdrawn")))
-    lines += _advice(status, entry, replacement)
+    doubts = _doubts(status, entry)
+    lines += _advice(status, entry, replacement, doubts)
     if status is Status.GENUINE:
         check = tr("The key has to be that of the laboratory on the paper. For all else on it, ask for the PDF file.")
         lines.append((tr("What to do"), check))
     fields = code.fields if status in (Status.GENUINE, Status.EXAMPLE) else None
-    return Verification(status, _tamed_lines(lines), key, code=fields)
+    return Verification(status, _tamed_lines(lines), key, code=fields, doubts=doubts)
 
 
 def _issued_with(code: PaperCode, pdf: bytes) -> bool:
@@ -205,13 +209,15 @@ def _verify(pdf: bytes) -> Verification:
     status = _status(identity, signature, entry, hashlib.sha256(pdf).hexdigest())
     if status is Status.GENUINE and replacement:
         status = Status.SUPERSEDED
-    vouched = status in (Status.GENUINE, Status.SUPERSEDED)
-    lines = [*_claims(identity, vouched), *key_lines, *_trust_lines(signature), *_advice(status, entry, replacement)]
+    vouched, doubts = status in (Status.GENUINE, Status.SUPERSEDED), _doubts(status, entry)
+    lines = [*_claims(identity, vouched), *key_lines, *_trust_lines(signature)]
+    lines += _advice(status, entry, replacement, doubts)
     return Verification(
         status,
         _tamed_lines(lines),
         signature.key if signature else None,
         data if status in (Status.GENUINE, Status.EXAMPLE) else "",
+        doubts=doubts,
     )
 
 
@@ -283,7 +289,19 @@ def _trust_lines(signature: "Signature | None") -> Lines:
     return [(tr("Key is trusted here"), tr("yes") if keys.is_trusted(signature.key) else distrust)]
 
 
-def _advice(status: Status, entry: RegisterEntry | None, replacement: str | None) -> Lines:
+def _doubts(status: Status, entry: RegisterEntry | None) -> tuple[Message, ...]:
+    if status is not Status.GENUINE or entry is None:
+        return ()
+    from seedstation.sessions.control_log import ControlLog
+    from seedstation.sessions.doubts import doubts_about  # a buyer's PC never needs to load HDF5
+
+    return doubts_about(entry, ControlLog(station_home()))
+
+
+def _advice(status: Status, entry: RegisterEntry | None, replacement: str | None, doubts: tuple[Message, ...]) -> Lines:
+    if doubts:
+        current = tr("in doubt. Do not rely on it until the laboratory has reviewed the lot and amended it.")
+        return [(tr_in("of a certificate", "Current"), current), *((tr("Cause"), str(each)) for each in doubts)]
     if status is Status.SUPERSEDED and replacement:
         return [(tr("Superseded by"), replacement)]
     if status is Status.GENUINE:

@@ -201,6 +201,7 @@ def run_verify(arguments: argparse.Namespace) -> int:
             record = {
                 "status": found.status,
                 "message": found.headline,
+                "doubts": found.doubts,
                 "checked": "code" if found.of_code else "file",
                 "key_fingerprint": found.key.fingerprint if found.key else None,
                 "certificate": msgspec.json.decode(found.data) if found.data else None,

@@ -307,8 +307,8 @@ class VerificationDialog(Dialog):
         super().refuse(error)
 
     def _show(self, verification: Verification) -> None:
-        doubt = Severity.WARNING if verification.status in _HARMLESS else Severity.FAILURE
-        self.verdict.say(None if verification.genuine else doubt, verification.headline)
+        trouble = Severity.WARNING if verification.doubts or verification.status in _HARMLESS else Severity.FAILURE
+        self.verdict.say(None if verification.genuine and not verification.doubts else trouble, verification.headline)
         self.scan_button.setVisible(verification.may_be_a_scan)
         self.code.setFocus()  # a scanner types wherever the focus is
         for name, value in verification.lines:

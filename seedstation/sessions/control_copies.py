@@ -53,7 +53,7 @@ def days_of(lot: Lot) -> set[date]:
     return {moment.date() for moments in scanned for moment in moments if moment}
 
 
-def news_for(lot: Lot, log: ControlLog, packer: Packer) -> list[events.Event]:
+def news_for(lot: Lot, log: ControlLog, packer: Packer) -> list[events.Checked | events.CheckWithdrawn]:
     """The withdrawals that the lot has not heard of, and the logged checks that its samples were measured under.
 
     A check that passed is no reason to take an approval away, so an approved lot hears only of trouble.
@@ -61,7 +61,7 @@ def news_for(lot: Lot, log: ControlLog, packer: Packer) -> list[events.Event]:
     if lot.simulated or not (lot.records or lot.checks):
         return []
     logged = {check.id: check for check in log.checks(days_of(lot) | {check.when.date() for check in lot.checks})}
-    changes: list[events.Event] = []
+    changes: list[events.Checked | events.CheckWithdrawn] = []
     standing = []
     for position, check in enumerate(lot.checks):
         entry = logged.get(check.station_id)

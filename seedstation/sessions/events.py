@@ -238,7 +238,7 @@ class Checked(LotEvent, frozen=True):
             description = Message("audit.check_recorded", kind=self.kind, scan=check.name)
         if self.logged:
             description = joined([description, Message("audit.check_copied", by=by, when=f"{when:%Y-%m-%d %H:%M}")])
-        return _with_checks(lot, (*lot.checks, check)), description
+        return with_checks(lot, (*lot.checks, check)), description
 
 
 class CheckWithdrawn(LotEvent, frozen=True):
@@ -249,7 +249,7 @@ class CheckWithdrawn(LotEvent, frozen=True):
         checks, signed = list(lot.checks), self.withdrawal
         check = checks[self.position] = replace(checks[self.position], withdrawal=signed)
         told = Message("audit.check_withdrawn", kind=check.kind, scan=check.name, by=signed.by, reason=signed.reason)
-        return _with_checks(lot, tuple(checks)), told
+        return with_checks(lot, tuple(checks)), told
 
 
 class Overridden(LotEvent, frozen=True):
@@ -327,7 +327,7 @@ class Issued(LotEvent, frozen=True):
             self.key_fingerprint,
             self.issued,
             lot.approval.by if lot.approval else "",
-            lot.revision,
+            lot,
             self.amends,
             self.reason,
             context.contents,
@@ -380,7 +380,7 @@ def _with_record(lot: Lot, record: SampleRecord) -> Lot:
     return replace(lot, records={**lot.records, record.name: record})
 
 
-def _with_checks(lot: Lot, checks: tuple[InstrumentCheck, ...]) -> Lot:
+def with_checks(lot: Lot, checks: tuple[InstrumentCheck, ...]) -> Lot:
     records = {name: replace(record, checks=batch_checks(checks, record)) for name, record in lot.records.items()}
     return replace(lot, checks=checks, records=records)
 

@@ -238,7 +238,7 @@ class IssuedCertificate:
     key_fingerprint: str
     issued: datetime
     approved_by: str
-    revision: str  # of the lot that it reports
+    lot: "Lot" = field(repr=False)  # as it reports it
     amends: str | None  # the number of the certificate that it replaces
     reason: str  # for replacing it
     contents: Contents = field(repr=False)
@@ -277,7 +277,7 @@ class Lot:
     @property
     def current_certificate(self) -> IssuedCertificate | None:
         """The last one issued, unless the lot has changed since."""
-        return self.certificates[-1] if self.certificates and self.certificates[-1].revision == self.revision else None
+        return next((each for each in self.certificates[-1:] if each.lot.revision == self.revision), None)
 
     @property
     def tray_seeds(self) -> int:

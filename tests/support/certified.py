@@ -20,6 +20,8 @@ from seedstation.common.wording import NOTHING, Message, verbatim
 from seedstation.instruments.samples import Kind, Sample, Scan
 from seedstation.methods.results import Result, Verdict
 from seedstation.photos.decoding import Photo
+from seedstation.sessions.controls import record_check
+from seedstation.sessions.records import CheckKind
 from seedstation.sessions.session import Session
 from seedstation.spectra.peaks import Peak
 from seedstation.spectra.spectrum import SIMULATED_MARK, Spectrum, Unit
@@ -70,6 +72,13 @@ def session_with(path, answers, **how):
     session = Session(path, create=True)
     add_samples(session, answers, **how)
     return session
+
+
+def record_blank(name, water, session=None):
+    """For the station. It passes with 0.01 A of water, and fails with 0.5."""
+    values = 0.01 + water * np.exp(-(((AXIS - 3450) / 150) ** 2))
+    scan = Scan(name, SourceFile.holding(name, values.tobytes()), 0, Spectrum(name, AXIS, values, Unit.ABSORBANCE))
+    return record_check(CheckKind.BLANK, scan, session)[0]
 
 
 def _result(name, answer, classes, measured):

@@ -5,10 +5,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from seedstation.certificates import drafts
+from seedstation.certificates.issuing import issue
 from seedstation.certificates.verification import verify
+from seedstation.common.errors import Severity
 from seedstation.common.files import station_home
 from seedstation.gui import settings
 from seedstation.sessions.laboratory import load_laboratory
+from tests.support.certified import LOT, record_blank, session_with
 from tests.support.pdfs import page_texts
 
 
@@ -45,6 +48,16 @@ def test_a_chinese_certificate_is_named_issued_and_checked_on_paper(measured_lot
     desk.pick("Certificate's language", "English")
     desk.click("Amend…")
     assert desk.rows("Changes") == [["Language", "Chinese and English", "English"]]
+
+
+def test_a_certificate_in_doubt_is_shown_as_a_warning(desk, tmp_path):
+    with session_with(tmp_path / "day.seedsession", ["dry healthy"]) as session:
+        issue(session, LOT, approved_by="Approver", out=tmp_path / "c.pdf")
+    record_blank("wet", 0.5)
+    desk.menu("Verify a certificate…")
+    desk.click("Choose a PDF or photo…", tmp_path / "c.pdf")
+    assert desk.front.verdict.severity is Severity.WARNING
+    assert "Genuine, but in doubt" in desk.text() and "failed its check" in desk.text()
 
 
 def test_each_approver_has_a_signature_of_their_own(desk, tmp_path):
