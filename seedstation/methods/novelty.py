@@ -46,17 +46,16 @@ class Novelty:
 
     def distances(self, features: Floats) -> Floats:
         """The root mean square distance to the nearest references, (samples,)."""
+        return self.distances_and_nearest(features)[0]
+
+    def distances_and_nearest(self, features: Floats) -> tuple[Floats, Floats]:
+        """With the distance to the one nearest reference, (samples,)."""
         squares = squared_distances(self.projection(features.astype(np.float64)), self.references)
         count = min(NEIGHBOURS, len(self.references))
         nearest = np.sort(np.partition(squares, count - 1, axis=1)[:, :count], axis=1)
         # A class too small to fill the count would be measured by its distance from the other classes.
         counts = np.minimum(count, self.class_sizes[squares.argmin(axis=1)])
-        return np.sqrt(nearest.cumsum(axis=1)[np.arange(len(nearest)), counts - 1] / counts)
-
-    def nearest(self, features: Floats) -> Floats:
-        """The distance to the one nearest reference, (samples,)."""
-        squares = squared_distances(self.projection(features.astype(np.float64)), self.references)
-        return np.asarray(np.sqrt(squares.min(axis=1).clip(0)))
+        return np.sqrt(nearest.cumsum(axis=1)[np.arange(len(nearest)), counts - 1] / counts), np.sqrt(nearest[:, 0])
 
     def arrays(self) -> Arrays:
         own = {"references": self.references.astype(np.float32), "class_sizes": self.class_sizes}

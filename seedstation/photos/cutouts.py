@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 from seedstation.common.arrays import Floats, Mask
 from seedstation.photos.decoding import Picture, Pixels
 from seedstation.photos.framing import SIDE
+from seedstation.photos.masks import filled
 from seedstation.photos.trays import Seed
 
 BACKDROP = (128, 128, 128)
@@ -63,8 +64,8 @@ def _body(pixels: Floats, outline: Floats, neighbours: Sequence[Floats], width: 
     shade = (pixels @ backdrop / (backdrop @ backdrop + 1)).clip(DARKEST_SHADOW, 1)
     unlike_shadow = np.linalg.norm(pixels - shade[..., None] * backdrop, axis=-1)
     beyond = reach & ~taken & (unlike_shadow > BACKDROP_LIKE * contrast / 2)
-    numbers, _ = ndimage.label(core | ((found | beyond) & (unlike > BACKDROP_LIKE * contrast)))
-    return np.asarray(ndimage.binary_fill_holes(np.isin(numbers, np.unique(numbers[core]))))
+    numbers, count = ndimage.label(core | ((found | beyond) & (unlike > BACKDROP_LIKE * contrast)))
+    return filled((np.bincount(numbers[core], minlength=count + 1) > 0).take(numbers))
 
 
 def _widened(outlines: Sequence[Floats], by: float) -> Mask:

@@ -29,6 +29,7 @@ SHORTEST_SIDE = 16
 MAX_MEGAPIXELS = 210
 LARGE_PIXELS = 30_000_000
 STRIP_PIXELS = 4_000_000
+DECODED_BYTES = 4 * 1024**2  # at a time. After each piece a thread may have to wait for the interpreter lock.
 
 SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -141,11 +142,13 @@ def _opened(content: bytes, kind: str, tiff: Tiff | None) -> Image.Image:
     if tiff and not tiff.suits_pillow:
         return tiff.decoded()
     try:
-        return Image.open(io.BytesIO(content), formats=[kind])
+        stored = Image.open(io.BytesIO(content), formats=[kind])
     except UnidentifiedImageError:
         if tiff is None:
             raise
         return tiff.decoded()
+    stored.decodermaxblock = DECODED_BYTES
+    return stored
 
 
 def _tags(stored: Image.Image) -> dict[int, Any]:

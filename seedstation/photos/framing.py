@@ -4,12 +4,14 @@
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image, ImageColor
 
 from seedstation.common.arrays import Floats
 from seedstation.photos.decoding import Pixels
+from seedstation.photos.masks import contrast, filled, opened
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the photo; it may overhang
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
@@ -34,13 +36,17 @@ HEAT_SIDE = 128
 class Frames:
     subject: Pixels
     box: Box  # where the subject's frame lies
-    whole: Pixels
+    photo: Pixels
     turn: tuple[float, ...] = (1, 0, 0, 1)  # a matrix: from offsets in the photo, as shares, to those in the box
+
+    @cached_property
+    def whole(self) -> Pixels:
+        return framed(self.photo, WHOLE)
 
     @classmethod
     def of(cls, pixels: Pixels) -> "Frames":
-        box, whole = subject_box(pixels), framed(pixels, WHOLE)
-        return cls(whole if box == WHOLE else framed(pixels, box), box, whole)
+        subject = framed(pixels, box := subject_box(pixels))
+        return cls(subject, box, subject if box == WHOLE else pixels)
 
     @classmethod
     def level(cls, pixels: Pixels, backdrop: tuple[int, ...]) -> "Frames":
@@ -51,7 +57,8 @@ class Frames:
         size, long = np.array(pixels.shape[1::-1]), np.linalg.eigh(np.cov(points.T))[1][:, 1]
         long = -long if long[0] < 0 else long
         axes = np.array([[long[0], -long[1]], [long[1], long[0]]])
-        low, high = (points @ axes).min(axis=0), (points @ axes).max(axis=0)
+        along_axes = np.ascontiguousarray((points @ axes).T)
+        low, high = along_axes.min(axis=1), along_axes.max(axis=1)
         middle, side = axes @ (low + high) / 2, max(LEVEL_MARGIN * (high - low).max(), SMALLEST_FRAME * size.max())
         to_photo = np.column_stack([axes * side / SIDE, middle - axes.sum(axis=1) * side / 2])
         subject = Image.fromarray(pixels).transform(
@@ -63,18 +70,17 @@ class Frames:
         )
         (left, top), (right, bottom) = (middle - side / 2) / size, (middle + side / 2) / size
         turn = tuple((axes.T * size / size[:, None]).ravel().tolist())
-        return cls(np.asarray(subject), (left, top, right, bottom), framed(pixels, WHOLE), turn)
+        return cls(np.asarray(subject), (left, top, right, bottom), pixels, turn)
 
 
 def _subject_points(pixels: Pixels, backdrop: tuple[int, ...]) -> Floats:
     """(points, 2): x and y, in pixels, of what stands out from a backdrop of one colour. Every other one is enough."""
     from scipy import ndimage
 
-    stands_out = np.abs(pixels[::2, ::2].astype(np.int16) - backdrop).max(axis=-1) > CONTRAST
-    parts, _ = ndimage.label(ndimage.binary_opening(stands_out))
+    parts, _ = ndimage.label(opened(contrast(pixels[::2, ::2], backdrop) > CONTRAST))
     sizes = np.bincount(parts.ravel())
     sizes[0] = 0
-    return 2 * np.argwhere(ndimage.binary_fill_holes(sizes[parts] > SPECK * sizes.max()))[:, ::-1] + 0.5
+    return 2 * np.argwhere(filled((sizes > SPECK * sizes.max()).take(parts)))[:, ::-1] + 0.5
 
 
 def subject_box(pixels: Pixels) -> Box:
@@ -85,7 +91,7 @@ def subject_box(pixels: Pixels) -> Box:
     rim[RIM:-RIM, RIM:-RIM] = False
     plane = np.stack([np.ones_like(x), x, y], axis=-1)  # light is seldom even
     backdrop = plane @ np.linalg.lstsq(plane[rim], sketch[rim])[0]
-    subject = np.abs(sketch - backdrop).max(axis=-1) > CONTRAST
+    subject = contrast(sketch, backdrop) > CONTRAST
     if subject[rim].mean() > 1 - PLAIN_SHARE or subject.sum() < SKETCH_SIDE / 4:
         return WHOLE
     (left, right), (top, bottom) = (np.quantile(at[subject], [0.01, 0.99]) + 0.5 / SKETCH_SIDE for at in (x, y))
@@ -101,7 +107,7 @@ def framed(pixels: Pixels, box: Box, side: int = SIDE) -> Pixels:
     height, width = pixels.shape[:2]
     corners = np.array(box) * (width, height, width, height)
     pad = int(np.ceil(max(0, -corners[0], -corners[1], corners[2] - width, corners[3] - height)))
-    padded = np.pad(pixels, ((pad, pad), (pad, pad), (0, 0)), mode="edge")
+    padded = np.pad(pixels, ((pad, pad), (pad, pad), (0, 0)), mode="edge") if pad else pixels
     return np.asarray(Image.fromarray(padded).resize((side, side), Image.Resampling.BICUBIC, tuple(corners + pad)))
 
 

@@ -15,6 +15,7 @@ from seedstation.common.arrays import Floats, Integers
 from seedstation.common.stored_prose import recorded
 from seedstation.photos.decoding import Pixels
 from seedstation.photos.framing import WHOLE, subject_box
+from seedstation.photos.masks import contrast, filled, shrunk
 
 SKETCH_SIDE = 160
 RIM = 0.05  # of each side
@@ -52,7 +53,7 @@ class Glance:
 
     @classmethod
     def of(cls, pixels: Pixels) -> "Glance":
-        sketch = _sketch(pixels)
+        sketch = _sketch(Image.fromarray(pixels))
         return cls(subject_box(pixels) != WHOLE, _backdrop_colour(sketch), _bright_parts(sketch))
 
 
@@ -112,7 +113,8 @@ class Lighting:
 
         `error` multiplies the subject's channels, as if the light had been misjudged.
         """
-        sketch, usual, target = _sketch(pixels), np.array(self.usual), self.target
+        picture = Image.fromarray(pixels)
+        sketch, usual, target = _sketch(picture), np.array(self.usual), self.target
         everything = np.full(pixels.shape[:2], 255, np.uint8)
         if self.guide is Guide.SCENE:
             light = _bright_parts(sketch)
@@ -129,7 +131,7 @@ class Lighting:
         subject = _subject(sketch * gains.astype(np.float32)).resize(pixels.shape[1::-1], Image.Resampling.BILINEAR)
         colour = tuple(min(255, round(level)) for level in target.tolist())
         painted = Image.new("RGB", subject.size, colour)
-        painted.paste(Image.fromarray(scaled(pixels, gains * error)), mask=subject)
+        painted.paste(_scaled(picture, gains * error), mask=subject)
         return Corrected(np.asarray(painted), np.asarray(subject), change, colour)
 
     def _corrected_part(self, change: tuple[float, float]) -> tuple[float, float]:
@@ -205,8 +207,12 @@ def between_classes(lights: Floats, labels: Integers) -> tuple[float, float]:
 
 def scaled(pixels: Pixels, gains: Floats) -> Pixels:
     """Each channel times its gain, (RGB,), and cut off at white as a camera would."""
+    return np.asarray(_scaled(Image.fromarray(pixels), gains))
+
+
+def _scaled(picture: Image.Image, gains: Floats) -> Image.Image:
     table = np.rint(np.outer(gains, np.arange(256))).clip(0, 255).astype(int)
-    return np.asarray(Image.fromarray(pixels).point(table.ravel().tolist()))
+    return picture.point(table.ravel().tolist())
 
 
 def _within(change: tuple[float, float], limits: tuple[float, float]) -> bool:
@@ -219,8 +225,7 @@ def _gains(light: Floats, usual: Floats) -> Floats:
     return np.exp(np.where(telling, logs, logs[telling].mean() if telling.any() else 0))
 
 
-def _sketch(pixels: Pixels) -> Floats:
-    picture = Image.fromarray(pixels)
+def _sketch(picture: Image.Image) -> Floats:
     return np.asarray(picture.reduce(-(-max(picture.size) // SKETCH_SIDE)), dtype=np.float32)
 
 
@@ -242,14 +247,13 @@ def _bright_parts(sketch: Floats) -> Floats:
 
 def _subject(sketch: Floats) -> Image.Image:
     """A soft mask of what stands out from the backdrop, with all that it encloses."""
-    from scipy.ndimage import binary_erosion, binary_fill_holes
-
     y, x = np.indices(sketch.shape[:2], dtype=np.float32)
     plane = np.stack([np.ones_like(x), x, y], axis=-1)  # light is seldom even
     rim = _rim(sketch)
-    off = np.abs(sketch[rim] - np.median(sketch[rim], axis=0)).max(axis=-1)
+    colours = sketch[rim]
+    off = contrast(colours, np.median(colours, axis=0))
     bare = off <= max(DISTINCT, np.median(off))  # the subject may reach the rim
-    backdrop = plane @ np.linalg.lstsq(plane[rim][bare], sketch[rim][bare])[0]
-    share = np.interp(np.abs(sketch - backdrop).max(axis=-1), (FAINT, DISTINCT), (0, 1))
-    enclosed = binary_erosion(binary_fill_holes(share > 0.5))
+    backdrop = plane @ np.linalg.lstsq(plane[rim][bare], colours[bare])[0]
+    share = np.interp(contrast(sketch, backdrop), (FAINT, DISTINCT), (0, 1))
+    enclosed = shrunk(filled(share > 0.5))
     return Image.fromarray(np.rint(255 * np.maximum(share, enclosed)).astype(np.uint8))

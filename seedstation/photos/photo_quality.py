@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 from PIL import Image
 
-from seedstation.common.arrays import Floats, Integers
+from seedstation.common.arrays import Integers
 from seedstation.common.errors import Finding, Severity
 from seedstation.common.wording import Message
 from seedstation.photos.decoding import Pixels
@@ -34,7 +34,7 @@ class Quality:
     def of(cls, pixels: Pixels, subject: Pixels) -> "Quality":
         """Both are (height, width, RGB), 0 to 255: the photo, and its subject's frame."""
         picture = Image.fromarray(pixels).convert("L")
-        grey = np.asarray(picture, dtype=np.float32)
+        grey = np.asarray(picture, dtype=np.int16)
         sharpness = min(_detail(lines, FINE) / (_detail(lines, COARSE) + 1e-6) for lines in (grey, grey.T))
         brightness = np.searchsorted(np.cumsum(picture.histogram()), 0.95 * grey.size)
         clipped = np.maximum.reduce(list(subject.transpose(2, 0, 1))) >= CLIPPED
@@ -46,9 +46,9 @@ class Quality:
 
         `mask` is (height, width), 255 on the subject.
         """
-        red, green, blue = pixels.transpose(2, 0, 1) >= CLIPPED
+        red, green, blue = (pixels >= CLIPPED).transpose(2, 0, 1).copy()
         clipped, subject = (red & green) | (red & blue) | (green & blue), mask == 255
-        clipping = 100 * int((clipped & subject).sum()) / max(1, int(subject.sum()))
+        clipping = 100 * np.count_nonzero(clipped & subject) / (np.count_nonzero(subject) or 1)
         return replace(cls.of(pixels, pixels[:1, :1]), clipping=float(clipping))
 
     @classmethod
@@ -103,7 +103,7 @@ def check_light(name: str, photo: Corrected, ordinary: tuple[float, float]) -> t
     return (warning,) if photo.strangeness == 1 else ()
 
 
-def _detail(lines: Floats, step: int) -> float:
+def _detail(lines: np.ndarray, step: int) -> float:
     """The RMS second difference down (rows, columns), over `step` pixels, in grey levels above rounding."""
     bends = np.abs(lines[2 * step :] - 2 * lines[step:-step] + lines[: -2 * step])
-    return float(np.sqrt(np.square(np.maximum(bends - NOISE, 0)).mean()))
+    return float(np.sqrt(np.square(bends.clip(NOISE) - NOISE, dtype=np.float32).mean()))

@@ -8,9 +8,10 @@ import numpy as np
 from PIL import Image
 
 from seedstation import RESOURCES
-from seedstation.common.arrays import Floats, Integers, Mask
+from seedstation.common.arrays import Floats, Integers
 from seedstation.common.onnx_runtime import onnx_session
 from seedstation.photos.decoding import Picture, Pixels
+from seedstation.photos.masks import grown
 
 USUAL_WIDTH = 16  # pixels: the network sees best when seeds are this wide
 CELL = 2  # pixels to a cell of the maps
@@ -128,16 +129,6 @@ def basins(height: Floats, least_dip: float) -> Integers:
             joined[lower] = higher
     numbers = np.unique([root(hill) for hill in range(len(joined))], return_inverse=True)[1]
     return numbers[hills].reshape(-1, columns)[1:-1, 1:-1]
-
-
-def grown(mask: Mask) -> Mask:
-    """By one cell each way. On a seed's few cells, scipy's dilation spends most of its time setting up."""
-    wider = mask.copy()
-    wider[1:] |= mask[:-1]
-    wider[:-1] |= mask[1:]
-    wider[:, 1:] |= mask[:, :-1]
-    wider[:, :-1] |= mask[:, 1:]
-    return wider
 
 
 def share_of(probability: Floats, numbers: Integers, number: int, box: tuple[slice, ...]) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from seedstation.common.arrays import Floats, Integers, Mask
+from seedstation.photos.masks import grown
 from seedstation.photos.outlines import (
     Stencil,
     area_of,
@@ -17,7 +18,7 @@ from seedstation.photos.outlines import (
     solidity_of,
     traced,
 )
-from seedstation.photos.seed_maps import Maps, basins, grown, share_of
+from seedstation.photos.seed_maps import Maps, basins, share_of
 
 LEAST_DIP, LEAST_DIP_IN_CLUMP = 0.12, 0.02
 SURE, DOUBTFUL = 0.9, 0.6  # mean probability inside an outline

@@ -7,6 +7,7 @@ import numpy as np
 
 from seedstation.common.arrays import Floats
 from seedstation.photos.framing import WHOLE, Frames
+from seedstation.photos.masks import contrast, filled, opened
 
 OUTLINE_CONTRAST = 35  # grey levels from the backdrop, which a shadow seldom reaches
 FEWEST_PIXELS = 50  # of a subject, in the frame at half its size
@@ -36,14 +37,10 @@ def traits_of(frames: Frames) -> tuple[Floats, Floats]:
 
 def _outline(frames: Frames) -> np.ndarray | None:
     """Which pixels of the subject's frame, at half its size, stand out from the backdrop."""
-    from scipy.ndimage import binary_fill_holes, binary_opening
-
     if frames.box == WHOLE:
         return None
     backdrop = np.median(np.vstack([*frames.whole[[0, -1]], frames.whole[:, 0], frames.whole[:, -1]]), axis=0)
-    outline = binary_fill_holes(
-        binary_opening(np.abs(frames.subject[::2, ::2] - backdrop).max(axis=-1) > OUTLINE_CONTRAST)
-    )
+    outline = filled(opened(contrast(frames.subject[::2, ::2], backdrop) > OUTLINE_CONTRAST))
     return outline if outline.sum() >= FEWEST_PIXELS else None
 
 

@@ -77,12 +77,21 @@ class Pool:
         A network marks a picture's corners and edges whatever it shows, so a cell is held against its own place.
         """
         halfway = np.einsum("rc,rcm->m", self._shares(), self.cells + usual) / 2
-        step = self._shares()[..., None] * (self.cells - usual) / 2
+        step = (self.cells - usual) * (self._shares()[..., None] / 2)
         return (self.finish(halfway + step) - self.finish(halfway - step)) @ slope
 
     def _shares(self) -> Floats:
         rows, columns, _ = self.cells.shape
         return np.full((rows, columns), 1 / rows / columns, np.float32) if self.shares is None else self.shares
+
+
+class Histogram(Pool):
+    """Its `finish` takes each bin by itself, and most bins are empty."""
+
+    def influence(self, slope: Floats, usual: Floats) -> Floats:
+        used = np.flatnonzero(self.cells.max(axis=(0, 1)) + usual.max(axis=(0, 1)))
+        fewer = Pool(self.cells.take(used, axis=2), self.finish, self.box, self.shares)
+        return fewer.influence(slope[used], usual.take(used, axis=2))
 
 
 class Describer:
@@ -97,7 +106,13 @@ class Describer:
         return ", ".join(sorted({runner.device for runner in self._runners.values()}))
 
     def pools(self, frames: Frames) -> dict[str, Pool]:
-        return {name: pool for look in self.looks for name, pool in _LOOKS[look](self._runners, frames).items()}
+        pools: dict[str, Pool] = {}
+        for look in self.looks:
+            if look == TEXTURE:
+                pools |= _texture(self._runners, frames, pools.get(DENSENET))
+            else:
+                pools |= _LOOKS[look](self._runners, frames)
+        return pools
 
 
 def as_input(picture: Pixels) -> Floats:
@@ -137,7 +152,7 @@ def _root(means: Floats) -> Floats:
 
 def _densenet(runners: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
     outputs = [output[0] for output in runners[DENSENET](as_input(frames.subject))]
-    moments, scores = (output.transpose(1, 2, 0) for output in outputs[:2])
+    moments, scores = (np.ascontiguousarray(output.transpose(1, 2, 0)) for output in outputs[:2])
     pools = {DENSENET: Pool(moments, texture, frames.box), CLASSIFIER: Pool(scores, np.asarray, frames.box)}
     if len(outputs) > 2:
         rows, columns, colours, _ = outputs[2].shape
@@ -147,14 +162,21 @@ def _densenet(runners: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
     return pools
 
 
-def _texture(runners: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
+def _texture(runners: Mapping[str, Runner], frames: Frames, densenet: Pool | None) -> dict[str, Pool]:
+    """Its graph is the start of the pretrained DenseNet's, so a pass of that network saves one of its own."""
+
     def cells(picture: Pixels) -> Floats:
         return runners[TEXTURE](as_input(picture))[0][0].transpose(1, 2, 0)
 
-    both_ways = (cells(frames.subject) + _half_turn(cells(_half_turn(frames.subject)))) / 2
+    turned = _half_turn(cells(_half_turn(frames.subject)))
+    if densenet is None:
+        upright = cells(frames.subject)
+    else:
+        channels = turned.shape[-1] // 2
+        upright = np.concatenate([moments[..., :channels] for moments in np.split(densenet.cells, 2, axis=-1)], axis=-1)
     # Flipped about the diagonal, so that it tells something new even where the subject fills the photo.
     whole = cells(frames.whole.swapaxes(0, 1)).swapaxes(0, 1)
-    return {TEXTURE: Pool(both_ways, texture, frames.box), WHOLE_TEXTURE: Pool(whole, texture, WHOLE)}
+    return {TEXTURE: Pool((upright + turned) / 2, texture, frames.box), WHOLE_TEXTURE: Pool(whole, texture, WHOLE)}
 
 
 def _patch_pairs(runners: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
@@ -205,12 +227,11 @@ def _colour(_: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
     )
     counts = np.zeros(np.prod(shape), np.float32)
     np.add.at(counts, bins.ravel(), np.float32((GRID / COLOUR_SIDE) ** 2))
-    return {COLOUR: Pool(counts.reshape(GRID, GRID, -1), _root, frames.box)}
+    return {COLOUR: Histogram(counts.reshape(GRID, GRID, -1), _root, frames.box)}
 
 
 _LOOKS = {
     DENSENET: _densenet,
-    TEXTURE: _texture,
     PATCH_PAIRS: _patch_pairs,
     SURFACE: _traits,
     COLOUR: _colour,

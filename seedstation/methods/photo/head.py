@@ -88,9 +88,10 @@ class KernelScorer:
     def scores(self, descriptors: Descriptors) -> Floats:
         return self.model.scores(_joined(self.views, self.reductions, descriptors))
 
-    def slopes(self, descriptors: Descriptors, contrast: Floats) -> Descriptors:
-        """Of each photo's scores weighted by its row of `contrast`, with respect to its descriptors."""
+    def explained_scores(self, descriptors: Descriptors) -> tuple[Floats, Descriptors]:
+        """With the slopes of each photo's best score less its second best, with respect to its descriptors."""
         joined, views = _joined(self.views, self.reductions, descriptors), list(self.views.values())
+        contrast = _lead(scores := self.model.scores(joined))
         slopes = {name: np.zeros((len(contrast), len(each.basis))) for name, each in self.reductions.items()}
         for member in self.model.members:
             names = views[member.view]
@@ -98,7 +99,7 @@ class KernelScorer:
             parts = np.split(member.gradients(joined[member.view], contrast), ends[:-1], axis=1)
             for name, part in zip(names, parts, strict=True):
                 slopes[name] += part
-        return {name: self.reductions[name].back(slope) for name, slope in slopes.items()}
+        return scores, {name: self.reductions[name].back(slope) for name, slope in slopes.items()}
 
     def arrays(self) -> Arrays:
         arrays = nest("model", self.model.arrays())
@@ -113,8 +114,8 @@ class NetworkScorer:
     def scores(self, descriptors: Descriptors) -> Floats:
         return descriptors[CLASSIFIER]
 
-    def slopes(self, descriptors: Descriptors, contrast: Floats) -> Descriptors:
-        return {CLASSIFIER: contrast}
+    def explained_scores(self, descriptors: Descriptors) -> tuple[Floats, Descriptors]:
+        return descriptors[CLASSIFIER], {CLASSIFIER: _lead(descriptors[CLASSIFIER])}
 
     def arrays(self) -> Arrays:
         return {}
@@ -147,8 +148,8 @@ class Head:
         one, other = self.novelty.projection(self.scaling(pair[DENSENET]))
         return float(np.linalg.norm(one - other))
 
-    def nearest(self, descriptors: Descriptors) -> Floats:
-        return self.novelty.nearest(self.scaling(descriptors[DENSENET]))
+    def distances_and_nearest(self, descriptors: Descriptors) -> tuple[Floats, Floats]:
+        return self.novelty.distances_and_nearest(self.scaling(descriptors[DENSENET]))
 
     def arrays(self) -> Arrays:
         return self.scorer.arrays() | nest("scaling", self.scaling.arrays()) | nest("novelty", self.novelty.arrays())
@@ -191,6 +192,12 @@ def fit_head(
 
 def rows_of(descriptors: Descriptors, rows: Integers) -> Descriptors:
     return {name: matrix[rows] for name, matrix in descriptors.items()}
+
+
+def _lead(scores: Floats) -> Floats:
+    """For each photo, 1 at its best class and -1 at its second best."""
+    one_hot, ranking = np.eye(scores.shape[1]), np.argsort(-scores, kind="stable")
+    return one_hot[ranking[:, 0]] - one_hot[ranking[:, 1]]
 
 
 def _names(views: Views) -> list[str]:

@@ -136,19 +136,17 @@ class PhotoMethod(Method):
 
     def _answer(self, seen: list[_Seen]) -> list[Result]:
         described = stacked([each.descriptors for each in seen])
-        scores, distances = self._head.scorer.scores(described), self._head.distances(described)
+        scores, slopes = self._head.scorer.explained_scores(described)
+        distances, nearest = self._head.distances_and_nearest(described)
         # Another lamp brings other shadows and noise, which no correction undoes. They add to a distance in quadrature.
         allowed = np.array([each.strangeness for each in seen]) * self._leeway**2
         distances = distances / np.sqrt(1 + allowed / self.card.rule.distance_limit**2)
-        one_hot, ranking = np.eye(scores.shape[1]), np.argsort(-scores, kind="stable")
-        slopes = self._head.scorer.slopes(described, one_hot[ranking[:, 0]] - one_hot[ranking[:, 1]])
-        nearest = self._head.nearest(described) / self.card.rule.distance_limit
         results = []
         for row, each in enumerate(seen):
             result = replace(
                 self.card.rule.decide(each.name, scores[row], distances[row]),
                 findings=each.findings,
-                nearest_reference=float(nearest[row]),
+                nearest_reference=float(nearest[row] / self.card.rule.distance_limit),
             )
             if any(finding.failed for finding in each.findings):
                 reason = Result.rejected(each.name, each.findings).reason

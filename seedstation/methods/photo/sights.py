@@ -12,10 +12,12 @@ from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
 from seedstation.methods.results import Result
 from seedstation.photos.decoding import decode
+from seedstation.photos.outlines import is_circle
 from seedstation.photos.trays import Sight, Tray
 
 LOOKED_AT = 9  # of the references
-GLANCE_SIDE = 1600  # pixels: enough to say what a picture shows
+# Pixels. The first shows a lone seed. The second shows the smallest seeds on a tray, and takes over ten times as long.
+GLANCE_SIDES = (750, 1600)
 
 
 def are_seeds(samples: Sequence[Sample]) -> bool:
@@ -66,4 +68,10 @@ def _found_in(sample: Sample) -> Tray:
     from seedstation.photos.seed_finding import find_seeds
 
     assert sample.photo
-    return find_seeds(decode(sample.photo.source.name, sample.photo.source.read(), GLANCE_SIDE))
+    name, content = sample.photo.source.name, sample.photo.source.read()
+    for side in GLANCE_SIDES:
+        found = find_seeds(picture := decode(name, content, side))
+        alone = found.sight is Sight.SINGLE_SEED and not is_circle(found.seeds[0].points)  # a circle may be a dish
+        if alone or picture.image.size == picture.size:
+            break
+    return found

@@ -155,11 +155,8 @@ class SpectralMethod(Method):
         spectra = self.corrected(np.stack([measurement.spectrum for _, measurement in usable]))
         scores, evidence = self.pipeline.explained_scores(spectra)
         novelty_features = self.pipeline.novelty_viewer(spectra)
-        distances, positions = (
-            self.pipeline.novelty.distances(novelty_features),
-            self.profiles.place(novelty_features).tolist(),
-        )
-        nearest = self.pipeline.novelty.nearest(novelty_features) / self.card.rule.distance_limit
+        distances, nearest = self.pipeline.novelty.distances_and_nearest(novelty_features)
+        positions, nearest = self.profiles.place(novelty_features).tolist(), nearest / self.card.rule.distance_limit
         results = []
         for row, (name, measurement) in enumerate(usable):
             result = self.card.rule.decide(name, scores[row], distances[row])

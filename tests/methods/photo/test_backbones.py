@@ -4,7 +4,7 @@ import torch
 
 from seedstation.common.progress import SILENT
 from seedstation.methods.photo import backbones, pretrained
-from seedstation.methods.photo.descriptors import PATCH_PAIRS, TEXTURE, WHOLE_TEXTURE, Describer, as_input
+from seedstation.methods.photo.descriptors import DENSENET, PATCH_PAIRS, TEXTURE, WHOLE_TEXTURE, Describer, as_input
 from seedstation.networks.dinov2 import Dinov2
 from seedstation.photos.framing import SIDE, WHOLE, Frames
 from tests.support.photos import seed_picture, tiny_dinov2, tiny_weights
@@ -23,6 +23,14 @@ def test_the_pairs_are_entries_of_a_matrix_square_root(monkeypatch):
     _, lengths, directions = np.linalg.svd(patches / np.linalg.norm(patches), full_matrices=False)
     root = directions.T * lengths @ directions
     assert pairs[2, :-3].numpy() == pytest.approx(np.diag(root, 3), abs=0.02 * np.abs(np.diag(root, 3)).max().item())
+
+
+def test_the_texture_is_the_same_when_densenets_pass_is_used_for_it():
+    weights = pretrained.load_weights(pretrained.DENSENET, tiny_weights(), SILENT)
+    network, frames = backbones.densenet(weights, 1, backbones.PLAIN, 0), Frames(PICTURE, WHOLE, PICTURE)
+    graphs = {DENSENET: backbones.densenet_graph(network), TEXTURE: backbones.early_graph(network)}
+    alone, shared = (Describer(graphs, looks, PICTURE).pools(frames)[TEXTURE] for looks in ([TEXTURE], list(graphs)))
+    assert np.allclose(alone.cells, shared.cells, atol=1e-6)
 
 
 def test_a_subject_is_described_alike_either_way_round_and_its_cells_turn_with_it():

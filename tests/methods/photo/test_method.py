@@ -13,10 +13,10 @@ from seedstation.common.wording import verbatim
 from seedstation.methods.library import load_method, method_from_bytes
 from seedstation.methods.method import pack
 from seedstation.methods.options import TrainingOptions
-from seedstation.methods.photo.descriptors import Pool, heat_map
+from seedstation.methods.photo.descriptors import Histogram, Pool, heat_map
 from seedstation.methods.training import train
 from seedstation.photos.decoding import Photo
-from seedstation.photos.framing import Frames
+from seedstation.photos.framing import WHOLE, Frames
 from seedstation.photos.lighting import scaled
 from tests.support.photos import (
     foreign_picture,
@@ -125,14 +125,23 @@ def test_an_unusual_cell_is_drawn_where_its_frame_lies():
     assert not heat[:14].any()
 
 
+def test_a_histograms_empty_bins_change_no_influence():
+    rng = np.random.default_rng(0)
+    cells, usual = rng.random((2, 3, 3, 50)) * (rng.random((2, 1, 1, 50)) < 0.4)
+    slope = rng.standard_normal(50)
+    sparse, full = (kind(cells, np.sqrt, WHOLE).influence(slope, usual) for kind in (Histogram, Pool))
+    assert sparse == pytest.approx(full)
+
+
 def test_slopes_are_those_of_the_scores(method):
     scorer, rng = method._head.scorer, np.random.default_rng(0)
     at = {name: each.scaling.centre[None].astype(float) for name, each in scorer.reductions.items()}
-    slopes = scorer.slopes(at, np.array([[1.0, -1.0]]))
+    scores, slopes = scorer.explained_scores(at)
+    lead = np.where(scores[0] == scores.max(), 1, -1)
     for name, slope in slopes.items():
         step = 1e-4 * rng.standard_normal(slope.shape)
         change = scorer.scores(at | {name: at[name] + step}) - scorer.scores(at | {name: at[name] - step})
-        assert (change @ [1, -1]).item() / 2 == pytest.approx((slope * step).sum(), rel=0.02)
+        assert (change @ lead).item() / 2 == pytest.approx((slope * step).sum(), rel=0.02)
 
 
 def test_a_method_that_answers_otherwise_here_is_refused(method):
