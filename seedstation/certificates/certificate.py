@@ -1,5 +1,7 @@
 """A lot's certificate as an unsigned PDF: page one, the evidence, the conditions, and the list of samples."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +15,7 @@ from seedstation.certificates.class_names import class_names
 from seedstation.certificates.conditions import conditions_pages
 from seedstation.certificates.content import Content, Report, Stamp, lot_content, method_of
 from seedstation.certificates.typesetting.bilingual import beside, run_in, worded_in
-from seedstation.certificates.typesetting.fonts import REGULAR, font_runs
+from seedstation.certificates.typesetting.fonts import REGULAR, Unprintable, font_runs
 from seedstation.certificates.typesetting.pdf_pages import Document
 from seedstation.certificates.typesetting.text_and_tables import end_mark
 from seedstation.common.errors import SeedStationError
@@ -25,6 +27,7 @@ from seedstation.sessions.laboratory import Laboratory, load_laboratory
 from seedstation.sessions.records import Lot
 
 CONTINUED = Phrase("Continued on the next page. Read on before you rely on this result.")
+_PRINTED_DETAILS = ("customer", "customer_contact", "species", "variety", "origin", "sampler", "condition", "notes")
 
 
 class Certificate:
@@ -35,9 +38,10 @@ class Certificate:
 
     def __init__(self, lot: Lot, laboratory: Laboratory, language: str = SOURCE) -> None:
         self.content = lot_content(lot, laboratory, language)
-        _check_sample_names(lot)
+        for name in lot.records:
+            _check(name, "certificate.sample_name_unprintable")
         self._draft = Report(lot, self.content, laboratory, class_names(method_of(lot).card, language.split("+")))
-        with worded_in(language.split("+")):
+        with _naming_the_field(lot, laboratory), worded_in(language.split("+")):
             front_page.page_one(self._draft, front_page.no_picture, 1)
             front_page.continuation(self._draft)
             self._last_pages = [*conditions_pages(self._draft), *annex(self._draft)]
@@ -65,12 +69,36 @@ def draft_pdf(lot: Lot, progress: Progress = SILENT, language: str = SOURCE) -> 
     return Certificate(lot, load_laboratory(station_home()), language).pdf(None, progress)
 
 
-def _check_sample_names(lot: Lot) -> None:
+def check_printable(field: str, text: str) -> None:
+    """`field` is a key of the messages' section [field]."""
+    _check(text, "certificate.field_unprintable", field=field)
+
+
+def _check(text: str, code: str, **where: str) -> None:
     try:
-        for name in lot.records:
-            font_runs(name, REGULAR)
+        font_runs(text, REGULAR)
     except SeedStationError as error:
-        raise SeedStationError("certificate.sample_name_unprintable", problem=error.message) from error
+        raise SeedStationError(code, problem=error.message, **where) from error
+
+
+@contextmanager
+def _naming_the_field(lot: Lot, laboratory: Laboratory) -> Iterator[None]:
+    """The typesetter knows only the line that it could not print, and not where someone typed it."""
+    try:
+        yield
+    except Unprintable:
+        check_printable("lot_id", lot.id)
+        for field in _PRINTED_DETAILS:
+            check_printable(field, lot.details.text(field))
+        for grade in lot.specifications:
+            check_printable("specification", grade.name)
+        for field in ("name", "address", "contact"):
+            _check(getattr(laboratory, field), "certificate.laboratory_unprintable", field=f"laboratory_{field}")
+        for record in lot.records.values():
+            if decision := record.exclusion or record.override:
+                for text in (decision.reason, decision.by):
+                    _check(text, "certificate.decision_unprintable", sample=record.name)
+        raise
 
 
 def _document(content: Content, laboratory: Laboratory) -> Document:

@@ -14,12 +14,11 @@ from filelock import FileLock
 
 from seedstation.certificates import keys
 from seedstation.certificates.amendments import last_language
-from seedstation.certificates.certificate import Certificate
+from seedstation.certificates.certificate import Certificate, check_printable
 from seedstation.certificates.content import Stamp, with_customer
 from seedstation.certificates.pades import sign
 from seedstation.certificates.paper_code import signed_code
 from seedstation.certificates.pdf_files import check_certificate_output
-from seedstation.certificates.typesetting.fonts import REGULAR, font_runs
 from seedstation.common.authority import authorise_approval
 from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home, write_atomically
@@ -106,7 +105,8 @@ def _issue_new(
     if approved_by:
         approver = authorise_approval(approved_by, lot.analysts).name
     refuse_other_lots_seeds(session.state, lot, register)
-    font_runs(f"{approver} {reason}", REGULAR)
+    check_printable("approver", approver)
+    check_printable("reason", reason)
     key = keys.new_key(EXAMPLE_KEY_NAME) if lot.simulated else keys.signing_key(password)
     progress.report(0, "Issuing")
 

@@ -10,14 +10,14 @@ import pytest
 from PIL import Image
 
 from seedstation.certificates import drafts, keys
-from seedstation.certificates.certificate import draft_pdf
+from seedstation.certificates.certificate import Certificate, draft_pdf
 from seedstation.certificates.conditions import DECISION_RULE, deviations
 from seedstation.certificates.drafts import gaps
 from seedstation.certificates.issuing import issue
 from seedstation.certificates.method_report import method_report
 from seedstation.certificates.typesetting.pdf_pages import embedded_data
 from seedstation.common.errors import Finding, SeedStationError, Severity
-from seedstation.common.wording import verbatim
+from seedstation.common.wording import verbatim, word_for
 from seedstation.instruments.samples import Kind, Sample
 from seedstation.methods.card import Tally
 from seedstation.methods.library import record_test
@@ -315,3 +315,21 @@ def test_of_many_photos_the_defective_ones_are_shown(lot_of):
     whole = all_text(draft_pdf(lot))
     assert "11 of the 100 photos are shown" in whole and "dry healthy (8 / 97) seed001" in whole
     assert "dry mouldy (2) seed098 seed099 Unknown (1) seed100" in whole
+
+
+def test_text_that_cannot_be_printed_is_traced_to_where_it_was_typed(session):
+    def refusal(lot, **laboratory):
+        with pytest.raises(SeedStationError, match="U\\+1F331") as refused:
+            Certificate(lot, Laboratory(**laboratory))
+        return str(refused.value)
+
+    lot, text = session.state.lot(LOT), "Green 🌱"
+    for field in ("customer", "customer_contact", "species", "variety", "origin", "sampler", "condition", "notes"):
+        details = LotDetails(supplier=text, **{field: text})  # the supplier is not printed
+        assert f'"{word_for("field", field)}"' in refusal(replace(lot, details=details))
+    assert '"Lot ID"' in refusal(replace(lot, id=text))
+    assert '"Laboratory\'s address"' in refusal(lot, address=text)
+    session.exclude(LOT, ["seed001"], by="Technician", reason=text)
+    assert "decision on seed001" in refusal(session.state.lot(LOT))
+    session.set_specification(LOT, replace(MOULDY, name=text))
+    assert '"Specification"' in refusal(session.state.lot(LOT))

@@ -192,6 +192,9 @@ class ApprovalDialog(SignedDialog):
         outcome.setMinimumHeight(min(summary.heightForWidth(self.minimumWidth() - 50) + 10, TALLEST_RESULT))
 
         def approve(session: Session, by: str, _reason: str, _progress: Progress) -> None:
+            from seedstation.certificates.certificate import check_printable
+
+            check_printable("approver", by)  # the draft has no approver, and at issuing it is too late to retype
             session.approve(lot.id, by=by, revision=lot.revision)
 
         unchecked = offer_approvers(self.name, lot)

@@ -73,3 +73,19 @@ def test_each_approver_has_a_signature_of_their_own(desk, tmp_path):
     dialog.signature.remove_button.click()
     desk.click("Save")
     assert [each.name for each in load_laboratory(station_home()).signatures] == ["Li Wei"]
+
+
+def test_an_emoji_is_pointed_out_at_the_draft_or_the_approval_and_nothing_typed_is_lost(measured_lot):
+    desk = measured_lot
+    desk.tab("Report")
+    desk.type("Origin", "North slope 🌱")
+    assert 'The field "Origin" needs changing' in desk.text()
+    assert desk.work.lot.details.origin == desk.find("Origin").text() == "North slope 🌱"
+    desk.type("Origin", "North slope")
+    assert desk.panel.document
+    desk.click("Approve…")
+    desk.type("Your name", "Reviewer 🌱")
+    desk.click("Approve")
+    assert 'The field "Approved by" needs changing' in desk.text()
+    assert desk.front.name.currentText() == "Reviewer 🌱"
+    assert desk.work.lot.approval is None
