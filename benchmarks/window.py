@@ -74,7 +74,7 @@ def scans(bench: Bench) -> Iterator[Figure]:
     lot, count = bench.lot(bench.scan_count), bench.scan_count
     desk = TimedDesk(bench.method())
     yield from _lot_to_certificate(desk, lot, f"{count:,} scans", count // SCANS_A_SAMPLE)
-    desk.step("changing the theme", partial(desk.menu, "Dark theme"))
+    desk.step("changing the theme", lambda: (desk.menu("Dark theme"), desk.wait(1)))
     yield from desk.leave(1000)
 
 

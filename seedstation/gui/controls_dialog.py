@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from seedstation.common.errors import Severity
 from seedstation.common.files import station_home
@@ -19,7 +19,7 @@ from seedstation.gui.plots.control_plot import ControlPlot
 from seedstation.gui.signing_in import NameField
 from seedstation.gui.table import Column, Table
 from seedstation.gui.theme import Mark, severity_mark
-from seedstation.gui.widgets import STRETCH, Label, button, named, row
+from seedstation.gui.widgets import STRETCH, Choices, Label, button, named, row
 from seedstation.gui.work import Work
 from seedstation.instruments.formats.table_model import ReadOptions
 from seedstation.instruments.formats.units import suggest_unit
@@ -49,8 +49,8 @@ class ControlsDialog(Dialog):
         self._work = work
         self._checks: list[Check] = []
         self._charts: list[ControlChart] = []
-        self.instrument = named(QComboBox(), self.tr("Instrument"))
-        self.method = named(QComboBox(), self.tr("Method"))
+        self.instrument = named(Choices(), self.tr("Instrument"))
+        self.method = named(Choices(), self.tr("Method"))
         self.instrument.activated.connect(self._show_instrument)
         self.method.activated.connect(self._show_lots)
         self.instrument.setMinimumWidth(200)

@@ -23,7 +23,7 @@ from seedstation.gui.jobs import Failed, Job
 from seedstation.gui.messages import report_error
 from seedstation.gui.notices import Notice
 from seedstation.gui.settings import window_settings
-from seedstation.gui.widgets import STRETCH, Label, Part, button, column, row
+from seedstation.gui.widgets import STRETCH, Choices, Label, Part, button, column, row
 
 
 class Dialog(QDialog):
@@ -137,7 +137,7 @@ class TextQuestion(Dialog):
 
 def suggestions(choices: Sequence[str], text: str = "") -> QComboBox:
     """A line to type in, with likely answers a click away."""
-    box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    box = Choices(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
     box.setCompleter(None)  # type: ignore[arg-type]  # it would turn Ann into Anna
     box.addItems(choices)
     box.setCurrentText(text)

@@ -24,7 +24,7 @@ from seedstation.common.progress import Update
 from seedstation.common.wording import sentences
 from seedstation.gui.jobs import Job
 from seedstation.gui.messages import Announcement, route
-from seedstation.gui.theme import on_theme_change, set_role, severity_mark
+from seedstation.gui.theme import allow_tints, on_theme_change, set_role, severity_mark
 from seedstation.gui.widgets import ElidedLabel, Label, button, row
 from seedstation.spectra.spectrum import Unit
 
@@ -60,6 +60,7 @@ class Notice(QFrame):
         layout.setContentsMargins(10, 6, 6, 6)
         self.setLayout(layout)
         self.hide()
+        allow_tints(self)
         on_theme_change(self._draw_mark)
 
     def say(self, severity: Severity | None, text: str) -> None:

@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from seedstation.common import authority
 from seedstation.common.authority import NEED_THE_PIN, ROLES, Duty
@@ -16,9 +16,10 @@ from seedstation.common.staff import Role, StaffList, load_staff
 from seedstation.gui import settings
 from seedstation.gui.dialogs import Dialog, form, suggestions
 from seedstation.gui.messages import report_error
-from seedstation.gui.widgets import button, named, row
+from seedstation.gui.widgets import Choices, button, named, plain_tooltip, row
 from seedstation.gui.work import Work
 
+WIDEST_NAME = 220  # pixels, beside the messages
 Value = TypeVar("Value")
 
 
@@ -49,7 +50,7 @@ class NameField(QWidget):
         self.pin = named(secret_field(self.tr("PIN")), self.tr("PIN"))
         # Nobody's name is filled in unless they signed in: on a shared PC, it would be signed by whoever came next.
         typed = settings.names() or [authority.login_name()]
-        self.names = QComboBox(placeholderText=self.tr("Choose…")) if self.staff else suggestions(typed)
+        self.names = Choices(placeholderText=self.tr("Choose…")) if self.staff else suggestions(typed)
         self.setLayout(row((self.names, 3), (self.pin, 2)))
         self.setFocusProxy(self.names)
         self.names.currentTextChanged.connect(self._show_pin)
@@ -131,7 +132,7 @@ class SignInDialog(Dialog):
     def __init__(self, parent: QWidget, work: Work, staff: StaffList) -> None:
         super().__init__(parent, self.tr("Sign in"), self.tr("What you record carries your name."), width=420)
         self._work = work
-        self.names, self.pin = QComboBox(placeholderText=self.tr("Choose…")), secret_field()
+        self.names, self.pin = Choices(placeholderText=self.tr("Choose…")), secret_field()
         self.names.addItems(staff.having(*Role))
         self.names.setCurrentIndex(self.names.findText(settings.recall("person", str, "")))
         self.names.activated.connect(lambda: self.pin.setFocus())
@@ -204,7 +205,9 @@ class Attendance(QObject):
 
     def refresh(self) -> None:
         before, self._name = self._name, authority.signed_in()
-        who = self.tr("Signed in: {name}").format(name=self._name.replace("&", "&&"))
+        short = self.button.fontMetrics().elidedText(self._name, Qt.TextElideMode.ElideMiddle, WIDEST_NAME)
+        who = self.tr("Signed in: {name}").format(name=short.replace("&", "&&"))
+        self.button.setToolTip(plain_tooltip(self._name))
         self.button.setText(who if self._name else self.tr("Sign in…"))
         self.button.setVisible(staff_list() is not None)
         if before and before != self._name:

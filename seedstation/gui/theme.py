@@ -3,22 +3,26 @@
 A mark is a word, a shape and a colour, so that colour is never the only signal.
 """
 
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 from string import Template
+from weakref import WeakMethod
 
-from PySide6.QtCore import QByteArray, QCoreApplication, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QCoreApplication, QObject, Qt, QTimer
 from PySide6.QtGui import QColor, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 from seedstation import RESOURCES
 from seedstation.common.errors import Severity
 from seedstation.methods.results import Result, Verdict
 
 FONTS = ("Segoe UI", "Open Sans")
+TURN_SECONDS = 0.015  # of restyling, before the window paints and takes input again
 
 # Drawn rather than typed, since fonts differ in which symbols they have: an outline and a sign, in 24 units.
 _DISC = "M1 12a11 11 0 0 0 22 0a11 11 0 0 0-22 0Z"
@@ -39,6 +43,7 @@ class Theme(StrEnum):
 
 @dataclass(frozen=True)
 class Colours:
+    name: str
     window: str
     surface: str
     hover: str
@@ -63,6 +68,7 @@ class Colours:
 
 
 LIGHT = Colours(
+    name="light",
     window="#f3f5f6",
     surface="#ffffff",
     hover="#e9edef",
@@ -85,6 +91,7 @@ LIGHT = Colours(
     classes=("#0072b2", "#d55e00", "#c2649a", "#c98a00", "#3f9fd8", "#7a4a21", "#5b5b5b"),
 )
 DARK = Colours(
+    name="dark",
     window="#171b1f",
     surface="#21262b",
     hover="#2c333a",
@@ -120,8 +127,34 @@ class ClassStyle:
 
 
 class _Current(QObject):
-    changed = Signal()
-    colours = LIGHT
+    def __init__(self) -> None:
+        super().__init__()
+        self.colours = LIGHT
+        self.followers: list[WeakMethod] = []
+        self._steps: Iterator[object] = iter(())
+        self._turn = QTimer(self, singleShot=True, interval=1)
+        self._turn.timeout.connect(self._go_on)
+
+    def spread(self) -> None:
+        self._steps = self._restyle()
+        self._go_on()
+
+    def _go_on(self) -> None:
+        end = time.perf_counter() + TURN_SECONDS
+        if any(time.perf_counter() > end for _ in self._steps):
+            self._turn.start()
+
+    def _restyle(self) -> Iterator[None]:
+        """All that can be seen takes its colours at once. Its charts follow one by one, and then what is hidden."""
+        widgets = QApplication.allWidgets()
+        later = [(widget, partial(_repolish, widget)) for widget in widgets if not widget.isVisible()]
+        for widget in filter(QWidget.isVisible, widgets):
+            _repolish(widget)
+        later += [(restyle.__self__, restyle) for each in self.followers if (restyle := each())]
+        for widget, step in sorted(later, key=lambda pair: not (isValid(pair[0]) and pair[0].isVisible())):
+            yield
+            if isValid(widget):
+                step()
 
 
 @cache
@@ -148,8 +181,9 @@ def class_style(position: int) -> ClassStyle:
 
 
 def on_theme_change(restyle: Callable[[], object]) -> None:
-    """`restyle` must be a method of a widget, so that the connection ends with the widget."""
-    _current().changed.connect(restyle)
+    """`restyle` must be a method of a widget, and is forgotten with the widget."""
+    followers = _current().followers
+    followers.append(WeakMethod(restyle, followers.remove))
 
 
 def application_icon() -> QIcon:
@@ -157,11 +191,22 @@ def application_icon() -> QIcon:
 
 
 def set_role(widget: QWidget, role: str) -> None:
-    """Give a widget one of the looks in resources/window.qss."""
+    """Give a widget one of the looks in resources/window.qss or tints.qss."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
-        widget.style().unpolish(widget)
-        widget.style().polish(widget)
+        _repolish(widget)
+
+
+def allow_tints(widget: QWidget) -> None:
+    """For the roles in resources/tints.qss."""
+    widget.setProperty("theme", colours().name)
+
+
+def _repolish(widget: QWidget) -> None:
+    if widget.property("theme"):
+        allow_tints(widget)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
 
 
 def apply_theme(theme: Theme) -> None:
@@ -172,18 +217,26 @@ def apply_theme(theme: Theme) -> None:
     schemes = {Theme.LIGHT: Qt.ColorScheme.Light, Theme.DARK: Qt.ColorScheme.Dark}
     hints.setColorScheme(schemes.get(theme, Qt.ColorScheme.Unknown))
     chosen = DARK if schemes.get(theme, hints.colorScheme()) is Qt.ColorScheme.Dark else LIGHT
+    before, _current().colours = colours(), chosen
     if not application.styleSheet():
         application.setStyle("Fusion")
         font = application.font()
         font.setFamily(next(filter(QFontDatabase.hasFamily, FONTS), font.family()))
         font.setPointSize(10)
         application.setFont(font)
-    _current().colours = chosen
-    application.setStyleSheet("")  # Qt replaces one sheet by another far more slowly
-    application.setPalette(_palette(chosen))
+        application.setPalette(_palette(chosen))
+        application.setStyleSheet(_style_sheet())
+    elif chosen is not before:
+        application.setPalette(_palette(chosen))
+        _current().spread()
+
+
+def _style_sheet() -> str:
+    """One for both themes, since Qt answers a new sheet by restyling and laying out every widget in one go."""
     sheet = Template((RESOURCES / "window.qss").read_text(encoding="utf-8"))
-    application.setStyleSheet(sheet.substitute(asdict(chosen), icons=(RESOURCES / "icons").as_posix()))
-    QTimer.singleShot(0, _current().changed.emit)  # restyling and redrawing in one turn could be felt
+    tints = Template((RESOURCES / "tints.qss").read_text(encoding="utf-8"))
+    both = (tints.substitute(asdict(each)) for each in (LIGHT, DARK))
+    return "".join([sheet.substitute(icons=(RESOURCES / "icons").as_posix()), *both])
 
 
 def _palette(chosen: Colours) -> QPalette:
@@ -197,6 +250,11 @@ def _palette(chosen: Colours) -> QPalette:
         (chosen.faint, (role.PlaceholderText,)),
         (chosen.selection, (role.Highlight,)),
         (chosen.accent, (role.Accent,)),
+        (chosen.on_accent, (role.BrightText,)),
+        (chosen.hover, (role.Midlight,)),
+        (chosen.border, (role.Mid,)),
+        (chosen.outline, (role.Dark,)),
+        (chosen.muted, (role.Shadow,)),
         (chosen.classes[0], (role.Link, role.LinkVisited)),
     ):
         for each in roles:

@@ -4,13 +4,14 @@ import html
 import re
 from collections.abc import Callable
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
+    QComboBox,
     QDoubleSpinBox,
     QFrame,
     QHBoxLayout,
@@ -20,11 +21,16 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
     QVBoxLayout,
     QWidget,
 )
 
+from seedstation.gui.theme import allow_tints
+
 GAP = 8
+LEAST_LETTERS, USUAL_LETTERS = 16, 36  # the width of a box of users' names
 STRETCH = None  # in a row or column: the free space goes here
 Part = QWidget | QLayout | None | tuple[QWidget | QLayout, int]
 Widget = TypeVar("Widget", bound=QWidget)
@@ -51,6 +57,7 @@ class Label(QLabel):
         self.setText(text)
         self.setWordWrap(wrap)
         self.setProperty("role", role)
+        allow_tints(self)
 
 
 class ElidedLabel(Label):
@@ -67,6 +74,39 @@ class ElidedLabel(Label):
         with QPainter(self) as painter:
             text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
             painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Choices(QComboBox):
+    """For users' own names. Qt would make the box as wide as the longest, and squeeze whatever stands beside it."""
+
+    def minimumSizeHint(self) -> QSize:
+        return self._at_most(super().minimumSizeHint(), LEAST_LETTERS)
+
+    def sizeHint(self) -> QSize:
+        return self._at_most(super().sizeHint(), USUAL_LETTERS)
+
+    def _at_most(self, size: QSize, letters: int) -> QSize:
+        return QSize(min(size.width(), letters * self.fontMetrics().averageCharWidth()), size.height())
+
+    def showPopup(self) -> None:
+        """The list is wide enough to tell its names apart."""
+        wanted = self.view().sizeHintForColumn(0) + 3 * GAP
+        self.view().setMinimumWidth(min(wanted, self.screen().availableSize().width() - 2 * GAP))
+        super().showPopup()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Shortens a name with an ellipsis, where Qt would cut it off unmarked."""
+        option: Any = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(box, option, field, self).width() - 2
+        if self.isEditable() or self.fontMetrics().horizontalAdvance(option.currentText) <= room:
+            super().paintEvent(event)
+            return
+        option.currentText = self.fontMetrics().elidedText(option.currentText, Qt.TextElideMode.ElideMiddle, room)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(box, option, painter, self)
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
 
 def named(widget: Widget, name: str) -> Widget:

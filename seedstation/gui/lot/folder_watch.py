@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QLabel, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from seedstation.common.errors import Severity
 from seedstation.common.wording import labelled
@@ -46,8 +46,7 @@ class Watch(QObject):
         self.label, self.waiting = ElidedLabel(role="good"), Label()
         self.finish_button = button(self.tr("Classify as it is"), lambda: self._step(finish=True))
         self.stop_button = button(self.tr("Stop"), self.stop)
-        lamp = QLabel()
-        lamp.setProperty("role", "lamp")
+        lamp = Label(role="lamp")
         lamp.setFixedSize(10, 10)
         self.strip = QWidget()
         self.strip.setLayout(row(lamp, self.label, self.stop_button, self.waiting, self.finish_button))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from seedstation.common.errors import SeedStationError, Severity
 from seedstation.common.language import tr
@@ -18,7 +18,7 @@ from seedstation.gui.lot.new_lot import MethodChoice
 from seedstation.gui.notices import Notice
 from seedstation.gui.signing_in import NameField
 from seedstation.gui.table import Column, Table
-from seedstation.gui.widgets import STRETCH, Label
+from seedstation.gui.widgets import STRETCH, Choices, Label
 from seedstation.gui.work import Work
 from seedstation.methods.library import load_method
 from seedstation.sessions.records import AuditEntry, Lot
@@ -139,7 +139,7 @@ class DecisionDialog(SignedDialog):
         which = self.tr("{count:,} samples").format(count=len(names)) if names[1:] else names[0]
         super().__init__(parent, work, labelled(action, which), advice.format(answer=first_few(told, FEW)), reasons)
         self._lot_id, self._names, self._decision = standing.lot.id, names, decision
-        self.class_name = QComboBox(placeholderText=self.tr("Choose…"))
+        self.class_name = Choices(placeholderText=self.tr("Choose…"))
         self.class_name.addItems(records[0].method.card.classes)
         fields, stays = self.signed_form(self.tr("Class"), self.class_name), Notice()
         approval = ApprovalWarning(self, None if decision is Decision.LEAVE else standing.lot)

@@ -19,7 +19,7 @@ from seedstation.gui.lot.seed_plan import SavedChoice, SeedPlan
 from seedstation.gui.notices import Notice
 from seedstation.gui.opening import Opener
 from seedstation.gui.station_menu import add_file_to_library, ask_for_method
-from seedstation.gui.widgets import STRETCH, Label, button, column, named, row
+from seedstation.gui.widgets import STRETCH, Choices, Label, button, column, named, row
 from seedstation.instruments.samples import Kind
 from seedstation.methods.card import MethodCard
 from seedstation.methods.library import LibraryEntry, State, library_methods
@@ -33,7 +33,7 @@ class MethodChoice(QWidget):
         super().__init__()
         self._jobs, self._failed = jobs, dialog.refuse
         self._methods: list[LibraryEntry] = []
-        self.names = named(QComboBox(minimumContentsLength=20), self.tr("Method"))
+        self.names = named(Choices(minimumContentsLength=20), self.tr("Method"))
         self.names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.names.currentIndexChanged.connect(self._describe)
         self.about = Label(role="muted", wrap=True)

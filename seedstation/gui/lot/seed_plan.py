@@ -8,7 +8,7 @@ from seedstation.common.wording import SHOWN, listed
 from seedstation.gui import settings
 from seedstation.gui.dialogs import Dialog
 from seedstation.gui.jobs import Jobs
-from seedstation.gui.widgets import STRETCH, Label, column, named, row
+from seedstation.gui.widgets import STRETCH, Choices, Label, column, named, row
 from seedstation.methods.card import MethodCard
 from seedstation.methods.lot_statistics import MOST_SEEDS
 from seedstation.sessions.specifications import Specification, saved_specifications
@@ -17,7 +17,7 @@ from seedstation.sessions.standing import Plan, judgeable, suggested_plan
 LINES_OF_ADVICE = 5
 
 
-class SavedChoice(QComboBox):
+class SavedChoice(Choices):
     """Offers those that the method can judge, and starts with what its last lot had."""
 
     changed = Signal()
