@@ -2,6 +2,9 @@
 
 Work is a function of a `Progress`. It is given values and returns one, and never touches a widget.
 Its progress, its result and its error all arrive on the main thread.
+
+A worker shares the interpreter with the window, and halves its speed. So each turn of the event loop either shows one
+result or starts the waiting jobs, once whatever asked for them has been laid out and painted.
 """
 
 import gc
@@ -9,12 +12,14 @@ import sys
 import sysconfig
 import time
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from importlib import import_module
 from threading import Event, Thread
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QDialog
 
 from seedstation.common.errors import Cancelled
 from seedstation.common.progress import Progress, Update
@@ -29,6 +34,7 @@ TICK_MS = 50
 TICKS_A_SWEEP = 10
 TICKS_A_FULL_SWEEP = 6000
 LIBRARY_MODULES = 200
+MOST_UNSWEPT = 20_000  # new objects; a sweep takes as long as they are many
 # Painting needs the interpreter hundreds of times, and waits this long for a busy worker each time.
 SWITCH_INTERVAL = 0.0002
 
@@ -120,6 +126,8 @@ class Jobs(QObject):
         self._ticks = self._modules = 0
         self._outcomes: deque[_Outcome] = deque()
         self._ended.connect(self._queue, Qt.ConnectionType.QueuedConnection)
+        self._turn = QTimer(self, singleShot=True, interval=1, timerType=Qt.TimerType.PreciseTimer)
+        self._turn.timeout.connect(self._take_turn)
         self._timer = QTimer(self, interval=TICK_MS)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
@@ -160,6 +168,19 @@ class Jobs(QObject):
         """For long work such as training, which nothing else should wait for."""
         return self._add(object(), Job(work, done, failed))
 
+    def in_turns(self, key: Hashable, steps: Iterator[None]) -> None:
+        """For a screen that is too much to build and show in one go. Each `yield` lets the window paint and take input.
+
+        As with `latest`, a request discards what is left of an earlier one.
+        """
+
+        def go_on(_: None) -> None:
+            with suppress(StopIteration):
+                next(steps)
+                self.in_turns(key, steps)
+
+        self.latest(key, lambda _: None, go_on)
+
     def discard(self, key: Hashable) -> None:
         for job in self._lanes.get(key, ()):
             job.discard()
@@ -182,26 +203,31 @@ class Jobs(QObject):
         if self._closing and key is not _IN_ORDER:
             job.discard()
         self._lanes.setdefault(key, deque()).append(job)
-        if len(self._lanes[key]) == 1:
-            self._start(key)
+        self._ask_for_turn()
         return job
-
-    def _start(self, key: Hashable) -> None:
-        if key in self._lanes and key not in self._threads:
-            job = self._lanes[key][0]
-            self._threads[key] = Thread(target=lambda: self._ended.emit((key, *job._run())), name="SeedStation job")
-            self._threads[key].start()
 
     def _queue(self, outcome: _Outcome) -> None:
         self._outcomes.append(outcome)
-        if len(self._outcomes) == 1:
-            QTimer.singleShot(0, self, self._deliver)
+        self._ask_for_turn()
 
-    def _deliver(self) -> None:
-        """One for each turn of the event loop: jobs often end together, and showing them all at once can be felt."""
-        key, value, error = self._outcomes.popleft()
+    def _ask_for_turn(self) -> None:
+        if not self._turn.isActive():
+            self._turn.start()
+
+    def _take_turn(self) -> None:
         if self._outcomes:
-            QTimer.singleShot(0, self, self._deliver)
+            self._turn.start()  # first, since a `done` that opens a file dialog must not hold up the others
+            self._deliver(*self._outcomes.popleft())
+        else:
+            for key in self._lanes:
+                if key not in self._threads:
+                    self._start(key, self._lanes[key][0])
+
+    def _start(self, key: Hashable, job: Job) -> None:
+        self._threads[key] = Thread(target=lambda: self._ended.emit((key, *job._run())), name="SeedStation job")
+        self._threads[key].start()
+
+    def _deliver(self, key: Hashable, value: Any, error: Exception | None) -> None:
         self._threads.pop(key).join()
         job = self._lanes[key].popleft()
         if not self._lanes[key]:
@@ -209,21 +235,19 @@ class Jobs(QObject):
         try:
             job._end(value, error)
         finally:
-            self._start(key)
             job.finished.emit()
             if not self.busy:
                 self.idle.emit()
 
     def _tick(self) -> None:
-        for key, lane in list(self._lanes.items()):
-            self._start(key)  # a `done` that opened a dialog must not hold up its lane
+        for lane in list(self._lanes.values()):
             lane[0]._pass_on_updates()
         self._ticks += 1
         # A full sweep can be felt, so it waits for a pause, though not through hours of training.
         if self._ticks >= TICKS_A_FULL_SWEEP * (3 if self.busy else 1):
             self._ticks = 0
             gc.collect()
-        elif self._ticks % TICKS_A_SWEEP == 0:
+        elif self._ticks % TICKS_A_SWEEP == 0 or gc.get_count()[0] > MOST_UNSWEPT:
             gc.collect(1)
             if len(sys.modules) > self._modules + LIBRARY_MODULES and not self.busy:
                 self._modules = len(sys.modules)
@@ -243,6 +267,17 @@ def prepare_for_workers() -> None:
 def with_module(jobs: Jobs, name: str, use: Callable[[Any], object]) -> None:
     """`name` is below seedstation.gui. A second click before the module has loaded counts once."""
     jobs.latest(name, lambda _: import_module(f"seedstation.gui.{name}"), use)
+
+
+def open_dialog(jobs: Jobs, module: str, make: Callable[[Any], QDialog]) -> None:
+    """`make` is given the module. A large dialog is built in one turn, and laid out and painted in another."""
+
+    def build(loaded: Any) -> Iterator[None]:
+        dialog = make(loaded)
+        yield
+        dialog.open()
+
+    with_module(jobs, module, lambda loaded: jobs.in_turns(object(), build(loaded)))
 
 
 def warm_up(jobs: Jobs) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -194,19 +194,20 @@ class MainWindow(QMainWindow):
             workspace.watch.resume()
 
     def show_developer_page(self, then: Callable[[DeveloperPage], object] | None = None) -> None:
-        def show(module: Any) -> None:
+        def show(module: Any) -> Iterator[None]:
             if self.developer_page is None:
-                self.developer_page = module.DeveloperPage(self.jobs)
-                self.developer_page.back_button.clicked.connect(self.go_back)
-                self.developer_page.start_button.clicked.connect(lambda: self.start_lot())
-                self.pages.addWidget(self.developer_page)
-                self.show_developer_page(then)  # building it is enough for one turn of the event loop
-                return
+                page = module.DeveloperPage(self.jobs)
+                yield from page.build()
+                page.back_button.clicked.connect(self.go_back)
+                page.start_button.clicked.connect(lambda: self.start_lot())
+                self.pages.addWidget(page)
+                self.developer_page = page
+                yield
             self.pages.setCurrentWidget(self.developer_page)
             if then:
                 then(self.developer_page)
 
-        with_module(self.jobs, "development.developer_page", show)
+        with_module(self.jobs, "development.developer_page", lambda module: self.jobs.in_turns(self, show(module)))
 
     def go_back(self) -> None:
         if self.work.session:

@@ -13,7 +13,7 @@ from seedstation.common.errors import Severity
 from seedstation.common.progress import Progress
 from seedstation.common.wording import sentences
 from seedstation.gui import dialogs, settings
-from seedstation.gui.jobs import with_module
+from seedstation.gui.jobs import open_dialog, with_module
 from seedstation.gui.lims import LimsDelivery, LimsDialog
 from seedstation.gui.messages import inform, warn
 from seedstation.gui.safekeeping import DailyBackup, StationState
@@ -68,15 +68,11 @@ class StationCommands(QObject):
         add_action(menu, self.tr("&Restore the station…"), self.restore)
 
     def show_controls(self) -> None:
-        with_module(
-            self._work.jobs, "controls_dialog", lambda module: module.ControlsDialog(self._window, self._work).open()
-        )
+        open_dialog(self._work.jobs, "controls_dialog", lambda it: it.ControlsDialog(self._window, self._work))
 
     def show_register(self, *, certificates: bool = False) -> None:
-        def show(module: Any) -> None:
-            module.RegisterDialog(self._window, self._work, self._open_session, certificates).open()
-
-        with_module(self._work.jobs, "register_dialog", show)
+        about = self._window, self._work, self._open_session, certificates
+        open_dialog(self._work.jobs, "register_dialog", lambda it: it.RegisterDialog(*about))
 
     def show_lims(self) -> None:
         LimsDialog(self._window, self._work, self.lims.run).open()

@@ -2,6 +2,7 @@ import threading
 import weakref
 
 import numpy as np
+from PySide6.QtCore import QTimer
 
 from seedstation.common.errors import SeedStationError
 from seedstation.common.progress import CurvePoint
@@ -110,3 +111,26 @@ def test_the_window_may_be_closed_by_a_jobs_result(jobs, settle):
     jobs.in_order(lambda _: "saved", heard.append)
     settle()
     assert heard == ["saved"]
+
+
+def test_the_window_answers_between_the_steps_of_a_screen(jobs, settle):
+    heard = []
+
+    def steps(name):
+        for number in range(2):
+            heard.append((name, number))
+            QTimer.singleShot(0, lambda: heard.append("answered"))
+            yield
+
+    jobs.in_turns("screen", steps("dropped"))
+    jobs.in_turns("screen", steps("wanted"))
+    settle()
+    assert heard == [("wanted", 0), "answered", ("wanted", 1), "answered"]
+
+
+def test_no_worker_starts_while_the_window_is_still_busy_with_what_asked_for_it(jobs, settle):
+    started = threading.Event()
+    jobs.alongside(lambda _: started.set())
+    assert not started.wait(0.02)
+    settle()
+    assert started.is_set()

@@ -1,6 +1,6 @@
 """The method developer's pages in their order, what carries from one to the next, and what was left unfinished."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -104,16 +104,31 @@ class StepsPage(QWidget):
             self.use(self._references)
 
 
+class _Tabs(QTabWidget):
+    def hasHeightForWidth(self) -> bool:
+        """Or any change in the window would have every page laid out again, the hidden ones too."""
+        return False
+
+
 class DeveloperPage(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._ready: ReadyReferences | None = None
         self._resuming: Training | None = None
         self._comparing_next = False
-        self.references, self.health = ReferencesPage(jobs), HealthPage(jobs)
+        self._jobs = jobs
+
+    def build(self) -> Iterator[None]:
+        """A step at a time. The page can be used once all are taken."""
+        jobs = self._jobs
+        self.references = ReferencesPage(jobs)
+        yield
+        self.health = HealthPage(jobs)
+        yield
         self.training, self.validation, self.comparison = TrainingPage(jobs), ValidationPage(jobs), ComparisonPage(jobs)
         self.steps, self.library = StepsPage(jobs), LibraryPage(jobs)
-        self.pages = named(QTabWidget(usesScrollButtons=False), self.tr("Making a method"))
+        yield
+        self.pages = named(_Tabs(usesScrollButtons=False), self.tr("Making a method"))
         self.pages.setElideMode(Qt.TextElideMode.ElideRight)  # in a narrow window, every page stays in reach
         self.pages.tabBar().setProperty("role", "steps")
         for page, title in (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -84,10 +84,10 @@ class Mistakes(QWidget):
 
 
 class ValidationView(QWidget):
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, jobs: Jobs, fitness: FitnessView) -> None:
         super().__init__()
         self.name, self.design = ElidedLabel(role="heading"), ElidedLabel(role="muted")
-        self.judgement, self.history, self.fitness = Notice(), Notice(), FitnessView()
+        self.judgement, self.history, self.fitness = Notice(), Notice(), fitness
         self.figures = [Label(role="figure") for _ in range(3)]
         self._captions = [Label(role="muted") for _ in self.figures]
         self.mistakes, self.findings = Mistakes(jobs), FindingsList()
@@ -216,24 +216,33 @@ class ValidationPage(QWidget):
         for each in self._buttons:
             each.hide()
 
-    @cached_property
-    def view(self) -> ValidationView:
-        self._views.addWidget(view := ValidationView(self._jobs))
-        view.fitness.cut_chosen.connect(self._move_cut)
-        return view
+    def _build_view(self) -> Iterator[None]:
+        fitness = FitnessView()
+        fitness.cut_chosen.connect(self._move_cut)
+        yield
+        self.view = ValidationView(self._jobs, fitness)
+        self._views.addWidget(self.view)
+        yield
 
     def show_method(self, method: MethodFile, samples: Sequence[Sample] = ()) -> None:
-        def show(assessment: _Assessment) -> None:
+        def show(assessment: _Assessment) -> Iterator[None]:
+            if self._views.count() == 1:
+                yield from self._build_view()
+            self._jobs.discard(self._views)
             self.method = method
             self.view.show_card(method.card, samples)
             self._show_assessment(assessment)
+            yield
             self._views.setCurrentWidget(self.view)
             for each in self._buttons:
                 each.show()
 
         self._given = True
-        self._jobs.discard(self._views)
-        self._jobs.latest(self, lambda _: _Assessment.of(method, method.card.rule.least_confidence, None), show)
+        self._jobs.latest(
+            self,
+            lambda _: _Assessment.of(method, method.card.rule.least_confidence, None),
+            lambda assessment: self._jobs.in_turns(self, show(assessment)),
+        )
 
     def _move_cut(self, cut: float) -> None:
         method, known = self.method, self._shown

@@ -1,6 +1,6 @@
 """The Classification panel: the samples to review, one verdict large enough to read from the instrument, the tally."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
 
 from PySide6.QtCore import QRect, QSize, Qt
@@ -28,7 +28,7 @@ from seedstation.gui.plots.diagrams import MOST_PROBABILITIES, ProbabilityBars
 from seedstation.gui.plots.model_plots import EvidencePlot, MapPlot
 from seedstation.gui.plots.photo_views import Gallery, PhotoView
 from seedstation.gui.settings import splitter
-from seedstation.gui.theme import Mark, against_mark, set_role
+from seedstation.gui.theme import Mark, against_mark, on_theme_change, set_role
 from seedstation.gui.widgets import STRETCH, Card, ElidedLabel, EmptyHint, Label, button, column, row
 from seedstation.gui.work import Work
 from seedstation.instruments.samples import Kind, Sample
@@ -87,6 +87,8 @@ class VerdictCard(Card):
         top, middle = row((self.sample, 2), (self.standing, 3)), row((self.headline, 1), self.again_button)
         super().__init__(top, middle, self.probabilities, self.remark, self.reason, STRETCH, margin=MARGIN)
         self.layout().setSpacing(0)  # type: ignore[union-attr]
+        self._shown: tuple[SampleRecord | None, Collection[str]] = None, ()
+        on_theme_change(self._show_again)
 
     def make_room_for(self, card: MethodCard | None) -> None:
         """Beside a photo it takes no more than its bars need, and the photo gets the rest."""
@@ -98,6 +100,7 @@ class VerdictCard(Card):
             self.setMaximumHeight(NO_LIMIT)
 
     def show_record(self, record: SampleRecord | None, adverse: Collection[str] = ()) -> None:
+        self._shown = record, adverse
         counts_against = bool(record and record.class_name in adverse)
         self.sample.setText(record.name if record else self.tr("No sample selected"))
         self.headline.mark = against_mark() if counts_against else standing_mark(record, adverse) if record else None
@@ -113,6 +116,9 @@ class VerdictCard(Card):
         self.reason.setText(note if len(note) <= LONGEST_NOTE else f"{note[:LONGEST_NOTE]}…")
         self.reason.setVisible(not self.probabilities.bars)
         self.again_button.setVisible(bool(record and not (record.class_name or record.exclusion)))
+
+    def _show_again(self) -> None:
+        self.show_record(*self._shown)
 
     def _standing(self, record: SampleRecord) -> str:
         if record.override or record.exclusion:
@@ -217,14 +223,14 @@ class Verdicts(QWidget):
         self.waiting_button.setEnabled(bool(standing.waiting))
         self.tally.show_standing(standing)
         self.outcome.show_standing(standing)
+        self._work.jobs.discard(self._among)
         if standing.lot.tray_seeds:
             self._among.setCurrentWidget(self.trays)
             self.trays.show_lot(standing.lot)
         elif self._photos:
             self._samples.request(standing.lot, self._show_gallery)
         else:
-            self._among.setCurrentWidget(self.map)
-            self.map.show_results(self._work.method, [record.summary for record in standing.order])
+            self._work.jobs.in_turns(self._among, self._show_map(standing))
 
     def show_selection(self) -> None:
         if (standing := self._work.standing) is None:
@@ -253,9 +259,17 @@ class Verdicts(QWidget):
     def _forget(self) -> None:
         """Another lot's answers must not stand under this one's name."""
         self._standing = None
+        self._work.jobs.discard(self._among)
         self.table.show_rows(())
         self.card.show_record(None)
         self.outcome.say(Severity.NOTE, self.tr("Working out the result…"))
+
+    def _show_map(self, standing: Standing) -> Iterator[None]:
+        """After the verdict, which should not wait for it."""
+        self._among.setCurrentWidget(self.map)
+        yield
+        self.map.show_results(self._work.method, [record.summary for record in standing.order])
+        self.map.select(self._work.selection)
 
     def _show_gallery(self, samples: list[Sample], results: list[Result]) -> None:
         if standing := self._standing:

@@ -1,6 +1,6 @@
 """The open lot: which one it is, and its four panels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QStackedWidget, QTabBar, QWidget
@@ -11,7 +11,7 @@ from seedstation.gui.lot.lot_menu import LotCommands
 from seedstation.gui.lot.lot_panel import LoadedSamples, LotPanel
 from seedstation.gui.lot.report_panel import ReportPanel
 from seedstation.gui.preprocessing.preprocessing_panel import PreprocessingPanel
-from seedstation.gui.widgets import STRETCH, ElidedLabel, EmptyHint, Label, button, column, named, row
+from seedstation.gui.widgets import STRETCH, Choices, ElidedLabel, EmptyHint, Label, button, column, named, row
 from seedstation.gui.work import Work
 from seedstation.instruments.samples import Sample
 from seedstation.methods.results import Result, Verdict
@@ -36,9 +36,10 @@ class Workspace(QWidget):
             self.tr("Add one, then import its scans or photos."),
             button(self.tr("Add a lot…"), add_lot, primary=True),
         )
+        self._pages.addWidget(QWidget())  # until the first panel is built
         self._pages.addWidget(self._no_lot)
 
-        self.lots = named(QComboBox(minimumContentsLength=16), self.tr("Lot"))
+        self.lots = named(Choices(minimumContentsLength=16), self.tr("Lot"))
         self.lots.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.lots.textActivated.connect(work.show_lot)
         self.tabs = named(QTabBar(usesScrollButtons=False, expanding=False), self.tr("Panels"))
@@ -85,14 +86,20 @@ class Workspace(QWidget):
         self.simulated.setVisible(bool((lot and lot.simulated) or (card and card.simulated)))
 
     def _show_panel(self) -> None:
+        """A panel is built when first needed, and in a turn of its own, so that no click waits for all four."""
         position = self.tabs.currentIndex()
         if self.work.lot is None:
             self._pages.setCurrentWidget(self._no_lot)
-            return
-        if position not in self.panels:  # built when first needed, so that no click waits for all four
-            self.panels[position] = self._build(position)
-            self._pages.addWidget(self.panels[position])
-        self._pages.setCurrentWidget(self.panels[position])
+        elif position in self.panels:
+            self._pages.setCurrentWidget(self.panels[position])
+        else:
+            self.work.jobs.in_turns(self, self._add_panel(position))
+
+    def _add_panel(self, position: int) -> Iterator[None]:
+        self.panels[position] = self._build(position)
+        self._pages.addWidget(self.panels[position])
+        yield
+        self._show_panel()
 
     def _build(self, position: int) -> LotPanel:
         def turn(to: int) -> Callable[[], None]:

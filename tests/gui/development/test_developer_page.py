@@ -64,7 +64,12 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def open_page(qtbot, jobs):
-    return lambda: shown(qtbot, DeveloperPage(jobs), (1260, 600))
+    def make():
+        page = DeveloperPage(jobs)
+        list(page.build())
+        return shown(qtbot, page, (1260, 600))
+
+    return make
 
 
 @pytest.fixture
