@@ -11,13 +11,13 @@ from seedstation.instruments.duplicates import is_usable
 from seedstation.instruments.samples import Sample
 from seedstation.methods.card import MethodCard
 from seedstation.methods.results import Result
-from seedstation.photos.decoding import decode
+from seedstation.photos.decoding import LONGEST_SIDE, decode
 from seedstation.photos.outlines import is_circle
 from seedstation.photos.trays import Sight, Tray
 
 LOOKED_AT = 9  # of the references
 # Pixels. The first shows a lone seed. The second shows the smallest seeds on a tray, and takes over ten times as long.
-GLANCE_SIDES = (750, 1600)
+GLANCE_SIDES = (LONGEST_SIDE, 1600)
 
 
 def are_seeds(samples: Sequence[Sample]) -> bool:
