@@ -1,12 +1,15 @@
 """The `seedstation` command. A command's module is imported only when it is called, so that starting is quick."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from seedstation import SOFTWARE
 from seedstation.common.errors import Cancelled, SeedStationError
@@ -52,11 +55,13 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    own_process, arguments = arguments is None, sys.argv[1:] if arguments is None else list(arguments)
     _write_utf8()
     try:
         speak(_language(arguments))
         if arguments and arguments[0] in COMMANDS:
+            if own_process:
+                _spare_the_collector(arguments[0])
             return _run_command(arguments[0], arguments[1:])
         return _open_window(arguments)
     except SeedStationError as error:
@@ -94,12 +99,26 @@ def _write_utf8() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
+def _spare_the_collector(command: str) -> None:
+    """Sweeping the libraries, as they load and again at the exit, would take a quarter of a short command's time."""
+    gc.disable()
+    _module_of(command)
+    gc.freeze()
+    gc.enable()
+    # The last runs first. Garbage must still go, since HDF5 would free its part of it after Python has ended.
+    atexit.register(gc.freeze)
+    atexit.register(gc.collect)
+
+
+def _module_of(command: str) -> ModuleType:
+    return import_module(f"seedstation.cli.{COMMANDS[command][0]}_commands")
+
+
 def _run_command(name: str, arguments: Sequence[str]) -> int:
     from seedstation.cli.credentials import name_and_pin
     from seedstation.common.authority import acting
 
-    subject, about = COMMANDS[name]
-    module = import_module(f"seedstation.cli.{subject}_commands")
+    module, about = _module_of(name), COMMANDS[name][1]
     sentence = tr("{words}.").format(words=about)
     parser = argparse.ArgumentParser(prog=f"seedstation {name}", description=sentence[0].upper() + sentence[1:])
     getattr(module, f"{name}_arguments")(parser)
