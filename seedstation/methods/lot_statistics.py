@@ -105,12 +105,12 @@ class Counting:
         steps = bisect_left(range(STEPS), True, key=lambda step: self.shows(counted, step / STEPS, planned, risk))
         return steps / STEPS
 
-    def seeds_needed(self, limit: float, share: float, expected: "Counting", *, fixed: bool) -> int | None:
+    def seeds_needed(self, limit: float, share: float, expected: "Counting", *, fixed: bool, most: int) -> int | None:
         """The fewest seeds with which a lot that holds `share`, counted as `expected`, is likely to pass `limit`."""
         test, risk = (self.fixed_p, (1 - EARLY_SHARE) * RISK) if fixed else (self.open_p, OPEN_SHARE * RISK)
         allowed = 0
         while True:
-            sizes = range(allowed + 1, MOST_SEEDS + 1)
+            sizes = range(allowed + 1, most + 1)
             at = bisect_left(sizes, True, key=lambda size: test(allowed, size, limit) <= risk)
             if at == len(sizes):
                 return None
@@ -153,32 +153,31 @@ def _counting(
     sizes = effective_sizes(labels, groups, correlation, class_count)
     rates = np.bincount(labels, counted, class_count) / np.maximum(np.bincount(labels, minlength=class_count), 1)
 
-    def draws(side: Mask, majority: bool, prior: float, quantiles: Floats) -> Floats:
+    def draws(side: Mask, majority: bool, prior: float, row: int) -> Floats:
         """A lot shows what most of it is made of. Of its few other seeds, the worst class is assumed."""
         if not majority:
             worst = np.flatnonzero(side)[((rates * sizes + JEFFREYS) / (sizes + 1))[side].argmin()]
-            return _new_origin(rates[worst], sizes[worst], prior, correlation, quantiles)
+            return _new_origin(rates[worst], sizes[worst], prior, correlation, row)
         mix = np.ones((1, side.sum())) if lot is None or not len(lot) else lot[:, side] + 1e-12
         weights = (mix / mix.sum(axis=1, keepdims=True)).mean(axis=0)
         size = 1 / (weights**2 / np.maximum(sizes[side], 1e-6)).sum()
         # Where no origin of the references has two classes, as with varieties, each class errs on its own.
         shared = 1.0 if performance.origins_span_classes else float(weights @ weights)
-        return _new_origin(weights @ rates[side], size, prior, shared * correlation, quantiles)
+        return _new_origin(weights @ rates[side], size, prior, shared * correlation, row)
 
     # False alarms excuse seeds that were counted, so none is assumed that the validation did not see.
-    return Counting(
-        cut, draws(inside, limit > 0.5, JEFFREYS, _LATTICE[0]), draws(~inside, limit <= 0.5, unseen_alarms, _LATTICE[1])
-    )
+    return Counting(cut, draws(inside, limit > 0.5, JEFFREYS, 0), draws(~inside, limit <= 0.5, unseen_alarms, 1))
 
 
-def _new_origin(rate: float, size: float, prior: float, correlation: float, quantiles: Floats) -> Floats:
+@lru_cache(256)  # planning asks for the same ones at every limit
+def _new_origin(rate: float, size: float, prior: float, correlation: float, row: int) -> Floats:
     """One beta with the mean and variance of the rate's posterior plus the spread between origins.
 
-    `prior` is the part of one further sample that is taken to have been counted.
+    `prior` is the part of one further sample that is taken to have been counted. `row` is the lattice's.
     """
     from scipy.special import betaincinv
 
-    mean = (rate * size + prior) / (size + 1)
+    mean, quantiles = (rate * size + prior) / (size + 1), _LATTICE[row]
     if not mean:
         return np.zeros(len(quantiles))
     concentration = 1 / (correlation + (1 - correlation) / (size + 2)) - 1

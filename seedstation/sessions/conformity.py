@@ -14,7 +14,7 @@ import numpy as np
 from seedstation.common.arrays import Floats, Mask
 from seedstation.common.wording import Message, percent
 from seedstation.methods.card import MethodCard
-from seedstation.methods.lot_statistics import RISK, Performance, counting_for, expected_counting
+from seedstation.methods.lot_statistics import MOST_SEEDS, RISK, Performance, counting_for, expected_counting
 from seedstation.methods.metrics import both_limits
 from seedstation.methods.results import Result, Verdict
 from seedstation.sessions.disclosures import disclosures, failed_checks, misfits
@@ -190,16 +190,15 @@ def _judge_limit(
     passing = counting_for(performance, inside, against.limit, composition)
     failing = counting_for(performance, ~inside, 1 - against.limit, composition)
 
-    def counted(each: _Evidence) -> Mask:
-        return (each.inside(inside) > passing.cut) | each.doubtful
-
-    probability = evidence.inside(inside)
     both = [evidence, also] if also and len(also.doubtful) else [evidence]
-    high = max(passing.upper_bound(counted(each), planned) for each in both)
+    chances = [(each.inside(inside), each.doubtful) for each in both]
+    counted = [(own > passing.cut) | doubtful for own, doubtful in chances]
+    probability = chances[0][0]
+    high = max(passing.upper_bound(each, planned) for each in counted)
     low = round(1 - failing.upper_bound((1 - probability > failing.cut) | evidence.doubtful, planned, risk), 12)
     # Allowing for the method's errors must never put a bound on the wrong side of what was actually found.
     adverse = (probability > 0.5) & usable
-    high = max(high, *(float(((each.inside(inside) > 0.5) & ~each.doubtful).mean()) for each in both))
+    high = max(high, *(float(((own > 0.5) & ~doubtful).mean()) for own, doubtful in chances))
     low = min(low, float((adverse | evidence.doubtful).mean()))
     if high <= against.limit:
         outcome = Outcome.CONFORMS
@@ -209,7 +208,7 @@ def _judge_limit(
         limit,
         outcome,
         found=int((usable & ~adverse if limit.at_least else adverse).sum()),
-        undecided=int((counted(evidence) & ~adverse).sum()),
+        undecided=int((counted[0] & ~adverse).sum()),
         low=round(1 - high, 12) if limit.at_least else min(low, high),
         high=round(1 - min(low, high), 12) if limit.at_least else high,
         errors=ErrorRates(1 - float(passing.hits.mean()), float(passing.false_alarms.mean())),
@@ -306,18 +305,23 @@ def remarks(result: LotResult) -> list[Message]:
 
 
 def seeds_needed(
-    card: MethodCard, specification: Specification, *, part_of_limit: float = 0.0, fixed: bool = True
+    card: MethodCard,
+    specification: Specification,
+    *,
+    part_of_limit: float = 0.0,
+    fixed: bool = True,
+    most: int = MOST_SEEDS,
 ) -> int | None:
     """With which a lot that holds that part of each limit is likely to conform, given the method's own errors.
 
-    None if the method errs too much, or was validated on too little, for any practical number to do so.
+    None if the method errs too much, or was validated on too little, for up to `most` seeds to do so.
     """
     performance, needed = Performance(card), 0
     for limit in specification.within(card).limits:
         against = limit.against(card)
         terms = performance, performance.mask(against.classes), against.limit
         share, expected = part_of_limit * against.limit, expected_counting(*terms)
-        if (seeds := counting_for(*terms).seeds_needed(against.limit, share, expected, fixed=fixed)) is None:
+        if (seeds := counting_for(*terms).seeds_needed(against.limit, share, expected, fixed=fixed, most=most)) is None:
             return None
         needed = max(needed, seeds)
     return needed

@@ -93,8 +93,8 @@ def _planned_for(card: MethodCard) -> list[str]:
 def _capability(card: MethodCard, name: str, limits: Sequence[float] = LIMITS) -> Capability:
     found = Capability(name, None, None)
     for limit in limits:
-        seeds = seeds_needed(card, Specification.at_most([name], limit))
-        if seeds is None or seeds > MOST_SEEDS:
+        seeds = seeds_needed(card, Specification.at_most([name], limit), most=MOST_SEEDS)
+        if seeds is None:
             break
         found = Capability(name, limit, seeds)
     return found
