@@ -35,9 +35,7 @@ class Held(NamedTuple):
     good_scans: int
 
 
-class _File(NamedTuple):
-    stem: str
-    parallel: str = ""  # the format, for a file whose stem is already taken by another spectrum
+_File = str  # its stem, followed by a slash and its format if that stem is already taken by another spectrum
 
 
 @dataclass
@@ -166,27 +164,28 @@ class Assembly:
     def _draft(self, unfinished: list[str], everything: bool) -> list[_Draft]:
         """Sorts the waiting scans into samples, and hands those that belong to one of the lot's over to it."""
         recent = list(islice(reversed(self._owners), RECENT))[::-1]
-        stems = [*(file.stem for file in (*recent, *self._waiting)), *unfinished, *self._skipped[-RECENT:]]
+        stems = [*map(_stem_in, (*recent, *self._waiting)), *unfinished, *self._skipped[-RECENT:]]
         names = read_names(stems, self._size) if self._size > 1 else {}
         all_series: dict[object, _Series] = {}
 
         def series_of(file: _File) -> tuple[_Series, int]:
-            name = names[file.stem]
-            return all_series.setdefault((name.series, file.parallel), _Series(name)), name.number
+            stem, _, parallel = file.partition("/")
+            name = names[stem]
+            return all_series.setdefault((name.series, parallel), _Series(name)), name.number
 
         drafts = []
         for file in self._waiting:
-            if file.stem in names and (place := series_of(file))[1] not in place[0].waiting:
+            if _stem_in(file) in names and (place := series_of(file))[1] not in place[0].waiting:
                 place[0].waiting[place[1]] = file
             else:
-                drafts.append(_Draft(file.stem, [file], self._size == 1))
-        for file in (file for file in recent if file.stem in names):
+                drafts.append(_Draft(_stem_in(file), [file], self._size == 1))
+        for file in (file for file in recent if _stem_in(file) in names):
             series, number = series_of(file)
             series.owners.pop(number, None)
             series.owners[number] = self._owners[file]
-        for series, number in (series_of(_File(stem)) for stem in unfinished if stem in names):
+        for series, number in (series_of(stem) for stem in unfinished if stem in names):
             series.unfinished.add(number)
-        for series, number in (series_of(_File(stem)) for stem in self._skipped[-RECENT:] if stem in names):
+        for series, number in (series_of(stem) for stem in self._skipped[-RECENT:] if stem in names):
             series.skipped = [] if series.pattern.names_a_seed else sorted({*series.skipped, number})
 
         alone = [each for each in all_series.values() if len(each.waiting) == 1 and not each.owners]
@@ -218,7 +217,7 @@ class Assembly:
         drafts = []
         for block in blocks:
             files = [series.waiting[number] for number in block.numbers]
-            name = sample_name(series.pattern, files[0].stem, block, only_block=block.span.start <= 1)
+            name = sample_name(series.pattern, _stem_in(files[0]), block, only_block=block.span.start <= 1)
             expected = not series.unfinished.isdisjoint(block.span)
             drafts.append(_Draft(name, files, sure and len(files) >= size, expected, previous if one_seed else None))
         return drafts
@@ -307,7 +306,7 @@ class Assembly:
 
     def _claim(self, file: str) -> _File:
         formats = self._formats.setdefault(stem := _stem(file), interned(frozenset({_format(file)})))
-        return _File(stem, "" if _format(file) in formats else _format(file))
+        return stem if _format(file) in formats else f"{stem}/{_format(file)}"
 
     def _own(self, name: str, files: Sequence[_File]) -> None:
         for file in files:
@@ -317,6 +316,10 @@ class Assembly:
 
 def _stem(file: str) -> str:
     return stem_of(Path(file))
+
+
+def _stem_in(file: _File) -> str:
+    return file.partition("/")[0]
 
 
 def _format(file: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seedstation.common.errors import Finding, Severity
+from seedstation.common.interning import interned
 from seedstation.common.wording import NOTHING, Message
 from seedstation.instruments.duplicates import is_duplicate
 from seedstation.instruments.inputs import Entry
@@ -61,8 +62,8 @@ class Names:
         while name in self:
             self._copies[wanted.casefold()] += 1
             name = f"{wanted} ({self._copies[wanted.casefold()]})"
-        self._copies[name.casefold()] = 1
-        return name
+        self._copies[interned(name.casefold())] = 1
+        return interned(name)
 
 
 class Block(NamedTuple):

@@ -28,7 +28,7 @@ MOST_AT_ONCE = 60  # files, so that a backlog is saved and shown in steps, and n
 LATEST, TURN = 30, 100
 LISTING_SHARE = 0.01  # of the time, for listing a folder that claims not to have changed: shares and FAT may be wrong
 
-Stamp = tuple[int, int]  # size, and time of the last change
+Stamp = int  # size, and time of the last change, as one number, which takes a third of the memory
 
 # A file that stands still but is not whole may belong to a slow writer. After this many seconds it is just bad.
 PATIENCE = 10.0
@@ -43,7 +43,7 @@ class ExportFolder:
         """Files that are `passed_over` come only once they change."""
         self.path = path
         self._clock = clock
-        self._listed: set[str] = set()
+        self._listed: dict[str, None] = {}  # as a set, in half the memory
         self._handed_out = dict(passed_over)
         self._changing: dict[str, tuple[Stamp, float]] = {}
         self._latest: deque[str] = deque(maxlen=LATEST)
@@ -70,17 +70,19 @@ class ExportFolder:
     def offer_again(self, path: Path) -> None:
         """For a file that could not be taken yet."""
         self._changing[path.name] = (self._handed_out[path.name], self._clock())
-        self._handed_out[path.name] = (-1, -1)
+        self._handed_out[path.name] = -1
 
     def _new_names(self) -> list[str]:
         stamp = self.path.stat().st_mtime_ns
         if stamp == self._folder_stamp and self._clock() < self._next_listing:
             return []
         started = time.perf_counter()
-        listed = set(os.listdir(self.path))
-        new, self._folder_stamp = listed - self._listed, stamp
-        self._listed -= self._listed - listed  # in place, so that each name stays the one string that all else holds
-        self._listed |= new
+        listed = os.listdir(self.path)
+        new, self._folder_stamp = [name for name in listed if name not in self._listed], stamp
+        self._listed |= dict.fromkeys(new)
+        if len(self._listed) > len(listed):  # in place, so that each name stays the one string that all else holds
+            for name in self._listed.keys() - listed:
+                del self._listed[name]
         self._next_listing = self._clock() + (time.perf_counter() - started) / LISTING_SHARE
         return [name for name in new if not is_stray(name)]
 
@@ -88,10 +90,10 @@ class ExportFolder:
         try:
             status = os.stat(os.path.join(self.path, name))
         except OSError:  # renamed, deleted or out of reach: the next listing will tell
-            self._listed.discard(name)
+            self._listed.pop(name, None)
             self._changing.pop(name, None)
             return False
-        stamp = status.st_size, status.st_mtime_ns
+        stamp = _stamp(status)
         if not stat.S_ISREG(status.st_mode) or self._handed_out.get(name) == stamp:
             self._changing.pop(name, None)
             return False
@@ -132,7 +134,7 @@ def lying_there(settings: WatchSettings) -> dict[str, Stamp]:
                 arrived = max(status.st_mtime, status.st_ctime)
                 old = settings.began is not None and not max(settings.began, now - LONGEST_BREAK) <= arrived <= now + 2
             if old and stat.S_ISREG(status.st_mode) and not is_stray(file.name):
-                found[file.name] = status.st_size, status.st_mtime_ns
+                found[file.name] = _stamp(status)
     return found
 
 
@@ -297,6 +299,10 @@ class FolderWatcher:
         twins = self._assembly.add_scans(scans)
         problems += [replace(each, severity=Severity.NOTE) for scan in twins for each in scan.findings if each.failed]
         return [scan for scan in scans if scan not in twins]
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_mtime_ns << 64 | status.st_size
 
 
 def _sha256(sample: Sample) -> str:

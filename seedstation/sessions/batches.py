@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from seedstation.instruments.formats import details
 from seedstation.instruments.formats.details import scanned_at
@@ -27,7 +28,7 @@ def stated_by(record: SampleRecord) -> Details | None:
     return scans[-1].details if scans else None
 
 
-def batch_checks(checks: Sequence[InstrumentCheck], record: SampleRecord) -> dict[CheckKind, InstrumentCheck]:
+def batch_checks(checks: Sequence[InstrumentCheck], record: SampleRecord) -> Mapping[CheckKind, InstrumentCheck]:
     """Of each kind, the day's last check before the sample, or else its first one after.
 
     The instrument's clock decides where both files carry the same day. Otherwise it is when they were taken in, and
@@ -51,7 +52,13 @@ def batch_checks(checks: Sequence[InstrumentCheck], record: SampleRecord) -> dic
             standing = [check for check in standing if check is held or (check.copied and check.when < record.when)]
         if timed := [(check.when, check) for check in standing if check.when.date() == record.when.date()]:
             found[kind] = _last_before(timed, record.when)
-    return found
+    return _shared(tuple(found.values()))
+
+
+@lru_cache(16)
+def _shared(checks: tuple[InstrumentCheck, ...]) -> Mapping[CheckKind, InstrumentCheck]:
+    """A batch's samples hold one mapping between them."""
+    return {check.kind: check for check in checks}
 
 
 def _same_day(check: InstrumentCheck, scanned: datetime | None) -> datetime | None:

@@ -47,6 +47,7 @@ class Context:
     methods: Mapping[str, MethodRecord]
     contents: Contents
     staff_list: str  # on which `by` was checked, if on any
+    packing: bool = True  # which saves memory and takes time
 
 
 class MethodStored(msgspec.Struct, frozen=True, tag=True):
@@ -140,7 +141,9 @@ class Measured(LotEvent, frozen=True):
         method = context.methods[self.method]
         new = [
             SampleRecord(
-                *(each.sample.packed(), each.result.packed(), method, context.by, context.when, context.contents),
+                each.sample.packed() if context.packing else each.sample,
+                each.result.packed() if context.packing else each.result,
+                *(method, context.by, context.when, context.contents),
                 change=each.change_to(lot.records.get(each.sample.name)),
             )
             for each in self.measurements

@@ -152,6 +152,9 @@ class InstrumentCheck:
         return "withdrawn" if self.withdrawal else "failed" if self.failed else "passed"
 
 
+_NO_CHECKS: Mapping[CheckKind, InstrumentCheck] = {}
+
+
 class Change(StrEnum):
     """What a version of a sample's record did to the one before it."""
 
@@ -169,7 +172,7 @@ class SampleRecord:
     by: str
     when: datetime  # it was taken in; reclassifying leaves this
     contents: Contents = field(repr=False)
-    checks: Mapping[CheckKind, InstrumentCheck] = field(default_factory=dict)  # of its batch
+    checks: Mapping[CheckKind, InstrumentCheck] = field(default_factory=lambda: _NO_CHECKS)  # of its batch
     change: Change = Change.NEW
     override: Override | None = None
     exclusion: Exclusion | None = None

@@ -73,7 +73,7 @@ class Issue:
 def read_session(path: Path, *, check_all: bool = False) -> SessionState:
     """The last saved state. Needs no lock and no right to write, so it works beside an open window."""
     file, links = SessionFile.read(path, check_all=check_all)
-    return replay(SessionState(), links, file.contents)
+    return replay(SessionState(), links, file.contents, packing=False)  # it will not grow
 
 
 def session_path(folder: Path, lot_id: str, number: int = 1) -> Path:

@@ -20,7 +20,7 @@ from seedstation.methods.card import Instrument
 from seedstation.methods.results import Result
 from seedstation.photos.decoding import Photo
 from seedstation.photos.tray_photos import SeedPhoto, Survey, TrayPhoto
-from seedstation.sessions.packed import Deflated, PackedPeaks
+from seedstation.sessions.packed import Deflated, PackedFigures, PackedPeaks
 from seedstation.sessions.storage.contents import Attachments, Contents
 from seedstation.spectra.spectrum import Spectrum, Unit
 
@@ -139,7 +139,7 @@ class StoredSample:
 
     def packed(self) -> "StoredSample":
         """For keeping in memory, and no longer for saving."""
-        return replace(self, scans=_PackedScans(self.scans) if self.scans else ())
+        return replace(self, name=interned(self.name), scans=_PackedScans(self.scans) if self.scans else ())
 
     def instruments(self, contents: Contents) -> tuple[Instrument, ...]:
         """One for each scan."""
@@ -173,6 +173,7 @@ class StoredResult:
     def load(self, contents: Contents) -> Result:
         return replace(
             self.summary,
+            probabilities=dict(self.summary.probabilities),
             peaks=tuple(self.summary.peaks),
             spectrum=self.spectrum.load(contents) if self.spectrum else None,
             evidence=self.evidence.load(contents) if self.evidence else None,
@@ -181,9 +182,12 @@ class StoredResult:
     def packed(self) -> "StoredResult":
         """For keeping in memory, and no longer for saving."""
         summary = self.summary
-        repeated = {name: interned(getattr(summary, name)) for name in ("candidates", "best_class", "accepted_scans")}
+        repeated = {
+            name: interned(getattr(summary, name)) for name in ("sample", "candidates", "best_class", "accepted_scans")
+        }
         peaks = PackedPeaks(summary.peaks) if summary.peaks else ()
-        return replace(self, summary=replace(summary, peaks=peaks, **repeated))
+        probabilities = PackedFigures(summary.probabilities)
+        return replace(self, summary=replace(summary, peaks=peaks, probabilities=probabilities, **repeated))
 
     def renamed(self, name: str) -> "StoredResult":
         findings = with_subject_renamed(self.summary.findings, self.summary.sample, name)

@@ -104,7 +104,7 @@ def _upgrade_result(result: dict[str, Any]) -> None:
     upgrade_findings(summary["findings"])
 
 
-def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> SessionState:
+def replay(state: SessionState, links: Iterable[Link], contents: Contents, *, packing: bool = True) -> SessionState:
     """Saving goes through here too, so what is on screen is what reopening gives."""
     lots, methods, trail = dict(state.lots), dict(state.methods), list(state.trail)
     for link in links:
@@ -117,7 +117,7 @@ def replay(state: SessionState, links: Iterable[Link], contents: Contents) -> Se
             description = event.message
         else:
             lot_id = event.lot
-            context = Context(entry.by, entry.when, methods, contents, entry.staff_list)
+            context = Context(entry.by, entry.when, methods, contents, entry.staff_list, packing)
             lot, description = event.apply(lots.get(lot_id) or Lot(lot_id), context)
             if event.voids_approval:
                 if lot.approval:

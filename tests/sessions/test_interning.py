@@ -31,17 +31,20 @@ def test_packed_records_read_as_they_were_saved():
     peaks = (Peak(1650.1, 0.4, 0.3, "amide I", 0.7), Peak(2927.0, 1 / 3, 0.2, ""))
     sample, result = (
         Packer().sample(noise_sample("种子", 1)),
-        Packer().result(Result("a", Verdict.UNKNOWN, peaks=peaks)),
+        Packer().result(Result("a", Verdict.UNKNOWN, probabilities={"sound": 1 / 3, "霉": 2 / 3}, peaks=peaks)),
     )
     scans, summary = sample.packed().scans, result.packed().summary
     assert (len(scans), scans[-1], list(scans)) == (3, sample.scans[2], list(sample.scans))
     assert (len(summary.peaks), summary.peaks[:1], summary.as_record()) == (2, peaks[:1], result.summary.as_record())
+    assert (list(summary.probabilities), summary.probabilities.get("other")) == (["sound", "霉"], None)
+    other = Packer().sample(noise_sample("another", 2, scans=40))
+    assert other.packed().scans == other.scans
 
 
 def test_a_table_of_places_answers_as_a_dict_does():
     places = {f"{group}/{number:064x}": (number, 2**40) for number in range(2000) for group in ("files", "arrays")}
     table, name = PlaceTable(places), f"files/{7:064x}"
-    assert {each: table.get(each) for each in table} == places
+    assert {each: table.get(each) for each in places} == places
     assert name[:-1] not in table and f"files/{2000:064x}" not in table
     table.update({name: (1, 2)})
     assert table.get(name) == (1, 2)

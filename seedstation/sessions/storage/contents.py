@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -55,31 +55,30 @@ class Attachments:
 
 
 class PlaceTable:
-    """Places as rows of bytes, in a third of a dict's memory. One thread may add to it while others read."""
+    """Places as rows of bytes, in an eighth of a dict's memory. One thread may add to it while others read."""
 
-    _NAME = 71  # bytes, as in the file
-    _ROW = struct.Struct(f"<{_NAME}sQQ")
-    _BUCKETS = 512
+    _ROW = struct.Struct("<16sQQ")  # a hash of the name, and the place
 
     def __init__(self, places: Places) -> None:
-        self._rows: dict[int, bytearray] = {}
+        self._rows = [bytearray() for _ in range(256)]  # by the hash's first byte
         self.update(places)
 
     def update(self, places: Places) -> None:
         for name, place in places.items():
-            self._rows.setdefault(hash(name) % self._BUCKETS, bytearray()).extend(self._ROW.pack(name.encode(), *place))
+            key = self._key(name)
+            self._rows[key[0]] += self._ROW.pack(key, *place)
 
     def get(self, name: str) -> tuple[int, int] | None:
-        rows = self._rows.get(hash(name) % self._BUCKETS, b"")
-        at = rows.rfind(name.encode().ljust(self._NAME, b"\0"))
+        key = self._key(name)
+        at = (rows := self._rows[key[0]]).rfind(key)
         return None if at < 0 else self._ROW.unpack_from(rows, at)[1:]
 
     def __contains__(self, name: str) -> bool:
         return self.get(name) is not None
 
-    def __iter__(self) -> Iterator[str]:
-        rows = b"".join(self._rows.values())
-        return (name.rstrip(b"\0").decode(errors="replace") for name, *_ in self._ROW.iter_unpack(rows))
+    @staticmethod
+    def _key(name: str) -> bytes:
+        return hashlib.blake2s(name.encode(), digest_size=16).digest()
 
 
 class Contents:

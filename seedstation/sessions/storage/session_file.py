@@ -95,11 +95,10 @@ class SessionFile:
                     pages.page(number)
             with readable_hdf5(pages) as hdf5:
                 links = hdf5_tables.read_links(hdf5)
-                contents = Contents(
-                    path, hdf5_tables.read_places(hdf5) if pages.seal else hdf5_tables.look_up_places(hdf5)
-                )
+                places = hdf5_tables.read_places(hdf5) if pages.seal else hdf5_tables.look_up_places(hdf5)
+            contents = Contents(path, places)
             if pages.seal is None:
-                for name in contents.places:
+                for name in places:
                     contents.read(name)
                 if _stamp(path) != before:
                     raise DamagedSession(path, Message("session_damage.changing"))
