@@ -1,5 +1,6 @@
 """Running a long job in a process of its own, which can be stopped at once and whose crash costs only that job."""
 
+import io
 import logging
 import multiprocessing
 import multiprocessing.util
@@ -22,6 +23,7 @@ from seedstation.common.progress import SILENT, Progress, Update
 
 Value = TypeVar("Value")
 
+PIECE_BYTES = 2**20
 POLL_SECONDS = 0.02
 EXIT_SECONDS = 0.2  # for a child to release what it holds; unloading torch takes longer, and is not waited for
 KILLING_SECONDS = 5  # a process that is stuck in a driver may not even die
@@ -115,6 +117,14 @@ class _Broken(Exception):
     """The other process has gone."""
 
 
+class _ReadInPieces(io.BytesIO):
+    """Unpickling would copy a large method in one go, and keep the interpreter from the window meanwhile."""
+
+    def readinto(self, buffer: Any) -> int:
+        whole, read = memoryview(buffer), super().readinto
+        return sum(read(whole[at : at + PIECE_BYTES]) for at in range(0, len(whole), PIECE_BYTES))
+
+
 class _Line:
     """Carries objects in pieces, so that a large one neither keeps other threads waiting nor delays cancelling."""
 
@@ -137,7 +147,7 @@ class _Line:
             raise _Broken from error
 
     def receive(self) -> Any:
-        return pickle.loads(b"".join(iter(self._read, b"")))
+        return pickle.load(_ReadInPieces(b"".join(iter(self._read, b""))))
 
     def _read(self) -> bytes:
         try:

@@ -127,7 +127,7 @@ def decode(name: str, content: bytes, longest: int = LONGEST_SIDE) -> Picture:
         if kind == "JPEG" and re.search(DEEP_JPEG, content[: 2**18], re.DOTALL):
             raise SeedStationError("photo.deep_jpeg", file=name) from error
         raise SeedStationError("photo.damaged", file=name) from error
-    fingerprint = hashlib.sha256(repr(picture.size).encode() + picture.tobytes()).hexdigest()
+    fingerprint = _fingerprint(picture)
     if profile and (transform := _to_srgb(profile)):
         picture = transform.apply(picture)
     elif tags.get(INTEROPERABILITY) == "R03":
@@ -158,6 +158,14 @@ def _tags(stored: Image.Image) -> dict[int, Any]:
         tags |= exif.get_ifd(ExifTags.IFD.Exif)
         tags[INTEROPERABILITY] = exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex)
     return tags
+
+
+def _fingerprint(picture: Image.Image) -> str:
+    """In strips, since copying all of a tray's pixels at once would keep the interpreter from the window."""
+    digest, rows = hashlib.sha256(repr(picture.size).encode()), 128
+    for top in range(0, picture.height, rows):
+        digest.update(picture.crop((0, top, picture.width, min(top + rows, picture.height))).tobytes())
+    return digest.hexdigest()
 
 
 def _check_size(name: str, width: int, height: int) -> None:

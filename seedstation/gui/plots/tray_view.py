@@ -58,8 +58,7 @@ class _Drawing:
 
 def _image(picture: Image.Image) -> QImage:
     image = QImage(*picture.size, QImage.Format.Format_RGB32)
-    image.fill(0)
-    pixels, strip = memoryview(image.bits()), 256  # short copies leave the interpreter to the window in between
+    pixels, strip = memoryview(image.bits()), 128  # short copies leave the interpreter to the window in between
     for top in range(0, picture.height, strip):
         rows = picture.crop((0, top, picture.width, min(top + strip, picture.height))).convert("RGBA")
         pixels[4 * top * picture.width : 4 * (top + rows.height) * picture.width] = rows.tobytes("raw", "BGRA")
