@@ -41,7 +41,9 @@ class BatchChannelNorm(nn.BatchNorm1d):
         over_batch = functional.batch_norm(
             features, self.running_mean, self.running_var, batch_weight, self.bias, self.training
         )
-        return over_batch + functional.group_norm(features, 1, self.weight - batch_weight)
+        # Mixed precision would widen it to float32, which takes a card a sixth of the whole step.
+        with torch.autocast("cuda", enabled=False):
+            return over_batch + functional.group_norm(features, 1, (self.weight - batch_weight).type_as(features))
 
 
 class AcMix(nn.Module):
