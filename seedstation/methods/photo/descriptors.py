@@ -25,9 +25,10 @@ Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 # A look is one pass over a photo. Its name, like a descriptor's, is stored in methods.
-# Each look gives the descriptor of its own name, and some give those on the line below it too.
+# Each look gives the descriptor of its own name, and some give those below it too.
 DENSENET = "densenet"
-CLASSIFIER, BY_COLOUR = "classifier", "densenet by colour"  # the second if its graph has a palette
+CLASSIFIER = "classifier"
+EARLY_TEXTURE, BY_COLOUR = "early texture", "densenet by colour"  # if its graph has a palette
 
 TEXTURE = "texture"
 WHOLE_TEXTURE = "whole texture"
@@ -135,6 +136,11 @@ def texture(moments: Floats) -> Floats:
     return _signed_root(np.concatenate([means, deviations], axis=-1))
 
 
+def first_channels(moments: Floats, count: int) -> Floats:
+    """Of (..., channels' means and then mean squares), in that same form."""
+    return np.concatenate([half[..., :count] for half in np.split(moments, 2, axis=-1)], axis=-1)
+
+
 def colour_means(sums: Floats, colours: int) -> Floats:
     """Each colour's mean features with power normalisation, of (..., what a `Palette` gives for a cell, flat)."""
     sums = sums.reshape(*sums.shape[:-1], colours, -1)
@@ -155,7 +161,8 @@ def _densenet(runners: Mapping[str, Runner], frames: Frames) -> dict[str, Pool]:
     moments, scores = (np.ascontiguousarray(output.transpose(1, 2, 0)) for output in outputs[:2])
     pools = {DENSENET: Pool(moments, texture, frames.box), CLASSIFIER: Pool(scores, np.asarray, frames.box)}
     if len(outputs) > 2:
-        rows, columns, colours, _ = outputs[2].shape
+        rows, columns, colours, sums = outputs[2].shape
+        pools[EARLY_TEXTURE] = Pool(first_channels(moments, sums - 1), texture, frames.box)
         pools[BY_COLOUR] = Pool(
             outputs[2].reshape(rows, columns, -1), partial(colour_means, colours=colours), frames.box
         )
@@ -169,11 +176,7 @@ def _texture(runners: Mapping[str, Runner], frames: Frames, densenet: Pool | Non
         return runners[TEXTURE](as_input(picture))[0][0].transpose(1, 2, 0)
 
     turned = _half_turn(cells(_half_turn(frames.subject)))
-    if densenet is None:
-        upright = cells(frames.subject)
-    else:
-        channels = turned.shape[-1] // 2
-        upright = np.concatenate([moments[..., :channels] for moments in np.split(densenet.cells, 2, axis=-1)], axis=-1)
+    upright = first_channels(densenet.cells, turned.shape[-1] // 2) if densenet else cells(frames.subject)
     # Flipped about the diagonal, so that it tells something new even where the subject fills the photo.
     whole = cells(frames.whole.swapaxes(0, 1)).swapaxes(0, 1)
     return {TEXTURE: Pool((upright + turned) / 2, texture, frames.box), WHOLE_TEXTURE: Pool(whole, texture, WHOLE)}

@@ -5,7 +5,7 @@ Groups are split first: a photo is augmented only once it is drawn.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 import torch
@@ -37,22 +37,22 @@ from seedstation.methods.photo.descriptors import (
     CLASSIFIER,
     COLOUR,
     DENSENET,
-    Describer,
+    EARLY_TEXTURE,
+    FORM,
+    SURFACE,
     Descriptors,
     colour_means,
-    descriptors_of,
+    first_channels,
     for_each,
-    stacked,
     texture,
 )
 from seedstation.methods.photo.head import fit_head
 from seedstation.methods.photo.palette import Palette
 from seedstation.methods.photo.photo_learners import Fit
-from seedstation.methods.photo.reference_photos import ReferencePhotos
+from seedstation.methods.photo.reference_photos import ReferencePhotos, describe
 from seedstation.methods.photo.shots import Shot
 from seedstation.methods.splits import Split
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet
-from seedstation.photos.framing import WHOLE, Frames
 
 SMALLEST_CROP = 0.8  # of the side
 SHIFT = 0.05  # of the side, beyond what the crop leaves room for
@@ -69,11 +69,16 @@ LAST_BLOCK_STEPS = 4  # the last transition's gate, the last dense block, its no
 UNPOOLED_BATCH = 4
 PAPER_GRID = tuple(product((0.05, 0.01, 0.001), (1e-3, 1e-4, 1e-5)))  # learning rate, weight decay
 
-VIEWS = {
-    recorded("all four dense blocks, the first two by colour, and colour"): (DENSENET, BY_COLOUR, COLOUR),
-    recorded("all four dense blocks, and the first two by colour"): (DENSENET, BY_COLOUR),
-    recorded("the first two dense blocks by colour, and colour"): (BY_COLOUR, COLOUR),
+SINGLE_VIEWS = {
+    recorded("the subject's texture"): (EARLY_TEXTURE,),
+    recorded("its texture by colour"): (BY_COLOUR,),
+    recorded("colour"): (COLOUR,),
+    recorded("size, shape and surface"): (FORM, SURFACE),
 }
+VIEWS = {recorded("all descriptors"): tuple(chain(*SINGLE_VIEWS.values())), **SINGLE_VIEWS}
+FURTHER_LOOKS = (SURFACE, COLOUR)
+# Of the network's own scores, beside the kernel models'. They are fixed, since weighing would take folds in each fold.
+LAST_BLOCK_WEIGHT, WHOLE_WEIGHT = 0.4, 1.0
 
 
 def augmented(pictures: Tensor) -> Tensor:
@@ -176,38 +181,59 @@ class _Learning(nn.Module):
         return self.classifier(self.steps(features).mean(dim=(2, 3)))
 
 
-def _by_colour(palette: Palette, pictures: Tensor, blocks: Sequence[Tensor]) -> Floats:
-    sums = palette(pictures, blocks).mean(dim=(1, 2))
-    return colour_means(sums.flatten(1).cpu().numpy(), colours=sums.shape[1])
+def _moments(passage: backbones.Passage) -> Floats:
+    """(photos, 2, channels): the means, and the mean squares."""
+    return torch.stack([passage.means, passage.squares], dim=1).mean(dim=(3, 4)).cpu().numpy()
+
+
+def _early_descriptors(palette: Palette, pictures: Tensor, passage: backbones.Passage) -> Descriptors:
+    sums = palette(pictures, passage.blocks).mean(dim=(1, 2)).cpu().numpy()
+    count, colours, width = sums.shape
+    return {
+        EARLY_TEXTURE: texture(first_channels(_moments(passage).reshape(count, -1), width - 1)),
+        BY_COLOUR: colour_means(sums.reshape(count, -1), colours),
+    }
+
+
+def _half_turn(pictures: Tensor) -> Tensor:
+    return pictures.flip(2, 3)
+
+
+def _joined(parts: Sequence[Descriptors]) -> Descriptors:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 class _FrozenFeatures:
-    """What the layers before the last block give for each reference, as it is and once augmented."""
+    """What the layers before the last block give for each reference: as it is, half turned, and once augmented."""
 
     def __init__(
         self, network: SecaLDenseNet, pictures: Pictures, palette: Palette, seed: int, progress: Progress
     ) -> None:
         steps = nn.Sequential(backbones.Standardise(), *network.steps()[:-LAST_BLOCK_STEPS])
 
-        def prepared(rows: Integers) -> tuple[Tensor, Tensor, Tensor, Floats]:
+        def prepared(rows: Integers) -> tuple[Tensor, Floats, Descriptors, Descriptors]:
             with torch.no_grad(), torch_threads():
                 plain = pictures.plain(rows)
                 with Chance(seed + int(rows[0])):
                     varied = augmented(plain)
-                features, blocks, means, squares = backbones.through(list(steps), plain)
-                versions = torch.stack([features, steps(varied)], dim=1)
-                return versions, means.mean(dim=(2, 3)), squares.mean(dim=(2, 3)), _by_colour(palette, plain, blocks)
+                upright, turned = (backbones.through(list(steps), each) for each in (plain, _half_turn(plain)))
+                return (
+                    torch.stack([upright.features, turned.features, steps(varied)], dim=1),
+                    _moments(upright),
+                    _early_descriptors(palette, plain, upright),
+                    _early_descriptors(palette, _half_turn(plain), turned),
+                )
 
         parts = for_each(prepared, chunks(np.arange(len(pictures.pixels))), progress, tr("Preparing the photos"))
-        *tensors, by_colour = zip(*parts, strict=True)
-        self._versions, self.means, self.squares = (torch.cat(each) for each in tensors)
-        self.by_colour = np.concatenate(by_colour)
+        versions, moments, upright, turned = zip(*parts, strict=True)
+        self._versions, self.moments = torch.cat(versions), np.concatenate(moments)
+        self.upright, self.turned = _joined(upright), _joined(turned)
 
     def plain(self, rows: Integers) -> Tensor:
         return self._versions[rows, 0]
 
     def varied(self, rows: Integers, rng: np.random.Generator) -> Tensor:
-        return self._versions[rows, rng.integers(2, size=len(rows))]
+        return self._versions[rows, rng.integers(self._versions.shape[1], size=len(rows))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -232,21 +258,27 @@ class FineTuning:
             return
         pixels = self._pictures.pixels
         self._palette = Palette.fit(pixels, options.seed).to(training_device())
-        histograms = Describer({}, [COLOUR], pixels[0])
-        self._unlearned = stacked([descriptors_of(histograms.pools(Frames(each, WHOLE, each))) for each in pixels])
+        self._unlearned = describe(photos.shots, {}, FURTHER_LOOKS, progress.part(0.1, 0.2))
         if not self._plan.whole:
             network = self._fresh(options.seed)
-            self._inputs = _FrozenFeatures(network, self._pictures, self._palette, options.seed, progress.part(0.1, 1))
-            self._unlearned[BY_COLOUR] = self._inputs.by_colour
+            self._inputs = _FrozenFeatures(network, self._pictures, self._palette, options.seed, progress.part(0.2, 1))
 
     def fit(self, split: Split, run: str, progress: Progress) -> Fit:
         plan = self._plan
         best, trials = self._best_run(split, run, progress.part(0, 0.85))
-        descriptors = self._describe(best.network, progress.part(0.85, 0.97))
-        views = {} if plan.own_classifier else VIEWS
-        references, fitting = self._photos.references, progress.part(0.97, 1)
+        descriptors, turned = self._describe(best.network, progress.part(0.85, 0.97))
+        # Which end of a seed points where is chance. Fitting to both ways round spares classifying a second pass.
+        either_way = {name: (descriptors[name] + each) / 2 for name, each in turned.items()}
         head, kernel_trials = fit_head(
-            views, descriptors, references, split.training, split.seed, fitting, self._photos.relit, stacked=True
+            {} if plan.own_classifier else VIEWS,
+            descriptors | either_way,
+            self._photos.references,
+            split.training,
+            split.seed,
+            progress.part(0.97, 1),
+            self._photos.relit,
+            stacked=True,
+            network_weight=WHOLE_WEIGHT if plan.whole else LAST_BLOCK_WEIGHT,
         )
         name = plan.design.name
         description = recorded(
@@ -257,11 +289,13 @@ class FineTuning:
             recipe=told(best.recipe),
         )
         if not plan.own_classifier:
-            description = recorded("{network}; kernel ridge models on colour and on every block", network=description)
+            description = recorded(
+                "{network}; kernel ridge models on its first two blocks, colour and shape", network=description
+            )
         return Fit(
             head,
             descriptors,
-            (DENSENET,) if plan.own_classifier else (DENSENET, COLOUR),
+            (DENSENET,) if plan.own_classifier else (DENSENET, *FURTHER_LOOKS),
             lambda: {DENSENET: backbones.densenet_graph(best.network, palette=self._palette)},
             description,
             trials + kernel_trials,
@@ -306,23 +340,20 @@ class FineTuning:
         return backbones.densenet(self._photos.weights, len(self._photos.references.classes), self._plan.design, seed)
 
     @torch.no_grad()
-    def _describe(self, network: SecaLDenseNet, progress: Progress) -> Descriptors:
-        """What the network's graph will give, without running the frozen layers again."""
+    def _describe(self, network: SecaLDenseNet, progress: Progress) -> tuple[Descriptors, Descriptors]:
+        """What the network's graph will give, and its early blocks' part of that for the photos half turned."""
         learning = _Learning(network, self._plan.whole).to(training_device()).eval()
-        count, parts = len(self._pictures.pixels), []
+        frozen = self._inputs if isinstance(self._inputs, _FrozenFeatures) else None
+        steps, count, upright, turned = list(learning.steps), len(self._pictures.pixels), [], []
         for rows in chunks(np.arange(count)):
             progress.report(rows[0] / count, tr("Describing the photos"))
-            inputs, part = self._inputs.plain(rows), {}
-            passage = backbones.through(list(learning.steps), inputs)
-            last, means, squares = (
-                each.mean(dim=(2, 3)) for each in (passage.features, passage.means, passage.squares)
-            )
-            moments = [means, squares]
-            if isinstance(self._inputs, _FrozenFeatures):
-                moments = [self._inputs.means[rows], means, self._inputs.squares[rows], squares]
-            elif self._palette:
-                part[BY_COLOUR] = _by_colour(self._palette, inputs, passage.blocks)
-            part[DENSENET] = texture(torch.cat(moments, dim=1).cpu().numpy())
-            part[CLASSIFIER] = learning.classifier(last).cpu().numpy()
-            parts.append(part)
-        return self._unlearned | {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+            passage = backbones.through(steps, inputs := self._inputs.plain(rows))
+            moments = np.dstack([frozen.moments[rows], _moments(passage)]) if frozen else _moments(passage)
+            scores = learning.classifier(passage.features.mean(dim=(2, 3))).cpu().numpy()
+            upright.append({DENSENET: texture(moments.reshape(len(rows), -1)), CLASSIFIER: scores})
+            if self._palette and not frozen:
+                upright[-1] |= _early_descriptors(self._palette, inputs, passage)
+                inputs = _half_turn(inputs)
+                turned.append(_early_descriptors(self._palette, inputs, backbones.through(steps, inputs)))
+        described = self._unlearned | _joined(upright)
+        return (described | frozen.upright, frozen.turned) if frozen else (described, _joined(turned or [{}]))

@@ -84,14 +84,19 @@ class KernelScorer:
     views: Views
     reductions: dict[str, Reduction]
     model: KernelModel
+    network_weight: float = 0.0  # of the network's own scores, which are added to the model's
 
     def scores(self, descriptors: Descriptors) -> Floats:
-        return self.model.scores(_joined(self.views, self.reductions, descriptors))
+        return self._scores(_joined(self.views, self.reductions, descriptors), descriptors)
+
+    def _scores(self, joined: list[Floats], descriptors: Descriptors) -> Floats:
+        scores = self.model.scores(joined)
+        return scores + self.network_weight * descriptors[CLASSIFIER] if self.network_weight else scores
 
     def explained_scores(self, descriptors: Descriptors) -> tuple[Floats, Descriptors]:
         """With the slopes of each photo's best score less its second best, with respect to its descriptors."""
         joined, views = _joined(self.views, self.reductions, descriptors), list(self.views.values())
-        contrast = _lead(scores := self.model.scores(joined))
+        contrast = _lead(scores := self._scores(joined, descriptors))
         slopes = {name: np.zeros((len(contrast), len(each.basis))) for name, each in self.reductions.items()}
         for member in self.model.members:
             names = views[member.view]
@@ -99,10 +104,11 @@ class KernelScorer:
             parts = np.split(member.gradients(joined[member.view], contrast), ends[:-1], axis=1)
             for name, part in zip(names, parts, strict=True):
                 slopes[name] += part
-        return scores, {name: self.reductions[name].back(slope) for name, slope in slopes.items()}
+        own = {CLASSIFIER: self.network_weight * contrast} if self.network_weight else {}
+        return scores, own | {name: self.reductions[name].back(slope) for name, slope in slopes.items()}
 
     def arrays(self) -> Arrays:
-        arrays = nest("model", self.model.arrays())
+        arrays = nest("model", self.model.arrays()) | {"network weight": np.array(self.network_weight)}
         for name, reduction in self.reductions.items():
             arrays |= nest(f"reductions/{name}", reduction.arrays())
         return arrays
@@ -133,7 +139,8 @@ class Head:
         scorer: KernelScorer | NetworkScorer = NetworkScorer()
         if stored.type is ModelType.KERNELS:
             reductions = {name: Reduction.restore(unnest(f"reductions/{name}", arrays)) for name in _names(views)}
-            scorer = KernelScorer(views, reductions, KernelModel.restore(unnest("model", arrays)))
+            model = KernelModel.restore(unnest("model", arrays))
+            scorer = KernelScorer(views, reductions, model, float(arrays.get("network weight", 0)))
         return cls(views, scorer, Projection(**unnest("scaling", arrays)), Novelty.restore(unnest("novelty", arrays)))
 
     @property
@@ -164,11 +171,13 @@ def fit_head(
     progress: Progress,
     relit: Integers,
     stacked: bool = False,
+    network_weight: float = 0.0,
 ) -> tuple[Head, tuple[Trial, ...]]:
     """From those rows of the references alone.
 
     After the references' rows, `descriptors` has one for each of `relit`: that reference in another light.
-    `stacked` suits views that see different things; otherwise they are rivals.
+    `stacked` suits views that see different things; otherwise they are rivals. A view must not hold what has learned
+    these rows' classes: its held-out scores would be too good, and it would be given all the weight.
     """
     own, labels = rows_of(descriptors, rows), references.labels[rows]
     copies = np.flatnonzero(np.isin(relit, rows))
@@ -187,7 +196,7 @@ def fit_head(
     fit = fit_kernels(
         joined, labels, groups, class_count, seed, progress, scalings=("as it is",), kernels=kernels, blending=blending
     )
-    return Head(views, KernelScorer(views, reductions, fit.model), scaling, novelty), fit.trials
+    return Head(views, KernelScorer(views, reductions, fit.model, network_weight), scaling, novelty), fit.trials
 
 
 def rows_of(descriptors: Descriptors, rows: Integers) -> Descriptors:

@@ -11,7 +11,7 @@ from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY
 from seedstation.methods.neural import loop
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo import descriptors, fine_tuning
-from seedstation.methods.photo.descriptors import BY_COLOUR, DENSENET, Describer, descriptors_of
+from seedstation.methods.photo.descriptors import BY_COLOUR, CLASSIFIER, DENSENET, Describer, descriptors_of
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
 from seedstation.methods.photo.reference_photos import describe, measure_references
 from seedstation.methods.splits import Split
@@ -75,6 +75,18 @@ def test_what_is_trained_and_that_its_graph_agrees(photos, on_cpu, thorough, cha
     fit = tuning.fit(SPLIT, "", SILENT)
     assert BY_COLOUR in fit.head.scorer.reductions
     assert_graph_agrees(fit, photos)
+
+
+def test_what_the_last_block_learned_counts_by_a_fixed_weight_and_never_enters_the_stack(photos, on_cpu, monkeypatch):
+    """Its held-out scores there would be those of samples that it was trained on."""
+    tuning = FineTuning(photos, options(), SILENT)
+    trained = tuning.fit(SPLIT, "", SILENT)
+    monkeypatch.setattr(fine_tuning, "train_network", lambda *_, **__: [])
+    fresh = tuning.fit(SPLIT, "", SILENT)
+    assert trained.trials == fresh.trials
+    learned = trained.descriptors[CLASSIFIER] - fresh.descriptors[CLASSIFIER]
+    gained = trained.head.scorer.scores(trained.descriptors) - fresh.head.scorer.scores(fresh.descriptors)
+    assert np.abs(learned).max() > 0.01 and gained == pytest.approx(fine_tuning.LAST_BLOCK_WEIGHT * learned, abs=1e-5)
 
 
 def assert_graph_agrees(fit, photos):
