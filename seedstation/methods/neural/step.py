@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -91,9 +91,18 @@ class CudaRecorder:
             torch.cuda.synchronize()
 
     def record(self, work: Callable[[], None]) -> Callable[[], None]:
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, self._pool, _side_stream(), capture_error_mode="thread_local"):
-            work()
+        graph, card = torch.cuda.CUDAGraph(), torch.cuda.current_device()
+        generator = torch.cuda.default_generators[card]
+        unspoilt = generator.clone_state()
+        try:
+            with torch.cuda.graph(graph, self._pool, _side_stream(), capture_error_mode="thread_local"):
+                work()
+        except Exception:
+            # A broken capture leaves torch's generator and allocator capturing, and then the plain step fails too.
+            generator.graphsafe_set_state(unspoilt)
+            with suppress(RuntimeError):  # if the capture did end
+                torch._C._cuda_endAllocateToPool(card, self._pool)
+            raise
         return graph.replay
 
 

@@ -29,6 +29,7 @@ NETWORKS = {
     "spectral, pooled": (lambda: EcaDenseNet(2, 40, 3, replace(LIGHT, layers=(1,), keeps_position=False)), (2, 40)),
     "photo": (lambda: SecaLDenseNet(3, Design(), Size((1, 1), 16)), (3, 16, 16)),
 }
+capturing = torch.cuda.is_current_stream_capturing
 on_a_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
@@ -205,14 +206,16 @@ def test_on_a_card_the_step_is_captured_and_then_never_waits(name, optimiser):
 
 
 @on_a_card
-@pytest.mark.parametrize("waits", [False, True])
-def test_on_a_card_a_network_learns_whether_or_not_it_can_be_captured(waits, caplog):
-    make, shape = NETWORKS["photo"]
-    network, precisions = make(), set()
-    network.classifier.register_forward_hook(lambda _, __, scores: precisions.add(scores.dtype))
-    if waits:
-        network.register_forward_hook(lambda _, __, scores: scores + 0 * scores.sum().item())
-    curve = train_network(network, lessons(shape), replace(RECIPE, epochs=40), run="", seed=1)
-    assert curve[-1].values["accuracy"] > 0.9
-    assert ("could not be captured" in caplog.text) == waits
+@pytest.mark.parametrize("fault", [lambda scores: scores.sum().item(), lambda _: 1 / (not capturing())])
+def test_on_a_card_a_broken_capture_spoils_neither_its_training_nor_the_next(fault, caplog):
+    (make, shape), precisions = NETWORKS["photo"], set()
+    for faulty in (True, False):
+        caplog.clear()
+        network = make()
+        network.classifier.register_forward_hook(lambda _, __, scores: precisions.add(scores.dtype))
+        if faulty:
+            network.register_forward_hook(lambda _, __, scores: scores + 0 * fault(scores))
+        curve = train_network(network, lessons(shape), replace(RECIPE, epochs=40), run="", seed=1)
+        assert curve[-1].values["accuracy"] > 0.9
+        assert ("could not be captured" in caplog.text) == faulty
     assert precisions == {torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32}
