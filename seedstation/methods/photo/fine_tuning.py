@@ -77,8 +77,7 @@ SINGLE_VIEWS = {
 }
 VIEWS = {recorded("all descriptors"): tuple(chain(*SINGLE_VIEWS.values())), **SINGLE_VIEWS}
 FURTHER_LOOKS = (SURFACE, COLOUR)
-# Of the network's own scores, beside the kernel models'. They are fixed, since weighing would take folds in each fold.
-LAST_BLOCK_WEIGHT, WHOLE_WEIGHT = 0.4, 1.0
+NETWORK_WEIGHT = 0.4  # of its own scores. Weighing them on the references would take folds inside each fold
 
 
 def augmented(pictures: Tensor) -> Tensor:
@@ -278,7 +277,7 @@ class FineTuning:
             progress.part(0.97, 1),
             self._photos.relit,
             stacked=True,
-            network_weight=WHOLE_WEIGHT if plan.whole else LAST_BLOCK_WEIGHT,
+            network_weight=NETWORK_WEIGHT,
         )
         name = plan.design.name
         description = recorded(

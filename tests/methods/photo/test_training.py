@@ -86,7 +86,7 @@ def test_what_the_last_block_learned_counts_by_a_fixed_weight_and_never_enters_t
     assert trained.trials == fresh.trials
     learned = trained.descriptors[CLASSIFIER] - fresh.descriptors[CLASSIFIER]
     gained = trained.head.scorer.scores(trained.descriptors) - fresh.head.scorer.scores(fresh.descriptors)
-    assert np.abs(learned).max() > 0.01 and gained == pytest.approx(fine_tuning.LAST_BLOCK_WEIGHT * learned, abs=1e-5)
+    assert np.abs(learned).max() > 0.01 and gained == pytest.approx(fine_tuning.NETWORK_WEIGHT * learned, abs=1e-5)
 
 
 def assert_graph_agrees(fit, photos):
