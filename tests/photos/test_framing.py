@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from seedstation.methods.photo.fine_tuning import augmented
+from seedstation.methods.photo.training_pictures import augmented
 from seedstation.photos.framing import WHOLE, Frames, framed, subject_box
 from tests.support.photos import foreign_picture, seed_picture
 

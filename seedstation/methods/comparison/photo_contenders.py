@@ -24,10 +24,11 @@ from seedstation.methods.photo.descriptors import (
     for_each,
     stacked,
 )
-from seedstation.methods.photo.fine_tuning import FULL_RECIPE, PAPER_RECIPE, Pictures, dataset_for, told
+from seedstation.methods.photo.fine_tuning import FULL_RECIPE, PAPER_RECIPE, told
 from seedstation.methods.photo.photo_learners import Learner
 from seedstation.methods.photo.photo_training import learner
 from seedstation.methods.photo.reference_photos import ReferencePhotos, measure_references
+from seedstation.methods.photo.training_pictures import Pictures, dataset_for
 from seedstation.methods.splits import Split
 from seedstation.photos.framing import Frames
 

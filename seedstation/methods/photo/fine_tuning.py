@@ -1,16 +1,12 @@
-"""The model `seca-l-densenet`: the pretrained network, trained further on the references.
+"""The model `seca-l-densenet`: the pretrained network, trained further on the references."""
 
-Groups are split first: a photo is augmented only once it is drawn.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, product
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from seedstation.common.arrays import Floats, Integers
 from seedstation.common.errors import SeedStationError
@@ -22,14 +18,12 @@ from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY
 from seedstation.methods.neural.checkpoints import Checkpoint
 from seedstation.methods.neural.device import (
     Chance,
-    DeviceRows,
     count_flops,
     count_parameters,
-    on_device,
     torch_threads,
     training_device,
 )
-from seedstation.methods.neural.loop import Dataset, Recipe, train_network
+from seedstation.methods.neural.loop import Recipe, train_network
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo import backbones
 from seedstation.methods.photo.descriptors import (
@@ -50,19 +44,12 @@ from seedstation.methods.photo.head import fit_head
 from seedstation.methods.photo.palette import Palette
 from seedstation.methods.photo.photo_learners import Fit
 from seedstation.methods.photo.reference_photos import ReferencePhotos, describe
-from seedstation.methods.photo.shots import Shot
+from seedstation.methods.photo.training_pictures import Pictures, augmented, chunks, dataset_for
 from seedstation.methods.splits import Split
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet
 
-SMALLEST_CROP = 0.8  # of the side
-SHIFT = 0.05  # of the side, beyond what the crop leaves room for
-EXPOSURE = 0.15
-TINT = 0.03  # small, since colour tells varieties apart
-NOISE = 5.0  # grey levels
-
 FULL_RECIPE = Recipe("adamw", 3e-4, 0.05, epochs=20, batch_size=16, schedule="cosine")
 PAPER_RECIPE = Recipe("sgd", 0.01, 1e-4, epochs=100, batch_size=16)
-CHUNK = 4  # photos at a time, where nothing is learned: few enough for the form without pooling
 
 LAST_BLOCK_RECIPE = Recipe("adamw", 1e-3, 0.05, epochs=4, batch_size=16, schedule="cosine")
 LAST_BLOCK_STEPS = 4  # the last transition's gate, the last dense block, its normalisation and its activation
@@ -78,57 +65,6 @@ SINGLE_VIEWS = {
 VIEWS = {recorded("all descriptors"): tuple(chain(*SINGLE_VIEWS.values())), **SINGLE_VIEWS}
 FURTHER_LOOKS = (SURFACE, COLOUR)
 NETWORK_WEIGHT = 0.4  # of its own scores. Weighing them on the references would take folds inside each fold
-
-
-def augmented(pictures: Tensor) -> Tensor:
-    """Flipped, cropped, shifted, relit and noisy. The pictures are batch × RGB × rows × columns, from 0 to 255."""
-
-    def within(reach: float, *shape: int) -> Tensor:
-        return reach * (2 * torch.rand(len(pictures), *shape, device=pictures.device) - 1)
-
-    crops = 1 - within(1 - SMALLEST_CROP, 1).abs()
-    scales = crops * torch.where(within(1, 2) < 0, -1, 1)
-    shifts = within(1, 2) * (1 - crops + 2 * SHIFT)
-    maps = torch.cat([torch.diag_embed(scales), shifts.unsqueeze(2)], dim=2)
-    grid = functional.affine_grid(maps, list(pictures.shape), align_corners=False)
-    moved = functional.grid_sample(pictures, grid, padding_mode="reflection", align_corners=False)
-    light = 1 + within(EXPOSURE, 1, 1, 1) + within(TINT, 3, 1, 1)
-    return (moved * light + within(NOISE, 1, 1, 1) * torch.randn_like(moved)).clamp(0, 255)
-
-
-class Pictures:
-    """The references' framed subjects."""
-
-    def __init__(self, shots: Sequence[Shot], progress: Progress) -> None:
-        self.pixels = np.stack(list(for_each(lambda each: each.frames().subject, shots, progress, tr("Framing"))))
-        self._on_device = DeviceRows(self.pixels)
-
-    def plain(self, rows: Integers) -> Tensor:
-        return self._on_device[rows].permute(0, 3, 1, 2).float()
-
-    def varied(self, rows: Integers, _rng: np.random.Generator) -> Tensor:
-        return augmented(self.plain(rows))
-
-
-def dataset_for(
-    split: Split,
-    labels: Integers,
-    plain: Callable[[Integers], Tensor],
-    varied: Callable[[Integers, np.random.Generator], Tensor],
-) -> Dataset:
-    def batch(drawn: Integers, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        rows = split.training[drawn]
-        return varied(rows, rng), on_device(labels[rows]).long()
-
-    def validate(network: nn.Module) -> dict[str, float]:
-        answers = torch.cat([network(plain(rows)).argmax(dim=1) for rows in chunks(split.watched)])
-        return {HELD_OUT_ACCURACY: float(np.mean(answers.cpu().numpy() == labels[split.watched]))}
-
-    return Dataset(len(split.training), batch, validate if len(split.watched) else None)
-
-
-def chunks(rows: Integers) -> list[Integers]:
-    return [rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)]
 
 
 def told(recipe: Recipe) -> str:

@@ -18,7 +18,7 @@ from seedstation.methods.neural.checkpoints import Checkpoint
 from seedstation.methods.neural.device import Chance, DeviceRows, on_device
 from seedstation.methods.neural.loop import Dataset, Recipe, train_network
 from seedstation.methods.neural.step import CapturedStep, CudaRecorder, Step
-from seedstation.methods.photo.fine_tuning import augmented
+from seedstation.methods.photo.training_pictures import augmented
 from seedstation.networks.eca_densenet import LIGHT, EcaDenseNet
 from seedstation.networks.seca_l_densenet import Design, SecaLDenseNet, Size
 

@@ -11,11 +11,20 @@ from seedstation.methods.comparison.contenders import HELD_OUT_ACCURACY
 from seedstation.methods.neural import loop
 from seedstation.methods.options import TrainingOptions
 from seedstation.methods.photo import descriptors, fine_tuning
-from seedstation.methods.photo.descriptors import BY_COLOUR, CLASSIFIER, DENSENET, Describer, descriptors_of
+from seedstation.methods.photo.descriptors import (
+    BY_COLOUR,
+    CLASSIFIER,
+    DENSENET,
+    EARLY_TEXTURE,
+    Describer,
+    descriptors_of,
+    stacked,
+)
 from seedstation.methods.photo.fine_tuning import FineTuning, Plan
 from seedstation.methods.photo.reference_photos import describe, measure_references
 from seedstation.methods.splits import Split
 from seedstation.methods.training import check_references, train
+from seedstation.photos.framing import WHOLE, Frames
 from tests.support.photos import photo_sample, photo_samples, seed_picture, tiny_weights
 
 SPLIT = Split(np.array([0, 1, 4, 5]), np.array([2, 6]), np.array([3, 7]), seed=0)
@@ -73,8 +82,14 @@ def test_what_is_trained_and_that_its_graph_agrees(photos, on_cpu, thorough, cha
     stages = {name.split(".")[0] for name in (fresh.state_dict() if changed == "all" else changed)}
     assert {name.split(".")[0] for name in moved} == stages
     fit = tuning.fit(SPLIT, "", SILENT)
-    assert BY_COLOUR in fit.head.scorer.reductions
     assert_graph_agrees(fit, photos)
+    describer, subjects = Describer(fit.graphs(), [DENSENET], tuning._pictures.pixels[0]), tuning._pictures.pixels
+    both_ways = [way for row in SPLIT.training for way in (subjects[row], subjects[row, ::-1, ::-1])]
+    described = stacked([descriptors_of(describer.pools(Frames(each, WHOLE, each))) for each in both_ways])
+    for name in (EARLY_TEXTURE, BY_COLOUR):
+        centre = fit.head.scorer.reductions[name].scaling.centre
+        off, upright_off = (np.linalg.norm(described[name][::step].mean(axis=0) - centre) for step in (1, 2))
+        assert off < upright_off / 5
 
 
 def test_what_the_last_block_learned_counts_by_a_fixed_weight_and_never_enters_the_stack(photos, on_cpu, monkeypatch):
