@@ -22,6 +22,7 @@ from seedstation.common.errors import SeedStationError
 from seedstation.common.files import station_home
 from seedstation.common.language import SOURCE, Phrase
 from seedstation.common.progress import SILENT, Progress
+from seedstation.common.wording import Message
 from seedstation.instruments.samples import Kind
 from seedstation.sessions.laboratory import Laboratory, load_laboratory
 from seedstation.sessions.records import Lot
@@ -39,7 +40,8 @@ class Certificate:
     def __init__(self, lot: Lot, laboratory: Laboratory, language: str = SOURCE) -> None:
         self.content = lot_content(lot, laboratory, language)
         for name in lot.records:
-            _check(name, "certificate.sample_name_unprintable")
+            if problem := _unprintable(name):
+                raise SeedStationError("certificate.sample_name_unprintable", problem=problem)
         self._draft = Report(lot, self.content, laboratory, class_names(method_of(lot).card, language.split("+")))
         with _naming_the_field(lot, laboratory), worded_in(language.split("+")):
             front_page.page_one(self._draft, front_page.no_picture, 1)
@@ -71,14 +73,16 @@ def draft_pdf(lot: Lot, progress: Progress = SILENT, language: str = SOURCE) -> 
 
 def check_printable(field: str, text: str) -> None:
     """`field` is a key of the messages' section [field]."""
-    _check(text, "certificate.field_unprintable", field=field)
+    if problem := _unprintable(text):
+        raise SeedStationError("certificate.field_unprintable", field=field, problem=problem)
 
 
-def _check(text: str, code: str, **where: str) -> None:
+def _unprintable(text: str) -> Message | None:
     try:
         font_runs(text, REGULAR)
     except SeedStationError as error:
-        raise SeedStationError(code, problem=error.message, **where) from error
+        return error.message
+    return None
 
 
 @contextmanager
@@ -92,13 +96,22 @@ def _naming_the_field(lot: Lot, laboratory: Laboratory) -> Iterator[None]:
             check_printable(field, lot.details.text(field))
         for grade in lot.specifications:
             check_printable("specification", grade.name)
-        for field in ("name", "address", "contact"):
-            _check(getattr(laboratory, field), "certificate.laboratory_unprintable", field=f"laboratory_{field}")
-        for record in lot.records.values():
-            if decision := record.exclusion or record.override:
-                for text in (decision.reason, decision.by):
-                    _check(text, "certificate.decision_unprintable", sample=record.name)
+        _check_laboratory(laboratory)
+        _check_decisions(lot)
         raise
+
+
+def _check_laboratory(laboratory: Laboratory) -> None:
+    for field in ("name", "address", "contact"):
+        if problem := _unprintable(getattr(laboratory, field)):
+            raise SeedStationError("certificate.laboratory_unprintable", field=f"laboratory_{field}", problem=problem)
+
+
+def _check_decisions(lot: Lot) -> None:
+    for record in lot.records.values():
+        decision = record.exclusion or record.override
+        if decision and (problem := _unprintable(decision.reason) or _unprintable(decision.by)):
+            raise SeedStationError("certificate.decision_unprintable", sample=record.name, problem=problem)
 
 
 def _document(content: Content, laboratory: Laboratory) -> Document:
