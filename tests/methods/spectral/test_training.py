@@ -141,7 +141,7 @@ def test_training_stops_when_cancelled():
     with pytest.raises(Cancelled):
         train(reference_samples(), TrainingOptions(), Progress(listen, cancel))
     assert seen == sorted(seen)
-    assert seen[-1] < 0.3
+    assert seen[-2] <= 0.2 < seen[-1] < 1  # folds run side by side, so how far one report leaps is chance
 
 
 @pytest.mark.parametrize("wrong", [{"model": "seca-l-densenet"}, {"preset": "paper"}, {"without": frozenset(["eca"])}])
