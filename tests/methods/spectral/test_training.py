@@ -130,7 +130,9 @@ def test_many_references_are_validated_in_fewer_folds(monkeypatch):
         assert len(validation.answers) == len(references)
 
 
-def test_training_stops_when_cancelled():
+@pytest.mark.parametrize(("cores", "latest"), [(1, 0.3), (2, 1)])  # side by side, how far one report leaps is chance
+def test_training_stops_when_cancelled(cores, latest, monkeypatch):
+    monkeypatch.setattr("seedstation.common.progress.usable_cores", lambda: cores)
     cancel, seen = Event(), []
 
     def listen(update):
@@ -141,7 +143,7 @@ def test_training_stops_when_cancelled():
     with pytest.raises(Cancelled):
         train(reference_samples(), TrainingOptions(), Progress(listen, cancel))
     assert seen == sorted(seen)
-    assert seen[-2] <= 0.2 < seen[-1] < 1  # folds run side by side, so how far one report leaps is chance
+    assert seen[-2] <= 0.2 < seen[-1] < latest
 
 
 @pytest.mark.parametrize("wrong", [{"model": "seca-l-densenet"}, {"preset": "paper"}, {"without": frozenset(["eca"])}])
