@@ -134,7 +134,7 @@ def _half_turn(pictures: Tensor) -> Tensor:
     return pictures.flip(2, 3)
 
 
-def _joined(parts: Sequence[Descriptors]) -> Descriptors:
+def _concatenated(parts: Sequence[Descriptors]) -> Descriptors:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -162,7 +162,7 @@ class _FrozenFeatures:
         parts = for_each(prepared, chunks(np.arange(len(pictures.pixels))), progress, tr("Preparing the photos"))
         versions, moments, upright, turned = zip(*parts, strict=True)
         self._versions, self.moments = torch.cat(versions), np.concatenate(moments)
-        self.upright, self.turned = _joined(upright), _joined(turned)
+        self.upright, self.turned = _concatenated(upright), _concatenated(turned)
 
     def plain(self, rows: Integers) -> Tensor:
         return self._versions[rows, 0]
@@ -290,5 +290,5 @@ class FineTuning:
                 upright[-1] |= _early_descriptors(self._palette, inputs, passage)
                 inputs = _half_turn(inputs)
                 turned.append(_early_descriptors(self._palette, inputs, backbones.through(steps, inputs)))
-        described = self._unlearned | _joined(upright)
-        return (described | frozen.upright, frozen.turned) if frozen else (described, _joined(turned or [{}]))
+        described = self._unlearned | _concatenated(upright)
+        return (described | frozen.upright, frozen.turned) if frozen else (described, _concatenated(turned or [{}]))

@@ -176,8 +176,8 @@ def fit_head(
     """From those rows of the references alone.
 
     After the references' rows, `descriptors` has one for each of `relit`: that reference in another light.
-    `stacked` suits views that see different things; otherwise they are rivals. A view must not hold what has learned
-    these rows' classes: its held-out scores would be too good, and it would be given all the weight.
+    `stacked` suits views that see different things; otherwise they are rivals. The more a view has learned of
+    these rows' classes, the more its held-out scores flatter it, and the more weight it takes from the others.
     """
     own, labels = rows_of(descriptors, rows), references.labels[rows]
     copies = np.flatnonzero(np.isin(relit, rows))
